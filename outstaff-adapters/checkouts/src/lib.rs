@@ -1,0 +1,1 @@
+//! An Outstaff agent's clones and worktrees.

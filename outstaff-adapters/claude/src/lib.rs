@@ -1,0 +1,1 @@
+//! Runs Outstaff agents on Claude Code.

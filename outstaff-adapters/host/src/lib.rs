@@ -1,0 +1,1 @@
+//! The machine that Outstaff runs on: its clock, secrets and supervised processes.

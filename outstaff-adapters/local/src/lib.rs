@@ -1,0 +1,1 @@
+//! Outstaff's built-in workplace: a git forge and a tracker.

@@ -1,0 +1,1 @@
+//! An Outstaff runtime that follows a script in place of a model.

@@ -1,0 +1,1 @@
+//! Outstaff's stock adapters, one feature each.

@@ -1,0 +1,1 @@
+//! The Outstaff office's store.

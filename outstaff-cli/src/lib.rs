@@ -1,0 +1,1 @@
+//! ost: AI teammates who work where your team already does.

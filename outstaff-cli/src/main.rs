@@ -1,0 +1,3 @@
+//! The `ost` command.
+
+fn main() {}

@@ -1,0 +1,47 @@
+//! Bookkeeping that an agent's process does as itself, with no model.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{ActId, DocId, Login, OnceKey, TicketKey};
+use crate::ticket::TicketEdit;
+
+/// Changes that the office asks an agent to make, in order, stopping at the first that fails.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Act {
+    /// The same however often the act is sent.
+    pub id: ActId,
+    /// The changes.
+    pub ops: Vec<Op>,
+}
+
+impl Act {
+    /// The key under which the op at `index` is made, so that it shows once whatever crashes.
+    pub fn once_key(&self, index: usize) -> OnceKey {
+        format!("{}/{index}", self.id).into()
+    }
+}
+
+/// One change in an act.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Op {
+    /// Edits a ticket.
+    EditTicket { ticket: TicketKey, edits: Vec<TicketEdit> },
+    /// Shows a document on a ticket.
+    LinkDoc { ticket: TicketKey, doc: DocId },
+    /// Sends a human a direct message.
+    ChatDm { to: Login, text: String },
+}
+
+/// An agent's answer to an act.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ActResult {
+    /// The act.
+    pub id: ActId,
+    /// What became of each change.
+    pub lines: Vec<String>,
+    /// What stopped it, if anything did. An outage is waited out and never reported here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}

@@ -1,0 +1,39 @@
+//! Outstaff's domain model and every decision, with no I/O.
+//!
+//! Nothing here is async, reads a clock, draws a random number or touches a file: time and ids are arguments. The
+//! office and the agent feed these functions what they observe, and carry out what comes back.
+
+#[macro_use]
+mod naming;
+
+pub mod act;
+
+pub mod adapter;
+
+pub mod event;
+
+pub mod failure;
+
+pub mod ids;
+
+pub mod permissions;
+
+pub mod protocol;
+
+pub mod pull_request;
+
+pub mod repository;
+
+pub mod team;
+
+pub mod text;
+
+pub mod ticket;
+
+pub mod time;
+
+pub mod verbs;
+
+pub mod work;
+
+pub use naming::UnknownWord;

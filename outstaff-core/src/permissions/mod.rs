@@ -1,0 +1,60 @@
+//! The permission policy: a pure judgement of each tool call.
+
+use std::path::PathBuf;
+
+words! {
+    /// What a round may change.
+    pub enum Profile {
+        /// Only its scratch directory.
+        Readonly = "readonly",
+        /// Documents and images in its worktrees.
+        Docs = "docs",
+        /// Its worktrees.
+        Code = "code",
+        /// As `Code`; the profile to which teams open infrastructure commands.
+        Infra = "infra",
+        /// Only its scratch directory, and only some verbs: a chat session.
+        Chat = "chat",
+    }
+}
+
+impl Profile {
+    /// Whether a write grant gives write access. Otherwise it is capped at read.
+    pub fn honours_write_grants(self) -> bool {
+        matches!(self, Self::Docs | Self::Code | Self::Infra)
+    }
+}
+
+/// A tool call, in terms that every runtime's tools map to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ToolCall {
+    /// Runs a shell line.
+    Shell {
+        /// The line.
+        line: String,
+        /// The absolute directory that it starts in.
+        cwd: PathBuf,
+    },
+    /// Reads, lists or searches this absolute path.
+    Read(PathBuf),
+    /// Creates or changes the file at this absolute path.
+    Write(PathBuf),
+    /// Runs the verb with this tool name.
+    Verb(String),
+    /// Uses a tool of the runtime's that touches nothing by itself, such as loading a skill.
+    Other(String),
+}
+
+/// The policy's answer to a tool call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The call may run.
+    Allow,
+    /// It may not.
+    Deny {
+        /// The rule that refuses it, such as `git.push_default_branch`.
+        rule: &'static str,
+        /// Why, and what to do instead.
+        reason: String,
+    },
+}

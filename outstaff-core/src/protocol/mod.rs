@@ -1,0 +1,170 @@
+//! The messages between the office and its agents. `docs/protocol.md` describes the exchange.
+
+mod offer;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use offer::{
+    FailedCheck, MergeContext, NearbyPr, Offer, OfferContext, PrBrief, PrRelation, RefRole, ReviewDecision,
+    TicketBrief, WakeContext,
+};
+
+use crate::act::{Act, ActResult};
+use crate::failure::Failure;
+use crate::ids::{ActId, AdapterName, Handle, ItemId, ModelName, RunId, SessionId, Subject};
+use crate::team::Team;
+use crate::work::{HandBackStatus, ModelUsage, TranscriptEntry, UsageWindow};
+
+/// The version that both sides must speak.
+pub const VERSION: u32 = 1;
+
+/// The most bytes that one frame may have on the wire.
+pub const FRAME_LIMIT: usize = 1 << 20;
+
+/// One message: `{id, replyTo, type, payload}`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Frame<M> {
+    /// Chosen by the sender, and unique on the connection.
+    pub id: FrameId,
+    /// The frame that this one answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<FrameId>,
+    /// Its `type` and `payload`.
+    #[serde(flatten)]
+    pub message: M,
+}
+
+names! {
+    /// A frame's id.
+    FrameId;
+}
+
+/// The secret that an agent proves who it is with. It never shows in `Debug`.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct AgentToken(pub String);
+
+impl fmt::Debug for AgentToken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("AgentToken(…)")
+    }
+}
+
+/// What an agent sends. Each but `transcript` is answered, once it is committed, with `ok`, `error` or the reply
+/// that it names. Each can safely be sent again after a lost connection.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", content = "payload", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum AgentMessage {
+    /// The first frame of a connection, answered with `welcome`.
+    Hello { person: Handle, token: AgentToken, version: u32 },
+    /// The agent is alive, and so are these runs.
+    Heartbeat { runs: Vec<RunId> },
+    /// Takes an offer, naming what will run it. Answered with `accepted`, or with `error` if the offer was withdrawn.
+    Accept { run: RunId, runtime: AdapterName, model: ModelName },
+    /// Gives back a run that this process is not running, to be offered again. Nothing is counted against it.
+    Decline { run: RunId },
+    /// The runtime's session for the item, and the model that it really runs.
+    Session { run: RunId, session_id: SessionId, model: Option<ModelName> },
+    /// A line on how the round is going, for the journal.
+    Progress { run: RunId, text: String },
+    /// A note for the item's journal.
+    Journal { item: ItemId, text: String },
+    /// Steps of the round, for those who watch it.
+    Transcript { run: RunId, entries: Vec<TranscriptEntry> },
+    /// The round filed a ticket, opened a pull request or wrote a document.
+    WorkCreated { run: RunId, subject: Subject },
+    /// Ends a run.
+    Handback(HandBack),
+    /// Ends a run that failed.
+    Fail { run: RunId, error: String, usage: Vec<ModelUsage> },
+    /// Answers an act.
+    ActResult(ActResult),
+    /// How much of the model subscription is used.
+    Usage { windows: Vec<UsageWindow> },
+    /// Asks where these items stand. Answered with `work_states`.
+    WorkStatus { items: Vec<ItemId> },
+}
+
+/// How a run ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HandBack {
+    /// The run.
+    pub run: RunId,
+    /// How it ended.
+    pub status: HandBackStatus,
+    /// The round's last message.
+    pub summary: String,
+    /// The links in that message.
+    #[serde(default)]
+    pub links: Vec<String>,
+    /// What there is to review, when it is done.
+    #[serde(default)]
+    pub to_review: Vec<Subject>,
+    /// The round's journal entry. It travels with the hand-back, so that neither is stored without the other.
+    #[serde(default)]
+    pub journal: Option<String>,
+    /// What this run used, apart from earlier runs of its session.
+    #[serde(default)]
+    pub usage: Vec<ModelUsage>,
+}
+
+/// What the office sends.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", content = "payload", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum OfficeMessage {
+    /// Answers `hello`.
+    Welcome(Welcome),
+    /// Work to do. It is sent again until it is accepted.
+    Offer(Box<Offer>),
+    /// Answers `accept`. The round starts once the agent has made these acts, which were sent before this frame.
+    Accepted { acts: Vec<ActId> },
+    /// Changes to make. It is sent again until it is answered.
+    Act(Act),
+    /// Interrupt this run, keep its work, and hand it back as `interrupted`.
+    Stop { run: RunId, reason: String },
+    /// Answers `work_status`, in the order asked.
+    WorkStates { states: Vec<(ItemId, WorkState)> },
+    /// Another connection took this person's place. The agent ends, and does not reconnect.
+    Replaced {},
+    /// The message was taken in.
+    Ok {},
+    /// The message was refused.
+    Error(Failure),
+}
+
+/// What an agent needs to know when it connects.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Welcome {
+    /// The team.
+    pub team: Arc<Team>,
+    /// How often to send a heartbeat. Three times this long in silence ends the connection.
+    pub heartbeat_seconds: u64,
+    /// The runs that it accepted and has not ended. It declines those that it is not running.
+    pub resume: Vec<RunId>,
+    /// The acts that it has not answered, in order.
+    pub acts: Vec<Act>,
+}
+
+words! {
+    /// Whether an agent still needs what it keeps on disk for an item.
+    pub enum WorkState {
+        /// The item is queued, active, waiting or blocked.
+        Open = "open",
+        /// It is finished.
+        Done = "done",
+        /// It was canceled.
+        Canceled = "canceled",
+        /// The office has no such item.
+        Unknown = "unknown",
+        /// It is someone else's.
+        NotYours = "not_yours",
+    }
+}

@@ -1,0 +1,203 @@
+//! A work item as it is offered, with what the office knows about it.
+//!
+//! Titles, descriptions, comments, feedback and logs in here are other people's text. A prompt quotes them as data.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{Login, PrId, RunId, SessionId, Subject, TicketKey};
+use crate::pull_request::{Check, Place, PullRequest, ReviewThread};
+use crate::ticket::{Comment, TicketDetail};
+use crate::work::{Feedback, JournalEntry, Trigger, WorkKind};
+
+/// A round to run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Offer {
+    /// The item, and which of its runs this will be.
+    pub run: RunId,
+    /// Why the agent was woken.
+    pub kind: WorkKind,
+    /// Who or what woke it.
+    pub trigger: Trigger,
+    /// The title of its subject.
+    pub title: String,
+    /// What it is about.
+    pub subject: Subject,
+    /// The subject if it is a ticket, or else the subject's ticket.
+    pub ticket: Option<TicketKey>,
+    /// The runtime session to resume.
+    pub session_id: Option<SessionId>,
+    /// Whether the run before this one was cut short.
+    pub interrupted: bool,
+    /// What the office knows.
+    pub context: OfferContext,
+}
+
+impl Offer {
+    /// The pull request that the round is about: its subject, or else the only open one of its ticket that is the
+    /// agent's own.
+    pub fn pr(&self) -> Option<&PrBrief> {
+        let mut prs = self.context.wake.prs.iter();
+        if let Subject::Pr(id) = &self.subject {
+            return prs.find(|brief| brief.pr.id == *id);
+        }
+        let mut own = prs.filter(|brief| {
+            brief.own
+                && brief.pr.state == crate::pull_request::PrState::Open
+                && brief.ticket.is_some()
+                && brief.ticket == self.ticket
+        });
+        own.next().filter(|_| own.next().is_none())
+    }
+}
+
+/// The history and surroundings of an item.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OfferContext {
+    /// The latest of its journal, oldest first, with the office's instructions.
+    pub journal: Vec<JournalEntry>,
+    /// What it was woken to respond to, oldest first.
+    pub feedback: Vec<Feedback>,
+    /// What it is linked to.
+    pub wake: WakeContext,
+}
+
+/// What an item is linked to, closest first, within the limits of `pipeline.context`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct WakeContext {
+    /// Its tickets.
+    pub tickets: Vec<TicketBrief>,
+    /// Its pull requests.
+    pub prs: Vec<PrBrief>,
+    /// For a merge, what else is going on in the repository.
+    pub merge: Option<MergeContext>,
+    /// The checks whose failure woke it.
+    pub failed_checks: Vec<FailedCheck>,
+    /// Whether any text was cut short or anything left out.
+    pub trimmed: bool,
+}
+
+words! {
+    /// Why something belongs to a work item.
+    pub enum RefRole {
+        /// The item is about it.
+        Subject = "subject",
+        /// An event on it woke the item.
+        Trigger = "trigger",
+        /// A round of the item made it.
+        Created = "created",
+        /// The agent attached it.
+        Attached = "attached",
+        /// Feedback named it.
+        Mentioned = "mentioned",
+        /// It is linked to something else that belongs.
+        Inferred = "inferred",
+    }
+}
+
+/// A ticket in a wake context.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TicketBrief {
+    /// The ticket. Its description and comments are empty when the tracker could not be read.
+    #[serde(flatten)]
+    pub detail: TicketDetail,
+    /// Why it is here.
+    pub role: RefRole,
+    /// What was said in reviews of its pull requests and its parent's, newest first.
+    #[serde(default)]
+    pub reviews: Vec<ReviewDecision>,
+    /// How many older review comments were left out.
+    #[serde(default)]
+    pub earlier_reviews: usize,
+}
+
+/// A review comment that still binds the work, though its thread may be resolved and its pull request merged.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReviewDecision {
+    /// The pull request that it is on.
+    pub pr: PrId,
+    /// That pull request's ticket.
+    pub ticket: TicketKey,
+    /// The line that it is about.
+    pub place: Place,
+    /// Whether its thread is resolved.
+    pub resolved: bool,
+    /// The comment.
+    pub comment: Comment,
+}
+
+/// A pull request in a wake context.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PrBrief {
+    /// The pull request.
+    #[serde(flatten)]
+    pub pr: PullRequest,
+    /// Why it is here.
+    pub role: RefRole,
+    /// Its ticket.
+    pub ticket: Option<TicketKey>,
+    /// Whether the agent that is offered the work opened it.
+    pub own: bool,
+    /// The open pull request whose branch is its base.
+    #[serde(default)]
+    pub stacked_on: Option<PrId>,
+    /// Its unresolved threads.
+    #[serde(default)]
+    pub threads: Vec<ReviewThread>,
+}
+
+/// What to weigh before a merge.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MergeContext {
+    /// The checks on the tip of the base.
+    pub base_checks: Vec<Check>,
+    /// The last merges into the base, newest first.
+    pub recent_merges: Vec<NearbyPr>,
+    /// The repository's other open pull requests, related ones first.
+    pub open: Vec<NearbyPr>,
+}
+
+/// Another pull request in the same repository.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NearbyPr {
+    /// Which one.
+    pub id: PrId,
+    /// Its title.
+    pub title: String,
+    /// Who opened it.
+    pub author: Login,
+    /// Whether it is a draft.
+    pub draft: bool,
+    /// What it has to do with the one to be merged.
+    pub relation: PrRelation,
+}
+
+words! {
+    /// What a pull request has to do with the one to be merged, closest first.
+    pub enum PrRelation {
+        /// Its base is this one's branch.
+        StackedOnIt = "stacked_on_it",
+        /// Its branch is this one's base.
+        UnderIt = "under_it",
+        /// It changes some of the same files.
+        OverlappingFiles = "overlapping_files",
+        /// It merges into the same branch.
+        SameBase = "same_base",
+        /// Nothing.
+        Unrelated = "unrelated",
+    }
+}
+
+/// A check that failed, with the end of its log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailedCheck {
+    /// The check.
+    pub check: Check,
+    /// The last lines of its log with secrets masked, or why there are none.
+    pub log: String,
+}

@@ -1,0 +1,67 @@
+//! Which ticket a pull request is for.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::PullRequest;
+use crate::ids::TicketKey;
+
+const KEY: &str = "[A-Za-z][A-Za-z0-9]*-[0-9]+";
+
+/// Each candidate costs a read of the tracker.
+const MOST_CANDIDATES: usize = 8;
+
+static ANY_KEY: LazyLock<Regex> = LazyLock::new(|| pattern("{key}").expect("the pattern is valid"));
+static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u:\b(?:close[sd]?|closing|fix(?:e[sd]|ing)?|resolve[sd]?|resolving):?\s+){key}")
+        .expect("the pattern is valid")
+});
+
+fn pattern(text: &str) -> Result<Regex, regex::Error> {
+    Regex::new(&text.replace("{key}", &format!("(?<key>{KEY})")))
+}
+
+/// Where a pull request names its ticket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LinkedBy {
+    /// In the name of its branch.
+    Branch,
+    /// In its title.
+    Title,
+    /// After a closing keyword in its description.
+    Keyword,
+    /// In its description, by one of the repository's own patterns.
+    Pattern,
+}
+
+/// The keys that a pull request names as its ticket, best first. It belongs to the first that the tracker knows.
+///
+/// `patterns` are the repository's `ticket_link` entries: literal text around `{key}`, in any case.
+pub fn ticket_candidates(pr: &PullRequest, patterns: &[String]) -> Vec<(TicketKey, LinkedBy)> {
+    let own: Vec<Regex> = patterns
+        .iter()
+        .filter_map(|text| text.split_once("{key}"))
+        .filter_map(|(before, after)| {
+            pattern(&format!("(?i:{}){{key}}(?i:{})", regex::escape(before), regex::escape(after))).ok()
+        })
+        .collect();
+    let places = [
+        (&*ANY_KEY, pr.head_ref.as_str(), LinkedBy::Branch),
+        (&*ANY_KEY, &pr.title, LinkedBy::Title),
+        (&*CLOSING, &pr.body, LinkedBy::Keyword),
+    ];
+    let mut found: Vec<(TicketKey, LinkedBy)> = Vec::new();
+    for (regex, text, by) in places.into_iter().chain(own.iter().map(|regex| (regex, &*pr.body, LinkedBy::Pattern))) {
+        for captures in regex.captures_iter(text).take(MOST_CANDIDATES) {
+            let key = TicketKey::new(captures["key"].to_ascii_uppercase());
+            if found.iter().all(|(known, _)| *known != key) {
+                found.push((key, by));
+            }
+        }
+    }
+    found.truncate(MOST_CANDIDATES);
+    found
+}

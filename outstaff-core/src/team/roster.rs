@@ -1,0 +1,177 @@
+//! A team, indexed for the questions that every step asks of it.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{Human, Identities, Integration, Person, Repo, TeamFile};
+use crate::adapter::PortKind;
+use crate::ids::{Handle, Login, RepoName};
+use crate::permissions::Profile;
+use crate::repository::Access;
+
+words! {
+    /// A system in which people have accounts.
+    pub enum System {
+        /// The code host.
+        Vcs = "vcs",
+        /// The tracker, whose accounts the knowledge base shares.
+        Tracker = "tracker",
+        /// Chat.
+        Chat = "chat",
+    }
+}
+
+impl Identities {
+    /// The account in one system.
+    pub fn on(&self, system: System) -> Option<&Login> {
+        match system {
+            System::Vcs => self.vcs.as_ref(),
+            System::Tracker => self.tracker.as_ref(),
+            System::Chat => self.chat.as_ref(),
+        }
+    }
+}
+
+/// Someone whom the team file names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Member<'a> {
+    /// One of `people`.
+    Agent(&'a Person),
+    /// One of `humans`.
+    Human(&'a Human),
+}
+
+impl<'a> Member<'a> {
+    /// Their name.
+    pub fn name(self) -> &'a str {
+        match self {
+            Self::Agent(person) => &person.name,
+            Self::Human(human) => &human.name,
+        }
+    }
+
+    /// Their accounts.
+    pub fn identities(self) -> &'a Identities {
+        match self {
+            Self::Agent(person) => &person.identities,
+            Self::Human(human) => &human.identities,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Seat {
+    Agent(usize),
+    Human(usize),
+}
+
+/// A team file with its lookups, none of which costs more in a larger team. It is stored and sent as the file.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(from = "TeamFile")]
+pub struct Team {
+    file: TeamFile,
+    people: HashMap<Handle, usize>,
+    repos: HashMap<RepoName, usize>,
+    accounts: [HashMap<Login, Seat>; 3],
+}
+
+impl From<TeamFile> for Team {
+    fn from(file: TeamFile) -> Self {
+        let seats = || {
+            let agents = file.people.iter().enumerate().map(|(at, person)| (&person.identities, Seat::Agent(at)));
+            let humans = file.humans.iter().flatten().enumerate();
+            agents.chain(humans.map(|(at, human)| (&human.identities, Seat::Human(at))))
+        };
+        let accounts = [System::Vcs, System::Tracker, System::Chat].map(|system| {
+            seats().filter_map(|(identities, seat)| Some((identities.on(system)?.clone(), seat))).collect()
+        });
+        Self {
+            people: file.people.iter().enumerate().map(|(at, person)| (person.handle.clone(), at)).collect(),
+            repos: file.repos.iter().enumerate().map(|(at, repo)| (repo.name.clone(), at)).collect(),
+            accounts,
+            file,
+        }
+    }
+}
+
+impl Serialize for Team {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.file.serialize(serializer)
+    }
+}
+
+impl Deref for Team {
+    type Target = TeamFile;
+
+    fn deref(&self) -> &TeamFile {
+        &self.file
+    }
+}
+
+impl Team {
+    /// The agent with this handle.
+    pub fn person(&self, handle: &Handle) -> Option<&Person> {
+        self.people.get(handle).map(|&at| &self.file.people[at])
+    }
+
+    /// The humans that the file lists.
+    pub fn humans(&self) -> &[Human] {
+        self.file.humans.as_deref().unwrap_or_default()
+    }
+
+    /// Whose account this is.
+    pub fn member(&self, system: System, login: &Login) -> Option<Member<'_>> {
+        self.accounts[system as usize].get(login).map(|&seat| match seat {
+            Seat::Agent(at) => Member::Agent(&self.file.people[at]),
+            Seat::Human(at) => Member::Human(&self.humans()[at]),
+        })
+    }
+
+    /// The agent whose account this is.
+    pub fn agent(&self, system: System, login: &Login) -> Option<&Person> {
+        match self.member(system, login)? {
+            Member::Agent(person) => Some(person),
+            Member::Human(_) => None,
+        }
+    }
+
+    /// The repository of this name.
+    pub fn repo(&self, name: &RepoName) -> Option<&Repo> {
+        self.repos.get(name).map(|&at| &self.file.repos[at])
+    }
+
+    /// The repository that work is in unless it says otherwise.
+    pub fn primary_repo(&self) -> Option<&Repo> {
+        self.file.repos.first()
+    }
+
+    /// The permission profile of a person's role.
+    pub fn profile(&self, person: &Person) -> Profile {
+        match person.role.as_str() {
+            "developer" => Profile::Code,
+            "devops" => Profile::Infra,
+            "product" | "architect" | "designer" => Profile::Docs,
+            _ => Profile::Readonly,
+        }
+    }
+
+    /// A person's grant on a repository, capped by their profile.
+    pub fn access(&self, person: &Person, repo: &RepoName) -> Option<Access> {
+        let grant = *person.repos.get(repo.as_str()).or_else(|| person.repos.get("*"))?;
+        Some(if self.profile(person).honours_write_grants() { grant } else { Access::Read })
+    }
+
+    /// The team's choice for a port. For the runtime, a person's own choice comes first.
+    pub fn integration<'a>(&'a self, port: PortKind, person: Option<&'a Person>) -> Option<&'a Integration> {
+        let chosen = &self.file.integrations;
+        match port {
+            PortKind::Vcs => Some(&chosen.vcs),
+            PortKind::Tracker => chosen.tracker.as_ref(),
+            PortKind::Knowledge => chosen.knowledge.as_ref(),
+            PortKind::Chat => chosen.chat.as_ref(),
+            PortKind::Runtime => person.and_then(|person| person.runtime.as_ref()).or(Some(&chosen.runtime)),
+        }
+    }
+}

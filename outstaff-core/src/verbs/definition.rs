@@ -1,0 +1,69 @@
+//! The shape of a verb's definition, and of its answer.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// A verb, as every interface presents it.
+#[derive(Clone, Copy, Debug)]
+pub struct VerbSpec {
+    /// Its tool name and HTTP route, such as `ticket_create`.
+    pub name: &'static str,
+    /// Its command, such as `["ticket", "create"]`.
+    pub words: &'static [&'static str],
+    /// What it does, in a sentence or two.
+    pub about: &'static str,
+    /// Who can call it.
+    pub audience: Audience,
+    /// Its options, positional ones in their order.
+    pub options: &'static [VerbOption],
+}
+
+/// Who can call a verb.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// Humans and agents.
+    Anyone,
+    /// Only an agent, inside a round.
+    Round,
+}
+
+/// One of a verb's options.
+#[derive(Clone, Copy, Debug)]
+pub struct VerbOption {
+    /// Its key in the JSON object, such as `request_changes`. The command line spells that `--request-changes`.
+    pub name: &'static str,
+    /// What it is for.
+    pub about: &'static str,
+    /// What its value is.
+    pub kind: OptionKind,
+    /// Whether it must be given.
+    pub required: bool,
+    /// Whether the command line takes it by position.
+    pub positional: bool,
+}
+
+/// What an option's value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OptionKind {
+    /// A string.
+    Text,
+    /// An array of strings; the command line repeats the option.
+    Texts,
+    /// A whole number that is not negative.
+    Number,
+    /// `true`, when the command line has the option.
+    Switch,
+    /// One of these strings.
+    OneOf(&'static [&'static str]),
+}
+
+/// What a verb or command answers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    /// For a person or a model to read.
+    pub text: String,
+    /// For a program to read.
+    pub data: Value,
+    /// Pages that it is about.
+    pub links: Vec<String>,
+}

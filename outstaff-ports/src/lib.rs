@@ -1,0 +1,60 @@
+//! The traits between Outstaff's loops and the outside world.
+//!
+//! The six large ports are [`Vcs`], [`Tracker`], [`Knowledge`], [`Chat`], [`Runtime`] and [`Store`]. A team file
+//! chooses adapters for the first five by name, from a [`Registry`]. With the feature `testing`, each has a mock and
+//! a suite in `contract` that every adapter must pass.
+
+mod chat;
+
+mod clock;
+
+#[cfg(feature = "testing")]
+pub mod contract;
+
+mod error;
+
+mod knowledge;
+
+mod launcher;
+
+mod link;
+
+mod registry;
+
+mod runtime;
+
+mod secrets;
+
+mod stop;
+
+mod tracker;
+
+mod vcs;
+
+mod verbs;
+
+pub use chat::*;
+
+pub use clock::*;
+
+pub use error::*;
+
+pub use knowledge::*;
+
+pub use launcher::*;
+
+pub use link::*;
+
+pub use registry::*;
+
+pub use runtime::*;
+
+pub use secrets::*;
+
+pub use stop::*;
+
+pub use tracker::*;
+
+pub use vcs::*;
+
+pub use verbs::*;

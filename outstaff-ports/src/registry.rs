@@ -1,0 +1,201 @@
+//! Adapters by name.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use outstaff_core::adapter::{Capability, Descriptor, PortKind};
+use outstaff_core::ids::{Handle, Login};
+use outstaff_core::team::{Integration, Member, System, Team};
+
+use crate::{Chat, Clock, Knowledge, Launcher, PortError, PortResult, Runtime, Secrets, Tracker, Vcs};
+
+/// Whose account a port uses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Acting {
+    /// The office's, which only reads.
+    Office,
+    /// An agent's.
+    Agent(Handle),
+    /// That of the human at this index of the team's `humans`.
+    Human(usize),
+}
+
+/// What an adapter is given to make a port.
+#[derive(Clone)]
+pub struct AdapterContext {
+    /// The team.
+    pub team: Arc<Team>,
+    /// Whose account to use.
+    pub acting: Acting,
+    /// The team file's folder, which paths in options start from.
+    pub team_dir: PathBuf,
+    /// The secrets of whoever acts.
+    pub secrets: Arc<dyn Secrets>,
+    /// The clock.
+    pub clock: Arc<dyn Clock>,
+    /// Starts processes.
+    pub launcher: Arc<dyn Launcher>,
+}
+
+impl AdapterContext {
+    /// The same context for another account.
+    pub fn acting_as(&self, acting: Acting) -> Self {
+        Self { acting, ..self.clone() }
+    }
+
+    /// Who acts; `None` for the office.
+    pub fn member(&self) -> Option<Member<'_>> {
+        match &self.acting {
+            Acting::Office => None,
+            Acting::Agent(handle) => self.team.person(handle).map(Member::Agent),
+            Acting::Human(index) => self.team.humans().get(*index).map(Member::Human),
+        }
+    }
+
+    /// Their login in a system.
+    pub fn login(&self, system: System) -> Option<&Login> {
+        self.member()?.identities().on(system)
+    }
+
+    /// The adapter and options that the team file gives them for a port.
+    pub fn integration(&self, port: PortKind) -> Option<&Integration> {
+        let person = match self.member() {
+            Some(Member::Agent(person)) => Some(person),
+            _ => None,
+        };
+        self.team.integration(port, person)
+    }
+
+    /// The value of a text option of a port.
+    pub fn text_option(&self, port: PortKind, name: &str) -> Option<&str> {
+        self.integration(port)?.options.get(name)?.as_str()
+    }
+}
+
+/// Makes ports for one service. It implements the methods for the ports that its descriptor lists.
+#[async_trait]
+pub trait Adapter: Send + Sync {
+    /// Its name, options, secrets and capabilities.
+    fn descriptor(&self) -> Descriptor;
+
+    /// Makes the code host's port.
+    async fn vcs(&self, _context: &AdapterContext) -> PortResult<Arc<dyn Vcs>> {
+        Err(lacks(&self.descriptor(), PortKind::Vcs))
+    }
+
+    /// Makes the tracker's port.
+    async fn tracker(&self, _context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {
+        Err(lacks(&self.descriptor(), PortKind::Tracker))
+    }
+
+    /// Makes the knowledge base's port.
+    async fn knowledge(&self, _context: &AdapterContext) -> PortResult<Arc<dyn Knowledge>> {
+        Err(lacks(&self.descriptor(), PortKind::Knowledge))
+    }
+
+    /// Makes the chat port.
+    async fn chat(&self, _context: &AdapterContext) -> PortResult<Arc<dyn Chat>> {
+        Err(lacks(&self.descriptor(), PortKind::Chat))
+    }
+
+    /// Makes the runtime.
+    async fn runtime(&self, _context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
+        Err(lacks(&self.descriptor(), PortKind::Runtime))
+    }
+}
+
+fn lacks(adapter: &Descriptor, port: PortKind) -> PortError {
+    PortError::Unsupported(format!(
+        "The adapter `{}` has no {port}. Choose another in `integrations.{port}`.",
+        adapter.name
+    ))
+}
+
+/// The systems that the team works in, as one account sees them.
+#[derive(Clone)]
+pub struct Workplace {
+    /// The code host.
+    pub vcs: Arc<dyn Vcs>,
+    /// The tracker, if the team has one.
+    pub tracker: Option<Arc<dyn Tracker>>,
+    /// The knowledge base, if the team has one.
+    pub knowledge: Option<Arc<dyn Knowledge>>,
+    /// Chat, if the team has it.
+    pub chat: Option<Arc<dyn Chat>>,
+}
+
+/// The adapters that a program carries.
+#[derive(Clone, Default)]
+pub struct Registry {
+    adapters: Vec<Arc<dyn Adapter>>,
+    descriptors: Vec<Descriptor>,
+}
+
+impl Registry {
+    /// A registry with no adapters.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an adapter, in place of any other of its name.
+    #[must_use]
+    pub fn with(mut self, adapter: impl Adapter + 'static) -> Self {
+        let descriptor = adapter.descriptor();
+        if let Some(at) = self.descriptors.iter().position(|known| known.name == descriptor.name) {
+            self.adapters.remove(at);
+            self.descriptors.remove(at);
+        }
+        self.adapters.push(Arc::new(adapter));
+        self.descriptors.push(descriptor);
+        self
+    }
+
+    /// What the adapters say about themselves.
+    pub fn descriptors(&self) -> &[Descriptor] {
+        &self.descriptors
+    }
+
+    /// What the adapter chosen for a port can do; nothing if there is none.
+    pub fn capabilities(&self, context: &AdapterContext, port: PortKind) -> &'static [Capability] {
+        let chosen = context.integration(port).and_then(|integration| self.position(integration));
+        chosen.and_then(|at| self.descriptors[at].port(port)).map_or(&[], |port| port.capabilities)
+    }
+
+    /// Makes the ports that the team file chooses.
+    pub async fn workplace(&self, context: &AdapterContext) -> PortResult<Workplace> {
+        let vcs = self.adapter(&context.team.integrations.vcs)?.vcs(context).await?;
+        let mut workplace = Workplace { vcs, tracker: None, knowledge: None, chat: None };
+        if let Some(chosen) = context.integration(PortKind::Tracker) {
+            workplace.tracker = Some(self.adapter(chosen)?.tracker(context).await?);
+        }
+        if let Some(chosen) = context.integration(PortKind::Knowledge) {
+            workplace.knowledge = Some(self.adapter(chosen)?.knowledge(context).await?);
+        }
+        if let Some(chosen) = context.integration(PortKind::Chat) {
+            workplace.chat = Some(self.adapter(chosen)?.chat(context).await?);
+        }
+        Ok(workplace)
+    }
+
+    /// Makes the runtime of the agent that acts.
+    pub async fn runtime(&self, context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
+        let chosen = context.integration(PortKind::Runtime).unwrap_or(&context.team.integrations.runtime);
+        self.adapter(chosen)?.runtime(context).await
+    }
+
+    fn position(&self, chosen: &Integration) -> Option<usize> {
+        self.descriptors.iter().position(|descriptor| descriptor.name == chosen.adapter)
+    }
+
+    fn adapter(&self, chosen: &Integration) -> PortResult<&dyn Adapter> {
+        self.position(chosen).map(|at| &*self.adapters[at]).ok_or_else(|| {
+            let carried: Vec<_> = self.descriptors.iter().map(|descriptor| descriptor.name.as_str()).collect();
+            PortError::NotSetUp(format!(
+                "This build has no adapter `{}`. Choose one of {} in the team file.",
+                chosen.adapter,
+                carried.join(", ")
+            ))
+        })
+    }
+}
