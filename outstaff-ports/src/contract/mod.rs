@@ -1,1 +1,18 @@
 //! One suite per port, which every adapter of that port must pass.
+//!
+//! A suite is a module of `pub async fn` cases that each borrow a harness, and a macro that turns them into tests in
+//! the adapter's own test binary.
+
+/// Declares one `#[tokio::test]` per case of a suite, each with a new harness from the expression, which may `.await`.
+///
+/// `contract_tests!(tracker, MyHarness::start().await; files_tickets, lists_tickets)`
+#[macro_export]
+macro_rules! contract_tests {
+    ($suite:ident, $harness:expr; $($case:ident),+ $(,)?) => {$(
+        #[::tokio::test]
+        async fn $case() {
+            let harness = $harness;
+            $crate::contract::$suite::$case(&harness).await;
+        }
+    )+};
+}
