@@ -36,4 +36,6 @@ pub mod verbs;
 
 pub mod work;
 
+pub mod yaml;
+
 pub use naming::UnknownWord;

@@ -5,9 +5,9 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Human, Identities, Integration, Person, Repo, TeamFile};
-use crate::adapter::PortKind;
-use crate::ids::{Handle, Login, RepoName};
+use super::{Human, Identities, Integration, MemoryStore, Person, Repo, RepoKind, StockRole, TeamFile};
+use crate::adapter::{Capability, PortKind};
+use crate::ids::{Handle, Login, RepoName, RoleId};
 use crate::permissions::Profile;
 use crate::repository::Access;
 
@@ -75,6 +75,8 @@ pub struct Team {
     people: HashMap<Handle, usize>,
     repos: HashMap<RepoName, usize>,
     accounts: [HashMap<Login, Seat>; 3],
+    roles: HashMap<RoleId, Vec<usize>>,
+    primary: usize,
 }
 
 impl From<TeamFile> for Team {
@@ -87,10 +89,21 @@ impl From<TeamFile> for Team {
         let accounts = [System::Vcs, System::Tracker, System::Chat].map(|system| {
             seats().filter_map(|(identities, seat)| Some((identities.on(system)?.clone(), seat))).collect()
         });
+        let mut roles: HashMap<RoleId, Vec<usize>> = HashMap::new();
+        for (at, person) in file.people.iter().enumerate() {
+            for role in person.roles() {
+                let holders = roles.entry(role.clone()).or_default();
+                if holders.last() != Some(&at) {
+                    holders.push(at);
+                }
+            }
+        }
         Self {
             people: file.people.iter().enumerate().map(|(at, person)| (person.handle.clone(), at)).collect(),
             repos: file.repos.iter().enumerate().map(|(at, repo)| (repo.name.clone(), at)).collect(),
             accounts,
+            roles,
+            primary: file.repos.iter().position(|repo| repo.kind == RepoKind::Primary).unwrap_or(0),
             file,
         }
     }
@@ -142,36 +155,59 @@ impl Team {
         self.repos.get(name).map(|&at| &self.file.repos[at])
     }
 
-    /// The repository that work is in unless it says otherwise.
+    /// The agents who have a role or extend it, in the file's order.
+    pub fn with_role(&self, role: &RoleId) -> impl Iterator<Item = &Person> + use<'_> {
+        self.roles.get(role).into_iter().flatten().map(|&at| &self.file.people[at])
+    }
+
+    /// The repository that work is in unless it says otherwise: the first of kind `primary`, else the first.
     pub fn primary_repo(&self) -> Option<&Repo> {
-        self.file.repos.first()
+        self.file.repos.get(self.primary)
     }
 
-    /// The permission profile of a person's role.
+    /// The permission profile of a person's role. A role that builds on no stock one changes nothing.
     pub fn profile(&self, person: &Person) -> Profile {
-        match person.role.as_str() {
-            "developer" => Profile::Code,
-            "devops" => Profile::Infra,
-            "product" | "architect" | "designer" => Profile::Docs,
-            _ => Profile::Readonly,
-        }
+        person.stock_role().map_or(Profile::Readonly, StockRole::profile)
     }
 
-    /// A person's grant on a repository, capped by their profile.
+    /// A person's most specific grant on one of the team's repositories, capped by their profile.
     pub fn access(&self, person: &Person, repo: &RepoName) -> Option<Access> {
-        let grant = *person.repos.get(repo.as_str()).or_else(|| person.repos.get("*"))?;
+        let kind = self.repo(repo)?.kind;
+        let by_kind = || person.repos.get(&format!("kind:{kind}"));
+        let grant = *person.repos.get(repo.as_str()).or_else(by_kind).or_else(|| person.repos.get("*"))?;
         Some(if self.profile(person).honours_write_grants() { grant } else { Access::Read })
     }
 
     /// The team's choice for a port. For the runtime, a person's own choice comes first.
     pub fn integration<'a>(&'a self, port: PortKind, person: Option<&'a Person>) -> Option<&'a Integration> {
-        let chosen = &self.file.integrations;
-        match port {
-            PortKind::Vcs => Some(&chosen.vcs),
-            PortKind::Tracker => chosen.tracker.as_ref(),
-            PortKind::Knowledge => chosen.knowledge.as_ref(),
-            PortKind::Chat => chosen.chat.as_ref(),
-            PortKind::Runtime => person.and_then(|person| person.runtime.as_ref()).or(Some(&chosen.runtime)),
-        }
+        let own = person.filter(|_| port == PortKind::Runtime).and_then(|person| person.runtime.as_ref());
+        own.or(self.file.integrations.of(port))
+    }
+
+    /// Whether the team's adapter for a port can do something.
+    pub fn can(&self, port: PortKind, capability: Capability) -> bool {
+        self.integration(port, None).is_some_and(|chosen| self.adapter_can(port, chosen, capability))
+    }
+
+    /// Whether a person's runtime can do something.
+    pub fn runtime_can(&self, person: &Person, capability: Capability) -> bool {
+        let chosen = self.integration(PortKind::Runtime, Some(person));
+        chosen.is_some_and(|chosen| self.adapter_can(PortKind::Runtime, chosen, capability))
+    }
+
+    /// Whether a port is part of the built-in workplace.
+    pub fn is_built_in(&self, port: PortKind) -> bool {
+        self.can(port, Capability::BuiltIn)
+    }
+
+    /// Where agents keep their notes: as the file says, else in vaults on the built-in forge, else in their homes.
+    pub fn memory_store(&self) -> MemoryStore {
+        let default = if self.is_built_in(PortKind::Vcs) { MemoryStore::Vault } else { MemoryStore::Volume };
+        self.file.memory.store.unwrap_or(default)
+    }
+
+    fn adapter_can(&self, port: PortKind, chosen: &Integration, capability: Capability) -> bool {
+        let recorded = self.file.capabilities.get(&port).and_then(|adapters| adapters.get(&chosen.adapter));
+        recorded.is_some_and(|capabilities| capabilities.contains(&capability))
     }
 }

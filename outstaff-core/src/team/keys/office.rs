@@ -1,0 +1,156 @@
+//! How the office runs: `office`, `usage`, `memory`, `catalog`, `link`, `notify`, `schedules` and `budgets`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{ChannelId, Handle, RoleId, ScheduleId};
+use crate::team::{Minutes, Seconds, TimeOfDay, Usd};
+
+words! {
+    /// How the office learns what happened in outside services.
+    pub enum EventMode {
+        /// It asks.
+        Poll = "poll",
+        /// They call it.
+        Webhook = "webhook",
+    }
+}
+
+section! {
+    /// How the office runs.
+    Office {
+        /// How it learns what happened in outside services.
+        events: EventMode = EventMode::Poll,
+        /// How often it asks them.
+        poll_interval_seconds: Seconds = Seconds::new(60),
+        /// How long a source may fail before that is a warning.
+        poll_warn_after_minutes: Minutes = Minutes::new(10),
+        /// The chat channel in which agents' questions to each other are mirrored.
+        channel: Option<ChannelId>,
+        /// When it checks its own health.
+        doctor: Doctor,
+    }
+}
+
+section! {
+    /// When the office checks its own health.
+    Doctor {
+        /// Each day, in the machine's time zone.
+        daily_at: TimeOfDay = TimeOfDay { hour: 6, minute: 0 },
+        /// How soon after a check that did not pass; 0 for not before the next day.
+        retry_minutes: Minutes = Minutes::new(15),
+    }
+}
+
+section! {
+    /// What is recorded of tokens and cost.
+    CostTracking {
+        /// Whether each run's are recorded.
+        track_cost: bool = true,
+        /// Whether each ticket's totals are written to the tracker.
+        tracker_fields: bool = true,
+    }
+}
+
+words! {
+    /// Where agents keep their notes.
+    pub enum MemoryStore {
+        /// In a repository each, on the code host.
+        Vault = "vault",
+        /// In their homes.
+        Volume = "volume",
+        /// In the knowledge base.
+        Knowledge = "knowledge",
+    }
+}
+
+section! {
+    /// Where agents keep their notes.
+    Memory {
+        /// The place. A resolved team always has one: see [`Team::memory_store`](crate::team::Team::memory_store).
+        store: Option<MemoryStore>,
+        /// What stands before the handle in a vault's name.
+        repo_prefix: String = "vault-".into(),
+    }
+}
+
+section! {
+    /// The team's own catalog of roles.
+    Catalog {
+        /// Its folder, from the team file's.
+        path: String = "catalog".into(),
+    }
+}
+
+/// A service that the office reports to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    /// Its WebSocket address.
+    pub url: String,
+}
+
+section! {
+    /// Who is told when something needs a human.
+    Notify {
+        /// Addresses that are called.
+        webhooks: Vec<Webhook>,
+    }
+}
+
+/// An address that is called when something needs a human.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Webhook {
+    /// The address.
+    pub url: String,
+    /// The name of the secret that calls are signed with.
+    pub secret: Option<String>,
+}
+
+/// Work that recurs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    /// Its name.
+    pub id: ScheduleId,
+    /// When: minute, hour, day of the month, month and day of the week.
+    pub cron: String,
+    /// The IANA time zone that `cron` is in.
+    #[serde(default = "utc")]
+    pub timezone: String,
+    /// Who does it, unless `role` says.
+    pub person: Option<Handle>,
+    /// The role that does it, unless `person` says.
+    pub role: Option<RoleId>,
+    /// What is to be done.
+    pub instruction: String,
+}
+
+fn utc() -> String {
+    "UTC".into()
+}
+
+section! {
+    /// What may be spent. `None` is no limit.
+    Budgets {
+        /// By the team in a day.
+        day: Option<Usd>,
+        /// By the team in a month.
+        month: Option<Usd>,
+        /// By the team on one ticket.
+        ticket: Option<Usd>,
+        /// By single people.
+        people: BTreeMap<Handle, Budget>,
+    }
+}
+
+section! {
+    /// What one person may spend. `None` is no limit.
+    Budget {
+        /// In a day.
+        day: Option<Usd>,
+        /// In a month.
+        month: Option<Usd>,
+        /// On one ticket.
+        ticket: Option<Usd>,
+    }
+}

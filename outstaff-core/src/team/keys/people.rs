@@ -1,0 +1,122 @@
+//! `humans` and `people`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Integration;
+use crate::ids::{Handle, Login, ModelName, RoleId};
+use crate::repository::Access;
+use crate::team::StockRole;
+use crate::work::WorkKind;
+use crate::yaml::{TextOr, one_or_many};
+
+/// A trusted human.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Human {
+    /// Their name.
+    pub name: String,
+    /// Their accounts.
+    #[serde(default)]
+    pub identities: Identities,
+}
+
+section! {
+    /// Someone's accounts.
+    Identities {
+        /// On the code host.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        vcs: Option<Login>,
+        /// In the tracker and the knowledge base.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tracker: Option<Login>,
+        /// In chat.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        chat: Option<Login>,
+        /// For commits.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        email: Option<String>,
+    }
+}
+
+/// An agent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Person {
+    /// Its short name.
+    pub handle: Handle,
+    /// Its name.
+    pub name: String,
+    /// How to refer to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pronouns: Option<String>,
+    /// Its role.
+    pub role: RoleId,
+    /// Standing instructions, for every round.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub charter: Option<String>,
+    /// The roles that its own builds on.
+    #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub extends: Vec<RoleId>,
+    /// The model that it runs on.
+    pub model: ModelName,
+    /// Other models, for some kinds of round.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub models: BTreeMap<WorkKind, ModelName>,
+    /// What takes over when its quota runs out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<Fallback>,
+    /// Its runtime, in place of the team's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<Integration>,
+    /// Which of the team's `mcp_servers` it may use.
+    #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub mcp_servers: Vec<String>,
+    /// Its accounts.
+    #[serde(default)]
+    pub identities: Identities,
+    /// Its grants, by a repository's name, `kind:<kind>` or `*`.
+    #[serde(default)]
+    pub repos: BTreeMap<String, Access>,
+}
+
+impl Person {
+    /// Its role, then those that it extends.
+    pub fn roles(&self) -> impl Iterator<Item = &RoleId> {
+        std::iter::once(&self.role).chain(&self.extends)
+    }
+
+    /// Its role if that is a stock one, else the first stock role that it extends.
+    pub fn stock_role(&self) -> Option<StockRole> {
+        self.roles().find_map(StockRole::of)
+    }
+
+    /// The model for a kind of round.
+    pub fn model_for(&self, kind: WorkKind) -> &ModelName {
+        self.models.get(&kind).unwrap_or(&self.model)
+    }
+}
+
+/// What takes over when a quota runs out. Text alone names a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "TextOr<FallbackKeys>")]
+pub struct Fallback {
+    /// The model, in place of the person's.
+    pub model: Option<ModelName>,
+    /// The runtime, in place of the person's.
+    pub runtime: Option<Integration>,
+}
+
+#[derive(Deserialize)]
+struct FallbackKeys {
+    model: Option<ModelName>,
+    runtime: Option<Integration>,
+}
+
+impl From<TextOr<FallbackKeys>> for Fallback {
+    fn from(written: TextOr<FallbackKeys>) -> Self {
+        match written {
+            TextOr::Text(model) => Self { model: Some(model.into()), runtime: None },
+            TextOr::Full(FallbackKeys { model, runtime }) => Self { model, runtime },
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What agents may run and reach: `policies.commands`, `sandbox` and `mcp_servers`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::EnvValue;
+use crate::yaml::{TextOr, one_or_many, switch};
+
+section! {
+    /// Which commands agents may run. A deny wins, and an allow narrows its program to what is listed.
+    Commands {
+        /// What is allowed.
+        allow: Vec<CommandRule>,
+        /// What is denied.
+        deny: Vec<CommandRule>,
+    }
+}
+
+/// Some uses of a program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CommandRule {
+    /// The program's name, without a path.
+    pub program: String,
+    /// The subcommand; empty for every use.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub subcommand: Vec<String>,
+    /// Why, for the agent who is refused.
+    pub reason: Option<String>,
+}
+
+/// What commands can reach: `off`, or paths beyond the usual ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "TextOr<SandboxKeys>")]
+pub struct Sandbox {
+    /// Whether commands run with no sandbox.
+    pub off: bool,
+    /// What they may also read. Each is absolute, or starts with `~`.
+    pub read: Vec<PathBuf>,
+    /// What they may also change. Each is absolute, or starts with `~`.
+    pub write: Vec<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SandboxKeys {
+    #[serde(default, deserialize_with = "one_or_many")]
+    read: Vec<PathBuf>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    write: Vec<PathBuf>,
+}
+
+impl TryFrom<TextOr<SandboxKeys>> for Sandbox {
+    type Error = &'static str;
+
+    fn try_from(written: TextOr<SandboxKeys>) -> Result<Self, Self::Error> {
+        match written {
+            TextOr::Full(SandboxKeys { read, write }) => Ok(Self { off: false, read, write }),
+            TextOr::Text(word) => switch(&word)
+                .map(|on| Self { off: !on, ..Self::default() })
+                .ok_or("expected `off`, or lists of paths under `read` and `write`"),
+        }
+    }
+}
+
+impl Serialize for Sandbox {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.off {
+            return serializer.serialize_str("off");
+        }
+        SandboxKeys { read: self.read.clone(), write: self.write.clone() }.serialize(serializer)
+    }
+}
+
+section! {
+    /// A tool server: a program to start, or an address.
+    McpServer {
+        /// The program.
+        command: Option<String>,
+        /// Its arguments.
+        args: Vec<String>,
+        /// Its variables.
+        env: BTreeMap<String, EnvValue>,
+        /// The address.
+        url: Option<String>,
+        /// Headers to send there.
+        headers: BTreeMap<String, EnvValue>,
+    }
+}
