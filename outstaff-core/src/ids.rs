@@ -30,6 +30,8 @@ names! {
     ReviewId;
     /// A thread of inline review comments.
     ThreadId;
+    /// A file attached to a ticket.
+    AttachmentId;
     /// A page in the knowledge base.
     DocId;
     /// A chat channel or direct conversation.

@@ -10,6 +10,10 @@ pub mod act;
 
 pub mod adapter;
 
+pub mod chat;
+
+pub mod doc;
+
 pub mod event;
 
 pub mod failure;

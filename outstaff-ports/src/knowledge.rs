@@ -1,8 +1,10 @@
 //! The knowledge base.
 
 use async_trait::async_trait;
+use outstaff_core::doc::{Doc, DocEdit, DocSummary, DocThread, NewDoc};
 use outstaff_core::event::Page;
-use outstaff_core::ids::Cursor;
+use outstaff_core::ids::{CommentId, Cursor, DocId, OnceKey, TicketKey};
+use outstaff_core::ticket::Comment;
 
 use crate::PortResult;
 
@@ -19,9 +21,41 @@ pub trait Knowledge: Send + Sync {
     }
 
     /// Shows a document on a ticket. A repeat changes nothing.
-    async fn link_ticket(
+    async fn link_ticket(&self, doc: &DocId, ticket: &TicketKey) -> PortResult<()>;
+
+    /// The documents that are shown on a ticket, oldest first.
+    async fn linked(&self, ticket: &TicketKey) -> PortResult<Vec<DocSummary>>;
+
+    /// At most `limit` documents with the words of `query`, the best match first. Whatever is typed is words, never
+    /// syntax. With no words, the most recently changed.
+    async fn search(&self, query: &str, limit: usize) -> PortResult<Vec<DocSummary>>;
+
+    /// One document, as it is now or as it was at a version.
+    async fn doc(&self, id: &DocId, version: Option<u32>) -> PortResult<Doc>;
+
+    /// At most the last `limit` versions of a document, the newest first.
+    async fn revisions(&self, id: &DocId, limit: usize) -> PortResult<Vec<DocSummary>>;
+
+    /// Creates a document. A repeat with the same `once` gives the same document.
+    async fn create(&self, doc: &NewDoc, once: Option<OnceKey>) -> PortResult<DocSummary>;
+
+    /// Writes a new version. It is refused if someone wrote another since `edit.based_on`, unless the document
+    /// already reads as asked: a repeat changes nothing.
+    async fn update(&self, id: &DocId, edit: &DocEdit) -> PortResult<DocSummary>;
+
+    /// The discussions about a document, oldest first.
+    async fn threads(&self, id: &DocId) -> PortResult<Vec<DocThread>>;
+
+    /// Starts a discussion, about a passage of the text if one is given. A repeat with the same `once` gives the
+    /// same comment.
+    async fn comment(
         &self,
-        doc: &outstaff_core::ids::DocId,
-        ticket: &outstaff_core::ids::TicketKey,
-    ) -> PortResult<()>;
+        id: &DocId,
+        anchor_text: Option<String>,
+        body: &str,
+        once: Option<OnceKey>,
+    ) -> PortResult<Comment>;
+
+    /// Replies in the discussion that a comment is in. A repeat with the same `once` gives the same comment.
+    async fn reply(&self, id: &DocId, to: &CommentId, body: &str, once: Option<OnceKey>) -> PortResult<Comment>;
 }

@@ -1,11 +1,15 @@
 //! The ticket tracker.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use outstaff_core::event::Page;
-use outstaff_core::ids::{Cursor, OnceKey, TicketKey};
-use outstaff_core::ticket::{EditOutcome, NewTicket, Ticket, TicketDetail, TicketEdit, TicketFilter};
+use outstaff_core::ids::{AttachmentId, Cursor, MilestoneId, OnceKey, TicketKey};
+use outstaff_core::ticket::{
+    Attachment, EditOutcome, MilestoneDetail, NewTicket, Ticket, TicketDetail, TicketEdit, TicketFilter,
+};
 
-use crate::PortResult;
+use crate::{PortError, PortResult};
 
 /// A tracker, as one account sees it. Keys are taken in any case.
 #[cfg_attr(feature = "testing", mockall::automock)]
@@ -34,4 +38,54 @@ pub trait Tracker: Send + Sync {
     /// Makes the edits that [`plan_edits`](outstaff_core::ticket::plan_edits) leaves to be made, and says what became
     /// of each. A repeat with the same `once` changes nothing, whatever has happened since.
     async fn edit(&self, key: &TicketKey, edits: &[TicketEdit], once: Option<OnceKey>) -> PortResult<Vec<EditOutcome>>;
+
+    /// The number fields that are set on a ticket, by name.
+    async fn fields(&self, _key: &TicketKey) -> PortResult<BTreeMap<String, f64>> {
+        Err(lacks("number fields"))
+    }
+
+    /// Creates a milestone. If an open one has that title, that is the answer and nothing changes.
+    async fn create_milestone(&self, _title: &str, _body: &str) -> PortResult<MilestoneDetail> {
+        Err(lacks("milestones"))
+    }
+
+    /// The open milestones, and the closed ones too if asked, oldest first.
+    async fn milestones(&self, _with_closed: bool) -> PortResult<Vec<MilestoneDetail>> {
+        Err(lacks("milestones"))
+    }
+
+    /// One milestone. [`list`](Self::list) gives its tickets.
+    async fn milestone(&self, _id: &MilestoneId) -> PortResult<MilestoneDetail> {
+        Err(lacks("milestones"))
+    }
+
+    /// Closes a milestone, and leaves its tickets as they are. A repeat changes nothing.
+    async fn close_milestone(&self, _id: &MilestoneId) -> PortResult<MilestoneDetail> {
+        Err(lacks("milestones"))
+    }
+
+    /// Puts a file on a ticket. A repeat with the same `once` gives the same attachment.
+    async fn attach(
+        &self,
+        _key: &TicketKey,
+        _name: &str,
+        _content: Vec<u8>,
+        _once: Option<OnceKey>,
+    ) -> PortResult<Attachment> {
+        Err(lacks("attachments"))
+    }
+
+    /// The files on a ticket, oldest first.
+    async fn attachments(&self, _key: &TicketKey) -> PortResult<Vec<Attachment>> {
+        Err(lacks("attachments"))
+    }
+
+    /// The content of a file on a ticket.
+    async fn attachment(&self, _key: &TicketKey, _id: &AttachmentId) -> PortResult<Vec<u8>> {
+        Err(lacks("attachments"))
+    }
+}
+
+fn lacks(what: &str) -> PortError {
+    PortError::Unsupported(format!("The team's tracker has no {what}. Use a comment on the ticket instead."))
 }

@@ -100,6 +100,9 @@ pub trait Vcs: Send + Sync {
     /// Shows that a comment was seen, with an eyes reaction. A repeat changes nothing.
     async fn acknowledge(&self, id: &PrId, comment: &CommentId) -> PortResult<()>;
 
+    /// Who has acknowledged a comment.
+    async fn seen_by(&self, id: &PrId, comment: &CommentId) -> PortResult<Vec<Login>>;
+
     /// The checks on a commit.
     async fn checks(&self, repo: &RepoName, commit: &CommitId) -> PortResult<Vec<Check>>;
 

@@ -1,10 +1,12 @@
 //! Tickets, as any tracker has them.
 
 mod edit;
+mod extras;
 
 use serde::{Deserialize, Serialize};
 
 pub use edit::{EditOutcome, Expect, LinkKind, TicketEdit, plan_edits};
+pub use extras::{Attachment, MilestoneDetail};
 
 use crate::ids::{CommentId, Label, Login, MilestoneId, PrId, TicketKey};
 use crate::time::Timestamp;
