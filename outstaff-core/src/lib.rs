@@ -22,11 +22,15 @@ pub mod ids;
 
 pub mod permissions;
 
+pub mod prompt;
+
 pub mod protocol;
 
 pub mod pull_request;
 
 pub mod repository;
+
+pub mod round;
 
 pub mod team;
 

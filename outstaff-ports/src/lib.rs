@@ -6,6 +6,8 @@
 
 mod chat;
 
+mod checkouts;
+
 mod clock;
 
 #[cfg(feature = "testing")]
@@ -34,6 +36,8 @@ mod vcs;
 mod verbs;
 
 pub use chat::*;
+
+pub use checkouts::*;
 
 pub use clock::*;
 

@@ -1,7 +1,7 @@
 //! The shape of a verb's definition, and of its answer.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 /// A verb, as every interface presents it.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,20 @@ pub struct VerbSpec {
     pub audience: Audience,
     /// Its options, positional ones in their order.
     pub options: &'static [VerbOption],
+}
+
+impl VerbSpec {
+    /// Its command line without options, such as `ost ticket create`.
+    pub fn command(&self) -> String {
+        format!("ost {}", self.words.join(" "))
+    }
+
+    /// The JSON Schema of its options.
+    pub fn schema(&self) -> Value {
+        let properties: Map<_, _> = self.options.iter().map(|option| (option.name.into(), option.schema())).collect();
+        let required: Vec<_> = self.options.iter().filter(|option| option.required).map(|option| option.name).collect();
+        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+    }
 }
 
 /// Who can call a verb.
@@ -40,6 +54,20 @@ pub struct VerbOption {
     pub required: bool,
     /// Whether the command line takes it by position.
     pub positional: bool,
+}
+
+impl VerbOption {
+    fn schema(&self) -> Value {
+        let mut schema = match self.kind {
+            OptionKind::Text => json!({ "type": "string" }),
+            OptionKind::Texts => json!({ "type": "array", "items": { "type": "string" } }),
+            OptionKind::Number => json!({ "type": "integer", "minimum": 0 }),
+            OptionKind::Switch => json!({ "type": "boolean" }),
+            OptionKind::OneOf(words) => json!({ "type": "string", "enum": words }),
+        };
+        schema["description"] = self.about.into();
+        schema
+    }
 }
 
 /// What an option's value is.

@@ -1,9 +1,15 @@
 //! The verbs: what an agent or a human can do. Each is defined once, and its command, its model tool, its HTTP route
 //! and its manual entry all come from that definition.
 
+#[macro_use]
+mod options;
+
+pub mod answers;
 mod definition;
+pub mod lookup;
+mod vocabulary;
 
+pub use answers::team as team_answer;
 pub use definition::{Answer, Audience, OptionKind, VerbOption, VerbSpec};
-
-/// Every verb, in the order of the manual.
-pub const ALL: &[VerbSpec] = &[];
+pub use options::{TEXT_LIMIT, find};
+pub use vocabulary::*;

@@ -1,0 +1,32 @@
+//! What verbs answer. The text is compact, since a model pays for every word, and safe to print on a terminal.
+
+mod people;
+mod pull_requests;
+mod tickets;
+
+use serde_json::Value;
+
+pub use people::{me, team};
+pub use pull_requests::{conversation, diff, pr_changed, pr_list, pr_status, threads};
+pub use tickets::{ticket_changed, ticket_list, ticket_show};
+
+use super::{Answer, StatedStatus};
+use crate::text::printable;
+
+fn answer<'a>(lines: &[String], data: Value, links: impl IntoIterator<Item = &'a String>) -> Answer {
+    Answer { text: printable(&lines.join("\n")).into_owned(), data, links: links.into_iter().cloned().collect() }
+}
+
+/// The lines, or a sentence that says that there are none.
+fn or_else(mut lines: Vec<String>, none: &str) -> Vec<String> {
+    if lines.is_empty() {
+        lines.push(none.to_owned());
+    }
+    lines
+}
+
+/// The answer to `handback`.
+pub fn handback(status: StatedStatus) -> Answer {
+    let line = format!("Noted as {status}. Now end your turn with a short final message.");
+    answer(&[line], serde_json::json!({ "status": status }), [])
+}

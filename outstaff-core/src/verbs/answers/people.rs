@@ -1,0 +1,68 @@
+//! Answers about the team.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::answer;
+use crate::adapter::PortKind;
+use crate::ids::RepoName;
+use crate::prompt::listed;
+use crate::repository::Access;
+use crate::team::{Human, Member, Person, Team};
+use crate::verbs::Answer;
+
+/// The answer to `me`.
+pub fn me(team: &Team, caller: Member<'_>) -> Answer {
+    let (line, data) = match caller {
+        Member::Agent(person) => agent(team, person),
+        Member::Human(person) => human(person),
+    };
+    answer(&[line], data, [])
+}
+
+/// The answer to `team`, which needs nothing but the team file.
+pub fn team(team: &Team) -> Answer {
+    let (agent_lines, people): (Vec<_>, Vec<_>) = team.people.iter().map(|person| agent(team, person)).unzip();
+    let (human_lines, humans): (Vec<_>, Vec<_>) = team.humans().iter().map(human).unzip();
+    let repo_lines = team.repos.iter().map(|repo| format!("{}: {}", repo.name, repo.url)).collect();
+    let repos: Vec<_> = team.repos.iter().map(|repo| json!({ "name": repo.name, "url": repo.url })).collect();
+
+    let about = &team.team;
+    let product = about.product.as_ref().map(|product| format!(", building {product}")).unwrap_or_default();
+    let mut lines = vec![format!("Team {}{product}", about.name)];
+    for (heading, entries) in [("Agents", agent_lines), ("Humans", human_lines), ("Repositories", repo_lines)] {
+        lines.extend((!entries.is_empty()).then(|| format!("{heading}:")));
+        lines.extend(entries.iter().map(|entry| format!("  {entry}")));
+    }
+    let data =
+        json!({ "name": about.name, "product": about.product, "people": people, "humans": humans, "repos": repos });
+    answer(&lines, data, [])
+}
+
+fn agent(team: &Team, person: &Person) -> (String, Value) {
+    let grants: BTreeMap<&RepoName, Access> =
+        team.repos.iter().filter_map(|repo| Some((&repo.name, team.access(person, &repo.name)?))).collect();
+    let runtime = &team.integration(PortKind::Runtime, Some(person)).unwrap_or(&team.integrations.runtime).adapter;
+    let mut line = format!("{}: {}, {}, {} on {runtime}", person.handle, person.name, person.role, person.model);
+    if !grants.is_empty() {
+        line += &format!("; {}", listed(grants.iter().map(|(repo, access)| format!("{repo} ({access})"))));
+    }
+    let data = json!({
+        "handle": person.handle,
+        "name": person.name,
+        "role": person.role,
+        "model": person.model,
+        "runtime": runtime,
+        "profile": team.profile(person),
+        "repos": grants,
+        "identities": person.identities,
+    });
+    (line, data)
+}
+
+fn human(human: &Human) -> (String, Value) {
+    let account = human.identities.tracker.as_ref().or(human.identities.vcs.as_ref());
+    let line = account.map_or_else(|| human.name.clone(), |login| format!("{login}: {}", human.name));
+    (line, json!({ "name": human.name, "identities": human.identities }))
+}

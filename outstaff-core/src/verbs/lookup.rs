@@ -1,0 +1,118 @@
+//! From what a caller typed to the person, repository or status that it names.
+
+use super::options::{choose_from, typed};
+use crate::failure::Failure;
+use crate::ids::{Login, PrId, RepoName, TicketKey};
+use crate::team::{Human, Member, Repo, System, Team};
+use crate::ticket::Status;
+
+/// The tracker account that `who` names: a handle, a name, an identity, `me`, or `none` for nobody.
+pub fn assignee(team: &Team, caller: Member<'_>, who: &str) -> Result<Option<Login>, Failure> {
+    let who = who.trim().trim_start_matches('@');
+    let member = match who.to_lowercase().as_str() {
+        "none" => return Ok(None),
+        "me" => caller,
+        name => {
+            let members = || team.people.iter().map(Member::Agent).chain(team.humans().iter().map(Member::Human));
+            let by_handle = team.person(&name.into()).map(Member::Agent);
+            let by_account = || team.member(System::Tracker, &who.into());
+            by_handle.or_else(by_account).or_else(|| members().find(|&member| answers_to(member, name))).ok_or_else(
+                || {
+                    let names = members().map(|member| match member {
+                        Member::Agent(person) => person.handle.as_str(),
+                        Member::Human(human) => short_name(human),
+                    });
+                    unknown_person(
+                        format!("Nobody on the team is called {}.", typed(who)),
+                        who,
+                        names.chain(["me", "none"]),
+                    )
+                },
+            )?
+        }
+    };
+    member.identities().tracker.clone().map(Some).ok_or_else(|| {
+        let message = format!("{} has no tracker account. Add `identities.tracker` in the team file.", member.name());
+        Failure::new("person.no_account", message)
+    })
+}
+
+/// The index in `humans` of the human with this identity or name, or of the first one.
+pub fn human(team: &Team, identity: Option<&str>) -> Result<usize, Failure> {
+    let humans = team.humans();
+    match identity {
+        _ if humans.is_empty() => {
+            Err(Failure::new("person.unknown", "The team file lists no human to act as. Add yourself to `humans`."))
+        }
+        None => Ok(0),
+        Some(who) => {
+            let name = who.to_lowercase();
+            humans.iter().position(|human| answers_to(Member::Human(human), &name)).ok_or_else(|| {
+                let cause = format!("None of the team's humans is called {}.", typed(who));
+                unknown_person(cause, who, humans.iter().map(short_name))
+            })
+        }
+    }
+}
+
+fn answers_to(member: Member<'_>, lowercase_name: &str) -> bool {
+    let identities = member.identities();
+    let accounts = System::ALL.iter().filter_map(|&system| identities.on(system)).map(Login::as_str);
+    accounts.chain(identities.email.as_deref()).chain([member.name()]).any(|name| name.to_lowercase() == lowercase_name)
+}
+
+fn short_name(human: &Human) -> &str {
+    human.identities.tracker.as_ref().map_or(&human.name, Login::as_str)
+}
+
+fn unknown_person<'a>(cause: String, who: &str, names: impl Iterator<Item = &'a str>) -> Failure {
+    Failure::new("person.unknown", format!("{cause} {}", choose_from(who, names)))
+}
+
+/// The status of this name: ours, or the one that `workflow.statuses` gives it.
+pub fn status(team: &Team, name: &str) -> Result<Status, Failure> {
+    let _ = team;
+    let statuses = || Status::ALL.iter().copied().filter(|&status| status != Status::Unmapped);
+    let wanted = name.trim().to_lowercase();
+    statuses().find(|status| status.as_str() == wanted).ok_or_else(|| {
+        let choices = choose_from(name, statuses().map(Status::as_str));
+        Failure::new("status.unknown", format!("There is no status {}. {choices}", typed(name)))
+    })
+}
+
+/// The repository of this name, or the primary one, provided that the caller may read it.
+pub fn repo<'a>(team: &'a Team, caller: Member<'_>, name: Option<&str>) -> Result<&'a Repo, Failure> {
+    let repo = match name {
+        Some(name) => team.repo(&name.into()).ok_or_else(|| {
+            let choices = choose_from(name, team.repos.iter().map(|repo| repo.name.as_str()));
+            Failure::new("repo.unknown", format!("The team has no repository {}. {choices}", typed(name)))
+        }),
+        None => team
+            .primary_repo()
+            .ok_or_else(|| Failure::new("repo.unknown", "The team has no primary repository. Name one with `--repo`.")),
+    }?;
+    if !may_read(team, caller, &repo.name) {
+        let message = format!("You have no grant on {}. `ost me` shows your repositories.", repo.name);
+        return Err(Failure::new("repo.not_granted", message));
+    }
+    Ok(repo)
+}
+
+/// Whether the team file lets the caller read a repository. Humans need no grant.
+pub fn may_read(team: &Team, caller: Member<'_>, repo: &RepoName) -> bool {
+    match caller {
+        Member::Agent(person) => team.access(person, repo).is_some(),
+        Member::Human(_) => true,
+    }
+}
+
+/// The tracker has no such ticket.
+pub fn no_ticket(key: &TicketKey) -> Failure {
+    let message = format!("There is no ticket {}. `ost ticket list` shows the keys.", typed(key.as_str()));
+    Failure::new("ticket.not_found", message)
+}
+
+/// The code host has no such pull request.
+pub fn no_pr(id: &PrId) -> Failure {
+    Failure::new("pr.not_found", format!("There is no pull request {id}. `ost pr list` shows the open ones."))
+}
