@@ -1,6 +1,18 @@
 //! The permission policy: a pure judgement of each tool call.
+//!
+//! What no rule denies is allowed. The policy catches mistakes and says what to do instead; it cannot see inside a
+//! script, which is what the sandbox is for.
+
+mod files;
+mod packs;
+mod paths;
+mod policy;
+mod rules;
+mod shell;
 
 use std::path::PathBuf;
+
+pub use policy::{PermissionPolicy, Places};
 
 words! {
     /// What a round may change.
@@ -22,6 +34,27 @@ impl Profile {
     /// Whether a write grant gives write access. Otherwise it is capped at read.
     pub fn honours_write_grants(self) -> bool {
         matches!(self, Self::Docs | Self::Code | Self::Infra)
+    }
+
+    /// Whether a round may run the verb with this tool name, such as `ticket_create`. Only chat sessions are limited.
+    pub fn allows_verb(self, tool_name: &str) -> bool {
+        let (group, action) = tool_name.split_once('_').unwrap_or((tool_name, ""));
+        self != Self::Chat
+            || match group {
+                "me" | "team" | "recall" | "handback" => action.is_empty(),
+                "note" => true,
+                "work" => matches!(action, "" | "list" | "queue" | "attach" | "move"),
+                "doc" => matches!(action, "search" | "show"),
+                "ticket" => matches!(
+                    action,
+                    "show" | "list" | "comment" | "create" | "attach" | "assign" | "move" | "parent" | "link" | "edit"
+                ),
+                "pr" => {
+                    matches!(action, "list" | "status" | "checks" | "threads" | "conversation" | "diff" | "comment")
+                }
+                "ci" => action == "log",
+                _ => false,
+            }
     }
 }
 

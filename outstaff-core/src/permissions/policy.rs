@@ -1,0 +1,86 @@
+//! One round's policy: who runs it, where, and under which rules.
+
+use std::collections::{BTreeMap, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+
+use super::files::Change;
+use super::packs::Packs;
+use super::paths::absolute;
+use super::rules::{self, Judged};
+use super::{Profile, ToolCall, Verdict, shell};
+use crate::ids::{Branch, RepoName};
+use crate::repository::Access;
+use crate::team::{Person, Team};
+
+/// Where a round runs. Every path is absolute.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Places {
+    /// The agent's home and `$HOME`. It holds `work`, `repos/<repo>`, `worktrees/<repo>/<item>`, `scratch/<item>` and
+    /// `memory`.
+    pub home: PathBuf,
+    /// The round's `$TMPDIR`.
+    pub temp_dir: PathBuf,
+    /// Where secrets are kept as files.
+    pub secrets_dir: Option<PathBuf>,
+    /// The default branches that the code host reports. For a repository left out, the team file's is used.
+    pub default_branches: BTreeMap<RepoName, Branch>,
+}
+
+/// What the policy knows of one of the team's repositories.
+#[derive(Clone, Debug)]
+pub(super) struct RepoFacts {
+    pub(super) access: Option<Access>,
+}
+
+/// Judges the tool calls of one round.
+#[derive(Clone, Debug)]
+pub struct PermissionPolicy {
+    pub(super) profile: Profile,
+    pub(super) home: String,
+    pub(super) secrets_dir: Option<String>,
+    /// The temporary directory and `sandbox.write`.
+    pub(super) open_dirs: Vec<String>,
+    pub(super) has_vault: bool,
+    pub(super) repos: HashMap<String, RepoFacts>,
+    pub(super) packs: Packs,
+}
+
+impl PermissionPolicy {
+    /// The policy for a round of `person`. `profile` is that of their role, or [`Profile::Chat`] in a chat session.
+    pub fn new(team: &Team, person: &Person, profile: Profile, places: Places) -> Self {
+        let repos = team
+            .repos
+            .iter()
+            .map(|repo| (repo.name.to_string(), RepoFacts { access: team.access(person, &repo.name) }));
+        Self {
+            profile,
+            home: absolute(&places.home),
+            secrets_dir: places.secrets_dir.as_deref().map(absolute),
+            open_dirs: vec![absolute(&places.temp_dir)],
+            has_vault: true,
+            repos: repos.collect(),
+            packs: Packs::new(),
+        }
+    }
+
+    /// Whether the call may run. It runs nothing and never panics: a judgement that fails is a denial.
+    pub fn judge(&self, call: &ToolCall) -> Verdict {
+        let judge = AssertUnwindSafe(|| match call {
+            ToolCall::Shell { line, cwd } => shell::judge(self, line, absolute(cwd)),
+            ToolCall::Read(path) => self.judge_read(&absolute(path)),
+            ToolCall::Write(path) => self.judge_change(&absolute(path), Change::Tool),
+            ToolCall::Verb(tool_name) => self.judge_verb(tool_name),
+            ToolCall::Other(_) => Ok(()),
+        });
+        let judged = catch_unwind(judge).unwrap_or_else(|_| rules::FAILED.deny("the call"));
+        judged.map_or_else(Verdict::from, |()| Verdict::Allow)
+    }
+
+    pub(super) fn judge_verb(&self, tool_name: &str) -> Judged {
+        if self.profile.allows_verb(tool_name) {
+            return Ok(());
+        }
+        rules::CHAT_VERB.deny(&format!("ost {}", tool_name.replace('_', " ")))
+    }
+}

@@ -1,0 +1,95 @@
+//! Every rule's name, and what an agent is told when it runs into it.
+
+use super::Verdict;
+use super::paths::RUN_TIME;
+use crate::text::{clip, printable};
+
+/// A reason to refuse a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Rule {
+    name: &'static str,
+    advice: &'static str,
+}
+
+/// A rule, and what broke it.
+#[derive(Debug)]
+pub(super) struct Denial {
+    rule: &'static str,
+    reason: String,
+}
+
+pub(super) type Judged<T = ()> = Result<T, Denial>;
+
+impl Rule {
+    /// Refuses `subject`: the path, command or name at fault.
+    pub(super) fn deny<T>(self, subject: &str) -> Judged<T> {
+        Err(self.denial(subject, self.advice))
+    }
+
+    /// Refuses `subject` with other advice than the rule's own.
+    pub(super) fn denial(self, subject: &str, advice: &str) -> Denial {
+        let subject = clip(subject, 200).replace(RUN_TIME, "…");
+        Denial { rule: self.name, reason: format!("`{}`: {advice}", printable(&subject)) }
+    }
+
+    pub(super) fn advice(self) -> &'static str {
+        self.advice
+    }
+}
+
+impl From<Denial> for Verdict {
+    fn from(Denial { rule, reason }: Denial) -> Self {
+        Self::Deny { rule, reason }
+    }
+}
+
+macro_rules! rules {
+    ($($constant:ident = $name:literal, $advice:literal;)+) => {
+        $(pub(super) const $constant: Rule = Rule { name: $name, advice: $advice };)+
+    };
+}
+
+rules! {
+    SYNTAX = "shell.syntax",
+        "the line does not parse. Fix its quoting, or write it to a script in your scratch directory and run that.";
+    FAILED = "policy.failed",
+        "this could not be judged. Try it in a simpler form.";
+
+    SECRETS_DIRECTORY = "secrets.directory",
+        "the secrets directory is not for agents. Use git and the `ost` verbs, which get their own credentials.";
+    ENV_FILE = "secrets.env_file",
+        "this file holds secrets. Read its example or template, such as `.env.example`, or ask a human.";
+    PRIVATE_KEY = "secrets.private_key",
+        "private keys may not be read. Use the public key or the certificate, or ask a human.";
+    CREDENTIALS_FILE = "secrets.credentials_file",
+        "this file holds passwords. Use git and the `ost` verbs, which get their own credentials.";
+    PROCESS_ENVIRONMENT = "secrets.process_environment",
+        "a process's environment may hold secrets. Print the one variable of yours that you need, as in `echo $PATH`.";
+    OTHER_USER = "user.switch",
+        "you may not become another user. Do it as yourself, or ask a human for what needs more rights.";
+
+    GIT_REDIRECT = "git.redirect",
+        "git's remotes, URL rewrites, credential helper and hooks path stay as they are. Use `origin` as it is set up.";
+
+    RUNTIME_SETTINGS = "files.runtime_settings",
+        "the runtime's settings are not yours to change. Ask a human to change the team file.";
+    GIT_HOOKS = "files.git_hooks",
+        "git hooks are not yours to change. Fix what the hook reports, or ask a human.";
+    RENDERED = "files.rendered",
+        "your working files come from the team file and the catalog. Write in your worktree or scratch directory, and keep lessons with `ost note add`.";
+    MEMORY = "files.memory",
+        "notes are not edited as files. Use `ost note add`, `update` or `remove`.";
+    BASE_CLONE = "files.base_clone",
+        "this clone follows the default branch and is only for reading. Work in your worktree, or clone it into your scratch directory.";
+    READ_ONLY = "files.read_only",
+        "this round may change only its scratch directory. To build or test, clone the repository there.";
+    NO_GRANT = "files.no_write_grant",
+        "you have no write grant on this repository. File a ticket for someone who has.";
+    DOCUMENTS_ONLY = "files.documents_only",
+        "your role changes only documents and images. File a ticket for a developer, or use your scratch directory.";
+    OUTSIDE = "files.outside",
+        "this is outside what you may change. Use your worktree, your scratch directory or `$TMPDIR`.";
+
+    CHAT_VERB = "verbs.chat",
+        "a chat session may not run this verb. File the work with `ost ticket create` or `ost work queue`.";
+}
