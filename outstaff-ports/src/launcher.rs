@@ -1,6 +1,6 @@
 //! Starting processes that cannot outlive what they were started for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitStatus;
@@ -58,4 +58,21 @@ pub struct Process {
     pub stderr: Box<dyn AsyncRead + Send + Unpin>,
     /// Resolves when the program itself has ended. What it left running goes on until the group ends.
     pub exit: std::pin::Pin<Box<dyn Future<Output = PortResult<ExitStatus>> + Send>>,
+}
+
+/// Where `env` names a proxy, adds loopback to the hosts that are reached without it: the built-in forge and a
+/// runtime's way to its model are there.
+pub fn exempt_loopback_from_proxies(env: &mut BTreeMap<OsString, OsString>) {
+    let is_proxy =
+        |name: &OsString| ["all_proxy", "http_proxy", "https_proxy"].iter().any(|p| name.eq_ignore_ascii_case(p));
+    if !env.keys().any(is_proxy) {
+        return;
+    }
+    let spellings = ["no_proxy", "NO_PROXY"].map(OsString::from);
+    let given = spellings.iter().filter_map(|name| env.get(name)?.to_str()).flat_map(|hosts| hosts.split(','));
+    let mut hosts: BTreeSet<_> = given.map(str::trim).chain(["127.0.0.1", "::1", "localhost"]).collect();
+    hosts.remove("");
+    // Most programs take `*` to mean every host only when it stands alone.
+    let hosts = if hosts.contains("*") { "*".to_owned() } else { Vec::from_iter(hosts).join(",") };
+    env.extend(spellings.map(|name| (name, hosts.clone().into())));
 }

@@ -1,0 +1,104 @@
+//! The launcher's side of one keeper.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{ExitStatus, Stdio};
+
+use async_trait::async_trait;
+use outstaff_ports::{Launch, PortError, PortResult, Process, ProcessGroup, Stop};
+use rustix::net::{Shutdown, shutdown};
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::net::UnixStream;
+use tokio::net::unix::pipe;
+use tokio::process::Command;
+
+use super::output;
+use crate::Keeper;
+use crate::keeper::wire::{self, Line, Order, Report};
+
+pub(super) struct KeptGroup {
+    /// Closing it is what ends the group.
+    control: UnixStream,
+    keeper_gone: Stop,
+}
+
+impl KeptGroup {
+    /// Does not wait for the keeper to be ready: it gets there while the caller prepares its first program.
+    pub(super) fn start(keeper: &Keeper, lock: File, lock_path: &Path) -> io::Result<Self> {
+        let (ours, theirs) = socket_pair()?;
+        let mut command = Command::new(&keeper.program);
+        command.args(&keeper.args).arg(std::path::absolute(lock_path)?).env_clear();
+        let mut process = command.stdin(theirs).stdout(lock).stderr(Stdio::null()).spawn()?;
+        let group = Self { control: wire::register(ours)?, keeper_gone: Stop::new() };
+        let gone = group.keeper_gone.clone();
+        tokio::spawn(async move {
+            let _ = process.wait().await;
+            gone.raise();
+        });
+        Ok(group)
+    }
+
+    /// The inner error is the keeper's reason for not starting the program.
+    async fn order(&self, order: Order, merge_output: bool) -> io::Result<Result<Process, String>> {
+        let (their_stdin, stdin) = io::pipe()?;
+        let (stdout, their_stdout) = io::pipe()?;
+        let (stderr, their_stderr) = io::pipe()?;
+        let their_stderr = if merge_output { their_stdout.try_clone()? } else { their_stderr };
+        let (line, their_line) = socket_pair()?;
+        let theirs = [their_stdin.into(), their_stdout.into(), their_stderr.into(), their_line];
+        wire::send_descriptors(&self.control, theirs).await?;
+        let mut line = Line::new(line)?;
+        line.send(&order).await?;
+        let pid = match line.receive().await? {
+            Report::Started { pid } => Pid::from_raw(pid),
+            Report::NotStarted { reason } => return Ok(Err(reason)),
+            Report::Exited { .. } => return Err(io::ErrorKind::InvalidData.into()),
+        };
+        let exited = Stop::new();
+        let exit = tokio::spawn(await_exit(line, pid, exited.clone()));
+        Ok(Ok(Process {
+            stdin: Box::new(pipe::Sender::from_owned_fd(stdin.into())?),
+            stdout: Box::new(output::until_exit(stdout, exited.clone())?),
+            stderr: Box::new(output::until_exit(stderr, exited)?),
+            exit: Box::pin(async { exit.await.map_err(|error| PortError::unavailable("wait for a program", error))? }),
+        }))
+    }
+}
+
+#[async_trait]
+impl ProcessGroup for KeptGroup {
+    async fn launch(&self, launch: Launch) -> PortResult<Process> {
+        let Launch { program, args, cwd, env, merge_output } = launch;
+        let doing = format!("start `{}` in {}", program.display(), cwd.display());
+        let order = Order { program, args, cwd: cwd.into(), env: env.into_iter().collect() };
+        match self.order(order, merge_output).await {
+            Ok(Ok(process)) => Ok(process),
+            Ok(Err(reason)) => Err(PortError::NotSetUp(format!("Could not {doing}: {reason}."))),
+            Err(error) => Err(PortError::unavailable(doing, format_args!("its keeper does not answer ({error})."))),
+        }
+    }
+
+    async fn end(&self) {
+        let _ = shutdown(&self.control, Shutdown::Both);
+        self.keeper_gone.raised().await;
+    }
+}
+
+async fn await_exit(mut line: Line, pid: Option<Pid>, exited: Stop) -> PortResult<ExitStatus> {
+    let report = line.receive().await;
+    exited.raise();
+    if let Ok(Report::Exited { wait_status }) = report {
+        return Ok(ExitStatus::from_raw(wait_status));
+    }
+    // The keeper was killed while the program ran, so nobody else will end it.
+    let _ = pid.map(|group| kill_process_group(group, Signal::KILL));
+    Err(PortError::Unavailable("The process that kept the program was killed, so the program was ended.".into()))
+}
+
+fn socket_pair() -> io::Result<(OwnedFd, OwnedFd)> {
+    let (one, other) = std::os::unix::net::UnixStream::pair()?;
+    Ok((one.into(), other.into()))
+}

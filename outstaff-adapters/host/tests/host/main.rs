@@ -1,0 +1,6 @@
+//! The host's clock, secrets and processes.
+
+mod clock;
+mod environment;
+mod launcher;
+mod secrets;

@@ -1,0 +1,36 @@
+use std::fs;
+
+use outstaff_host::HostSecrets;
+use outstaff_ports::{ExposeSecret, PortError, Secrets};
+
+#[test]
+fn a_file_wins_over_a_variable_and_empty_is_not_set() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("BOTH"), "two\nlines \r\n").unwrap();
+    fs::write(dir.path().join("EMPTY_FILE"), "\n").unwrap();
+    let env = [("BOTH", "no"), ("VARIABLE", "yes"), ("EMPTY_FILE", "variable"), ("EMPTY", "")];
+    let secrets = HostSecrets::new(Some(dir.path().into()), env);
+    let get = |name| secrets.get(name).unwrap().map(|secret| secret.expose_secret().to_owned());
+
+    assert_eq!(get("BOTH").unwrap(), "two\nlines ");
+    assert_eq!(get("VARIABLE").unwrap(), "yes");
+    assert_eq!(get("EMPTY_FILE").unwrap(), "variable");
+    assert_eq!((get("EMPTY"), get("UNSET")), (None, None));
+    fs::write(dir.path().join("BOTH"), "rotated").unwrap();
+    assert_eq!(get("BOTH").unwrap(), "rotated");
+}
+
+#[test]
+fn a_path_is_no_name_and_a_bad_file_is_not_skipped() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("BINARY"), b"\xff").unwrap();
+    fs::write(dir.path().join("HUGE"), "x".repeat(2 << 20)).unwrap();
+    let secrets = HostSecrets::new(Some(dir.path().into()), [("BINARY", "x"), ("HUGE", "x")]);
+
+    for name in ["../KEY", "/KEY", "a/KEY", "..", ""] {
+        assert!(matches!(secrets.get(name), Err(PortError::Refused(_))), "{name}");
+    }
+    for name in ["BINARY", "HUGE"] {
+        assert!(matches!(secrets.get(name), Err(PortError::NotSetUp(why)) if why.contains(name)), "{name}");
+    }
+}
