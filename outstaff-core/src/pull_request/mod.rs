@@ -1,9 +1,11 @@
 //! Pull requests, their reviews and their checks, as any code host has them.
 
+mod approval;
 mod ticket_link;
 
 use serde::{Deserialize, Serialize};
 
+pub use approval::{Approval, approval};
 pub use ticket_link::{LinkedBy, ticket_candidates};
 
 use crate::ids::{Branch, CommentId, CommitId, Login, PrId, ReviewId, ThreadId};
