@@ -1,17 +1,23 @@
 //! The team file, and the team that it describes.
 
+mod check;
 mod condition;
 mod keys;
 mod policy_ids;
+mod resolve;
 mod roles;
 mod roster;
+mod starter;
 mod template;
 mod units;
 
+pub use crate::yaml::{Problem, Severity};
+pub use check::{Checked, check};
 pub use condition::{ActorKind, AssigneeKind, Condition, Fact};
 pub use keys::*;
 pub use policy_ids::BUILT_IN_POLICY_IDS;
 pub use roles::StockRole;
 pub use roster::{Member, System, Team};
+pub use starter::{Project, starter};
 pub use template::{Template, Variable};
 pub use units::{Every, Minutes, Seconds, TimeOfDay, Usd};

@@ -23,6 +23,17 @@ words! {
     }
 }
 
+impl System {
+    /// The port that reaches it.
+    pub fn port(self) -> PortKind {
+        match self {
+            Self::Vcs => PortKind::Vcs,
+            Self::Tracker => PortKind::Tracker,
+            Self::Chat => PortKind::Chat,
+        }
+    }
+}
+
 impl Identities {
     /// The account in one system.
     pub fn on(&self, system: System) -> Option<&Login> {
@@ -202,8 +213,7 @@ impl Team {
 
     /// Where agents keep their notes: as the file says, else in vaults on the built-in forge, else in their homes.
     pub fn memory_store(&self) -> MemoryStore {
-        let default = if self.is_built_in(PortKind::Vcs) { MemoryStore::Vault } else { MemoryStore::Volume };
-        self.file.memory.store.unwrap_or(default)
+        self.file.memory.store.unwrap_or(MemoryStore::Volume)
     }
 
     fn adapter_can(&self, port: PortKind, chosen: &Integration, capability: Capability) -> bool {

@@ -5,13 +5,13 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error, Visitor};
+use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error, SeqAccess, Visitor, value::SeqAccessDeserializer};
 use serde_json::Value;
 
 /// The reader answers with `visit_str` for a scalar, and `visit_some` for anything else.
 pub(super) const TEXT_OR: &str = "$outstaff::TextOr";
 
-/// The reader answers with `visit_some`, showing anything but a list as a list of one.
+/// The reader answers with `visit_seq` for one item, and `visit_some` for a list.
 pub(super) const ONE_OR_MANY: &str = "$outstaff::OneOrMany";
 
 /// A value with a short form and a full one.
@@ -64,6 +64,10 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for Shape<T> {
 
     fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         T::deserialize(deserializer).map(TextOr::Full)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+        self.visit_some(SeqAccessDeserializer::new(items))
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {

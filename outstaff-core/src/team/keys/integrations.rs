@@ -38,6 +38,16 @@ impl Integrations {
             PortKind::Runtime => Some(&self.runtime),
         }
     }
+
+    pub(in crate::team) fn of_mut(&mut self, port: PortKind) -> Option<&mut Integration> {
+        match port {
+            PortKind::Vcs => Some(&mut self.vcs),
+            PortKind::Tracker => self.tracker.as_mut(),
+            PortKind::Knowledge => self.knowledge.as_mut(),
+            PortKind::Chat => self.chat.as_mut(),
+            PortKind::Runtime => Some(&mut self.runtime),
+        }
+    }
 }
 
 /// An adapter and its options. Text alone names an adapter.
