@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::PullRequest;
-use crate::ids::TicketKey;
+use super::{NewPullRequest, PullRequest};
+use crate::ids::{Branch, TicketKey};
 
 const KEY: &str = "[A-Za-z][A-Za-z0-9]*-[0-9]+";
 
@@ -41,6 +41,17 @@ pub enum LinkedBy {
 ///
 /// `patterns` are the repository's `ticket_link` entries: literal text around `{key}`, in any case.
 pub fn ticket_candidates(pr: &PullRequest, patterns: &[String]) -> Vec<(TicketKey, LinkedBy)> {
+    candidates(&pr.head_ref, &pr.title, &pr.body, patterns)
+}
+
+impl NewPullRequest {
+    /// What [`ticket_candidates`] will give once it is opened.
+    pub fn ticket_candidates(&self, patterns: &[String]) -> Vec<(TicketKey, LinkedBy)> {
+        candidates(&self.head, &self.title, &self.body, patterns)
+    }
+}
+
+fn candidates(head: &Branch, title: &str, body: &str, patterns: &[String]) -> Vec<(TicketKey, LinkedBy)> {
     let own: Vec<Regex> = patterns
         .iter()
         .filter_map(|text| text.split_once("{key}"))
@@ -49,12 +60,12 @@ pub fn ticket_candidates(pr: &PullRequest, patterns: &[String]) -> Vec<(TicketKe
         })
         .collect();
     let places = [
-        (&*ANY_KEY, pr.head_ref.as_str(), LinkedBy::Branch),
-        (&*ANY_KEY, &pr.title, LinkedBy::Title),
-        (&*CLOSING, &pr.body, LinkedBy::Keyword),
+        (&*ANY_KEY, head.as_str(), LinkedBy::Branch),
+        (&*ANY_KEY, title, LinkedBy::Title),
+        (&*CLOSING, body, LinkedBy::Keyword),
     ];
     let mut found: Vec<(TicketKey, LinkedBy)> = Vec::new();
-    for (regex, text, by) in places.into_iter().chain(own.iter().map(|regex| (regex, &*pr.body, LinkedBy::Pattern))) {
+    for (regex, text, by) in places.into_iter().chain(own.iter().map(|regex| (regex, body, LinkedBy::Pattern))) {
         for captures in regex.captures_iter(text).take(MOST_CANDIDATES) {
             let key = TicketKey::new(captures["key"].to_ascii_uppercase());
             if found.iter().all(|(known, _)| *known != key) {

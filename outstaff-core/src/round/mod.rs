@@ -1,5 +1,21 @@
 //! The rules of a round: where it works, what it may do, and how it ends.
 
+mod credentials;
+mod ending;
+mod environment;
 mod home;
+mod journal;
+mod limits;
+mod once;
+mod opening;
+mod site;
 
+pub use credentials::asks_for;
+pub use ending::{Conclusion, Deeds};
+pub use environment::{Env, command_env, round_env};
 pub use home::Home;
+pub use journal::{Journal, links_in};
+pub use limits::{may_call, may_merge};
+pub use once::OnceKeys;
+pub use opening::{Proposal, check_pushed};
+pub use site::{CONVENTION_FILES, Site, profile};

@@ -71,10 +71,11 @@ fn unknown_person<'a>(cause: String, who: &str, names: impl Iterator<Item = &'a 
 
 /// The status of this name: ours, or the one that `workflow.statuses` gives it.
 pub fn status(team: &Team, name: &str) -> Result<Status, Failure> {
-    let _ = team;
     let statuses = || Status::ALL.iter().copied().filter(|&status| status != Status::Unmapped);
     let wanted = name.trim().to_lowercase();
-    statuses().find(|status| status.as_str() == wanted).ok_or_else(|| {
+    let theirs = team.workflow.statuses.status(name.trim());
+    let named = statuses().find(|status| status.as_str() == wanted).or_else(|| statuses().find(|&it| it == theirs));
+    named.ok_or_else(|| {
         let choices = choose_from(name, statuses().map(Status::as_str));
         Failure::new("status.unknown", format!("There is no status {}. {choices}", typed(name)))
     })

@@ -1,0 +1,70 @@
+//! How a round is handed back, worked out from what it did.
+
+use crate::ids::{Subject, TicketKey};
+use crate::protocol::{Offer, RefRole};
+use crate::ticket::Status;
+use crate::verbs::{Handback, StatedStatus};
+use crate::work::HandBackStatus;
+
+/// What a round did that bears on how it ends.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Deeds {
+    /// Its latest `ost handback`.
+    pub stated: Option<Handback>,
+    /// The pull requests that it opened, updated or merged.
+    pub results: Vec<Subject>,
+    /// The tickets that it filed.
+    pub filed: Vec<TicketKey>,
+    /// Where it last moved each ticket.
+    pub moves: Vec<(TicketKey, Status)>,
+}
+
+/// What follows a round's turn.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Conclusion {
+    /// It is handed back so, with what there is to review.
+    HandBack(HandBackStatus, Vec<Subject>),
+    /// It cannot be done, since there is nothing to review. The agent is told so once; if this comes out again, the
+    /// round is blocked.
+    NothingToReview,
+}
+
+impl Deeds {
+    /// Takes note of a ticket's move.
+    pub fn moved(&mut self, ticket: TicketKey, to: Status) {
+        self.moves.retain(|(earlier, _)| *earlier != ticket);
+        self.moves.push((ticket, to));
+    }
+
+    /// What follows from these deeds.
+    pub fn conclude(&self, offer: &Offer) -> Conclusion {
+        let left_blocked =
+            self.moves.iter().any(|(ticket, to)| *to == Status::Blocked && Some(ticket) == offer.ticket.as_ref());
+        let to_review = self.to_review(offer);
+        let status = match self.stated.as_ref().map(|stated| stated.status) {
+            _ if left_blocked => HandBackStatus::Blocked,
+            Some(StatedStatus::Blocked) => HandBackStatus::Blocked,
+            Some(StatedStatus::Silent) => HandBackStatus::Silent,
+            _ if !to_review.is_empty() => return Conclusion::HandBack(HandBackStatus::Done, to_review),
+            None if offer.kind.may_end_silent() => HandBackStatus::Silent,
+            _ => return Conclusion::NothingToReview,
+        };
+        Conclusion::HandBack(status, Vec::new())
+    }
+
+    fn to_review(&self, offer: &Offer) -> Vec<Subject> {
+        let standing = offer.context.wake.prs.iter().filter(|brief| {
+            let of_item = matches!(brief.role, RefRole::Subject | RefRole::Created | RefRole::Attached)
+                || (brief.ticket.is_some() && brief.ticket == offer.ticket);
+            of_item && brief.own && brief.pr.is_in_review()
+        });
+        let handed_in = self.moves.iter().filter(|(_, to)| to.is_closed() || *to == Status::Review);
+        let mut subjects: Vec<_> = (self.results.iter().cloned())
+            .chain(standing.map(|brief| Subject::Pr(brief.pr.id.clone())))
+            .chain(handed_in.map(|(ticket, _)| Subject::Ticket(ticket.clone())))
+            .collect();
+        subjects.sort();
+        subjects.dedup();
+        subjects
+    }
+}
