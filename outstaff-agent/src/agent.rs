@@ -1,0 +1,168 @@
+//! Starting an agent.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::Handle;
+use outstaff_core::round::Home;
+use outstaff_ports::{Checkouts, Clock, Launcher, OfficeLink, Registry, SecretString, Secrets, Stop};
+use tokio::task::JoinHandle;
+use tracing::Instrument;
+
+use crate::desk::Desk;
+use crate::office::{Connection, Office};
+use crate::shift::{Shift, ShiftEnd};
+
+/// A running agent. It runs until the signal that it was started with is raised, whether or not this is kept.
+#[derive(Debug)]
+pub struct Agent(JoinHandle<Result<(), Failure>>);
+
+/// What an agent is given, whatever the team.
+pub(crate) struct Kit {
+    pub(crate) handle: Handle,
+    pub(crate) office: Office,
+    pub(crate) registry: Registry,
+    pub(crate) home: Home,
+    pub(crate) team_dir: PathBuf,
+    pub(crate) secrets: Arc<dyn Secrets>,
+    pub(crate) secrets_dir: Option<PathBuf>,
+    pub(crate) clock: Arc<dyn Clock>,
+    pub(crate) launcher: Arc<dyn Launcher>,
+    pub(crate) checkouts: Arc<dyn Checkouts>,
+}
+
+macro_rules! builder {
+    ($($(#[$doc:meta])* $part:ident: $type:ty,)+) => {
+        /// Gathers what an agent needs. Everything but `secrets_dir` must be given.
+        #[must_use]
+        pub struct AgentBuilder {
+            handle: Handle,
+            token: SecretString,
+            link: Arc<dyn OfficeLink>,
+            $($part: Option<$type>,)+
+        }
+
+        impl AgentBuilder {
+            fn new(handle: Handle, token: SecretString, link: Arc<dyn OfficeLink>) -> Self {
+                Self { handle, token, link, $($part: None,)+ }
+            }
+
+            $(
+                $(#[$doc])*
+                pub fn $part(mut self, $part: $type) -> Self {
+                    self.$part = Some($part);
+                    self
+                }
+            )+
+        }
+    };
+}
+
+builder! {
+    /// The adapters that the team file can choose from.
+    registry: Registry,
+    /// The agent's home directory, which is made if it is missing.
+    home: PathBuf,
+    /// The team file's folder, which paths in adapters' options start from.
+    team_dir: PathBuf,
+    /// The agent's own secrets.
+    secrets: Arc<dyn Secrets>,
+    /// Where secrets are kept as files, so that rounds can be kept out of it.
+    secrets_dir: PathBuf,
+    /// The clock.
+    clock: Arc<dyn Clock>,
+    /// Starts the processes of rounds.
+    launcher: Arc<dyn Launcher>,
+    /// The clones and worktrees in `home`.
+    checkouts: Arc<dyn Checkouts>,
+    /// The program that rounds run as `ost`, whatever it is called.
+    ost_program: PathBuf,
+}
+
+impl Agent {
+    /// Begins to describe the agent with this handle, which proves who it is with `token`.
+    pub fn builder(handle: Handle, token: SecretString, link: Arc<dyn OfficeLink>) -> AgentBuilder {
+        AgentBuilder::new(handle, token, link)
+    }
+
+    /// Returns once the agent has ended, with nothing of its rounds left running. It fails if the agent was not asked
+    /// to stop: another took its place, the office refused it, or it could not take up a changed team.
+    pub async fn stopped(self) -> Result<(), Failure> {
+        self.0.await.unwrap_or_else(|error| Err(Failure::new("agent.crashed", format!("An agent crashed: {error}."))))
+    }
+}
+
+impl AgentBuilder {
+    /// Starts the agent, and returns once it is connected and its runtime is made. An office that is not up yet is
+    /// waited for. Repositories are cloned in the background.
+    pub async fn start(self, stop: Stop) -> Result<Agent, Failure> {
+        let handle = self.handle.clone();
+        let span = tracing::info_span!("agent", person = %handle);
+        let started = async {
+            let stopped = || Failure::new("agent.stopped", "It was stopped before it reached the office.");
+            stop.unless_raised(take_seat(&Arc::new(self.kit()?))).await.unwrap_or_else(|| Err(stopped()))
+        };
+        let (desk, connection) =
+            started.instrument(span.clone()).await.map_err(|failure| named(&handle, "cannot start", failure))?;
+        let work =
+            async move { work(desk, connection, stop).await.map_err(|failure| named(&handle, "has ended", failure)) };
+        Ok(Agent(tokio::spawn(work.instrument(span))))
+    }
+
+    fn kit(self) -> Result<Kit, Failure> {
+        fn given<T>(part: Option<T>, name: &str) -> Result<T, Failure> {
+            part.ok_or_else(|| Failure::new("agent.incomplete", format!("Call `{name}` on its builder.")))
+        }
+
+        let (root, ost_program) = (given(self.home, "home")?, given(self.ost_program, "ost_program")?);
+        let clock = given(self.clock, "clock")?;
+        Ok(Kit {
+            office: Office::new(self.handle.clone(), self.token, self.link, clock.clone()),
+            handle: self.handle,
+            registry: given(self.registry, "registry")?,
+            team_dir: given(self.team_dir, "team_dir")?,
+            secrets: given(self.secrets, "secrets")?,
+            secrets_dir: self.secrets_dir,
+            clock,
+            launcher: given(self.launcher, "launcher")?,
+            checkouts: given(self.checkouts, "checkouts")?,
+            home: furnish(&root, &ost_program).map_err(|error| {
+                Failure::new("agent.home", format!("Its home {} is unusable: {error}. Choose another.", root.display()))
+            })?,
+        })
+    }
+}
+
+fn named(handle: &Handle, what: &str, failure: Failure) -> Failure {
+    Failure { message: format!("The agent {handle} {what}. {}", failure.message), ..failure }
+}
+
+fn furnish(root: &Path, ost_program: &Path) -> io::Result<Home> {
+    std::fs::create_dir_all(root)?;
+    // Commands report their directory without symbolic links, and it must be recognised.
+    let home = Home::new(root.canonicalize()?);
+    std::env::join_paths([home.bin()]).map_err(io::Error::other)?;
+    for dir in [home.work(), home.bin(), home.scratches(), crate::round::records(&home)] {
+        std::fs::create_dir_all(dir)?;
+    }
+    let _ = std::fs::remove_file(home.ost());
+    std::os::unix::fs::symlink(std::path::absolute(ost_program)?, home.ost())?;
+    Ok(home)
+}
+
+/// Connects, and sets up for the team that the office names.
+async fn take_seat(kit: &Arc<Kit>) -> Result<(Arc<Desk>, Connection), Failure> {
+    let connection = kit.office.connect().await?;
+    Ok((Arc::new(Desk::set_up(kit.clone(), connection.welcome.team.clone()).await?), connection))
+}
+
+async fn work(mut desk: Arc<Desk>, mut connection: Connection, stop: Stop) -> Result<(), Failure> {
+    let kit = desk.kit.clone();
+    while Shift::new(desk, &stop).run(connection).await? == ShiftEnd::TeamChanged {
+        let Some(seat) = stop.unless_raised(take_seat(&kit)).await else { break };
+        (desk, connection) = seat?;
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! What an agent works with for as long as its team stays the same.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, Weak};
+
+use outstaff_core::adapter::{Capability, PortKind};
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::{AdapterName, ItemId, RepoName};
+use outstaff_core::prompt;
+use outstaff_core::repository::{Access, Repository};
+use outstaff_core::team::{Person, Team};
+use outstaff_ports::{Acting, AdapterContext, Origin, PortResult, Runtime, Workplace};
+
+use crate::acts::Acts;
+use crate::agent::Kit;
+use crate::locked;
+
+/// Whoever holds it is the only one to touch what an item has on disk.
+pub(crate) type Claim = tokio::sync::OwnedMutexGuard<()>;
+
+pub(crate) struct Desk {
+    pub(crate) kit: Arc<Kit>,
+    pub(crate) team: Arc<Team>,
+    pub(crate) person: Person,
+    pub(crate) identity: String,
+    pub(crate) workplace: Workplace,
+    pub(crate) runtime: Arc<dyn Runtime>,
+    pub(crate) runtime_name: AdapterName,
+    pub(crate) acts: Acts,
+    /// Held by the one work item that runs.
+    pub(crate) work_slot: tokio::sync::Mutex<()>,
+    claims: Mutex<HashMap<ItemId, Weak<tokio::sync::Mutex<()>>>>,
+    repositories: Mutex<BTreeMap<RepoName, Repository>>,
+}
+
+impl Desk {
+    pub(crate) async fn set_up(kit: Arc<Kit>, team: Arc<Team>) -> Result<Self, Failure> {
+        let person = team.person(&kit.handle).cloned().ok_or_else(|| {
+            Failure::new("person.unknown", "The office's team has no such person. Add them to `people`.")
+        })?;
+        let context = AdapterContext {
+            team: team.clone(),
+            acting: Acting::Agent(kit.handle.clone()),
+            team_dir: kit.team_dir.clone(),
+            secrets: kit.secrets.clone(),
+            clock: kit.clock.clone(),
+            launcher: kit.launcher.clone(),
+        };
+        let (workplace, runtime) = tokio::try_join!(kit.registry.workplace(&context), kit.registry.runtime(&context))?;
+        let runtime_name = context.integration(PortKind::Runtime).unwrap_or(&team.integrations.runtime).adapter.clone();
+        if !kit.registry.capabilities(&context, PortKind::Runtime).contains(&Capability::RuntimePermissions) {
+            let message = format!("The runtime `{runtime_name}` cannot enforce a permission policy. Choose another.");
+            return Err(Failure::new("runtime.permissions", message));
+        }
+        tracing::info!(runtime = %runtime_name, model = %person.model, "runtime selected");
+        Ok(Self {
+            identity: prompt::identity(&team, &person),
+            kit,
+            team,
+            person,
+            workplace,
+            runtime,
+            runtime_name,
+            acts: Acts::default(),
+            work_slot: tokio::sync::Mutex::default(),
+            claims: Mutex::default(),
+            repositories: Mutex::default(),
+        })
+    }
+
+    /// The repositories that the person has a grant on.
+    pub(crate) fn grants(&self) -> impl Iterator<Item = (&RepoName, Access)> {
+        self.team.repos.iter().filter_map(|repo| Some((&repo.name, self.team.access(&self.person, &repo.name)?)))
+    }
+
+    /// A repository as it is now, with a way in.
+    pub(crate) async fn origin(&self, repo: &RepoName, access: Access) -> PortResult<Origin> {
+        let vcs = &self.workplace.vcs;
+        let (repository, credentials) = tokio::try_join!(vcs.repository(repo), vcs.git_credentials(repo, access))?;
+        locked(&self.repositories).insert(repo.clone(), repository.clone());
+        Ok(Origin { repository, access, credentials })
+    }
+
+    /// The repositories as they were last read.
+    pub(crate) fn repositories(&self) -> Vec<Repository> {
+        locked(&self.repositories).values().cloned().collect()
+    }
+
+    /// The lock that gives an item's [`Claim`].
+    pub(crate) fn claim(&self, item: ItemId) -> Arc<tokio::sync::Mutex<()>> {
+        let mut claims = locked(&self.claims);
+        claims.retain(|_, lock| lock.strong_count() > 0);
+        let lock = claims.get(&item).and_then(Weak::upgrade).unwrap_or_default();
+        claims.insert(item, Arc::downgrade(&lock));
+        lock
+    }
+}

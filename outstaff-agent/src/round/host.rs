@@ -1,0 +1,135 @@
+//! What the agent does for a running round, whether the runtime asks or a command in its shell.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use outstaff_core::failure::Failure;
+use outstaff_core::permissions::{PermissionPolicy, Places, Profile, ToolCall, Verdict};
+use outstaff_core::protocol::{AgentMessage, Offer};
+use outstaff_core::repository::Access;
+use outstaff_core::round::{self, Deeds, OnceKeys};
+use outstaff_core::verbs::{self, Answer, Verb, VerbSpec};
+use outstaff_ports::{ExposeSecret, ProcessGroup, RoundHost, RuntimeEvent, SecretString};
+use serde_json::Value;
+
+use super::transcript::Transcript;
+use crate::desk::Desk;
+use crate::locked;
+use crate::verbs::Caller;
+
+/// Masking anything shorter would garble ordinary text.
+const SHORTEST_SECRET: usize = 6;
+
+const TOOLS_AWAY: &str = "The work is over, and this turn is only for the journal entry. Answer in words.";
+
+pub(crate) struct Host {
+    pub(crate) desk: Arc<Desk>,
+    pub(crate) offer: Arc<Offer>,
+    pub(crate) deeds: Mutex<Deeds>,
+    pub(crate) once: Mutex<OnceKeys>,
+    pub(super) transcript: Transcript,
+    profile: Profile,
+    policy: PermissionPolicy,
+    group: Box<dyn ProcessGroup>,
+    secrets: Mutex<Vec<SecretString>>,
+    tools_away: AtomicBool,
+}
+
+impl Host {
+    pub(super) fn new(desk: Arc<Desk>, offer: Arc<Offer>, group: Box<dyn ProcessGroup>, temp_dir: PathBuf) -> Self {
+        let profile = round::profile(&desk.team, &desk.person, offer.kind);
+        let places = Places {
+            home: desk.kit.home.root().to_owned(),
+            temp_dir,
+            secrets_dir: desk.kit.secrets_dir.clone(),
+            default_branches: desk.repositories().into_iter().map(|repo| (repo.name, repo.default_branch)).collect(),
+        };
+        Self {
+            policy: PermissionPolicy::new(&desk.team, &desk.person, profile, places),
+            once: Mutex::new(OnceKeys::new(&desk.kit.handle, &offer)),
+            desk,
+            offer,
+            deeds: Mutex::default(),
+            transcript: Transcript::default(),
+            profile,
+            group,
+            secrets: Mutex::default(),
+            tools_away: AtomicBool::new(false),
+        }
+    }
+
+    pub(super) fn may_call(&self, verb: &VerbSpec) -> Result<(), Failure> {
+        if self.tools_away.load(Ordering::Relaxed) {
+            return Err(Failure::new("verb.denied", TOOLS_AWAY));
+        }
+        round::may_call(self.profile, &self.offer, verb)
+    }
+
+    /// Runs a verb for a caller in the directory `cwd`.
+    pub(crate) async fn verb(&self, name: &str, options: Value, cwd: Option<&Path>) -> Result<Answer, Failure> {
+        self.may_call(verbs::find(name)?)?;
+        Caller::in_round(self, cwd).run(Verb::parse(name, options)?).await
+    }
+
+    /// Answers a request in git's credential protocol; with nothing, unless it is for a granted repository.
+    pub(crate) async fn git_credential(&self, request: &str) -> Result<String, Failure> {
+        let Desk { team, person, workplace, .. } = &*self.desk;
+        let asked = self.desk.repositories().into_iter().find(|repo| round::asks_for(request, &repo.clone_url));
+        let Some((access, repo)) = asked.and_then(|repo| Some((team.access(person, &repo.name)?, repo.name))) else {
+            return Ok(String::new());
+        };
+        let access = if self.profile.honours_write_grants() { access } else { Access::Read };
+        let credentials = workplace.vcs.git_credentials(&repo, access).await?;
+        self.keep_secret(&credentials.password);
+        Ok(format!("username={}\npassword={}\n", credentials.username, credentials.password.expose_secret()))
+    }
+
+    /// Keeps a secret that the round was given out of what is reported about it.
+    pub(crate) fn keep_secret(&self, secret: &SecretString) {
+        let mut secrets = locked(&self.secrets);
+        let text = secret.expose_secret();
+        if text.len() >= SHORTEST_SECRET && secrets.iter().all(|known| known.expose_secret() != text) {
+            secrets.push(secret.clone());
+        }
+    }
+
+    pub(super) fn mask(&self, text: &str) -> String {
+        locked(&self.secrets).iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose_secret(), "***"))
+    }
+
+    /// Denies every tool call from now on.
+    pub(super) fn put_tools_away(&self) {
+        self.tools_away.store(true, Ordering::Relaxed);
+    }
+}
+
+#[async_trait]
+impl RoundHost for Host {
+    fn judge(&self, call: &ToolCall) -> Verdict {
+        if self.tools_away.load(Ordering::Relaxed) {
+            return Verdict::Deny { rule: "round.journal_turn", reason: TOOLS_AWAY.to_owned() };
+        }
+        self.policy.judge(call)
+    }
+
+    async fn run_verb(&self, name: &str, options: Value) -> Result<Answer, Failure> {
+        self.verb(name, options, None).await
+    }
+
+    fn report(&self, event: RuntimeEvent) {
+        let office = &self.desk.kit.office;
+        match event {
+            RuntimeEvent::Session(session_id, model) => {
+                office.tell(AgentMessage::Session { run: self.offer.run, session_id, model });
+            }
+            RuntimeEvent::Step(entry) => self.transcript.add(self, entry),
+            RuntimeEvent::Windows(windows) => office.mention(AgentMessage::Usage { windows }),
+        }
+    }
+
+    fn processes(&self) -> &dyn ProcessGroup {
+        &*self.group
+    }
+}

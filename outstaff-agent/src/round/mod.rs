@@ -1,0 +1,151 @@
+//! One round: from the offer to the office's taking in of its end.
+
+mod host;
+mod stage;
+mod temp_dir;
+mod transcript;
+mod turns;
+
+use std::panic::AssertUnwindSafe;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+pub(crate) use host::Host;
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::ItemId;
+use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage};
+use outstaff_core::round::{Home, links_in};
+use outstaff_core::text::clip;
+use outstaff_core::work::{HandBackStatus, ModelUsage, WorkKind};
+use outstaff_ports::{PortResult, ProcessGroup, Stop};
+use stage::Stage;
+pub(crate) use temp_dir::{remove_temp_dir, remove_tree};
+use turns::Ending;
+
+use crate::agent::Kit;
+use crate::desk::{Claim, Desk};
+use crate::waiting::sleep;
+
+/// The most characters of a summary or a failure, so that the message that carries it fits a frame.
+const SUMMARY_LIMIT: usize = 20_000;
+
+/// Where the agent notes what rounds have outside its home, so that it is found after a crash.
+pub(crate) fn records(home: &Home) -> PathBuf {
+    home.private().join("rounds")
+}
+
+/// A new group for an item's processes, once nothing is left of its last one.
+pub(crate) async fn processes(kit: &Kit, item: ItemId) -> PortResult<Box<dyn ProcessGroup>> {
+    kit.launcher.group(records(&kit.home).join(item.to_string())).await
+}
+
+/// Runs an offer when its turn comes, unless `closing` is raised first. Gives the item's claim if it was taken up.
+pub(crate) async fn run(desk: &Arc<Desk>, offer: Offer, stop: &Stop, closing: &Stop) -> Option<Claim> {
+    let its_turn = async {
+        let slot = if offer.kind == WorkKind::Chat { None } else { Some(desk.work_slot.lock().await) };
+        (slot, desk.claim(offer.run.item).lock_owned().await)
+    };
+    let (_slot, claim) = closing.unless_raised(stop.unless_raised(its_turn)).await??;
+    if !closing.is_raised()
+        && let Some(end) = play(desk, &Arc::new(offer), stop).await
+        && let Err(error) = desk.kit.office.ask(end).await
+    {
+        tracing::warn!(%error, "the office did not take in the round's end");
+    }
+    Some(claim)
+}
+
+/// The message that ends the round, once its processes are gone; `None` if the offer was withdrawn.
+async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<AgentMessage> {
+    let cut = stop.child();
+    let mut usage = Vec::new();
+    let work = async {
+        let (accepted, stage) =
+            tokio::join!(accept(desk, offer, &cut), cut.unless_raised(caught(Stage::set(desk, offer))));
+        let ending = match stage {
+            Some(Ok(stage)) => {
+                let turns = async {
+                    if cut.is_raised() { Ok(Ending::interrupted("")) } else { stage.play(&cut, &mut usage).await }
+                };
+                let ending = caught(turns).await;
+                stage.strike().await;
+                ending
+            }
+            Some(Err(failure)) => Err(failure),
+            None => Ok(Ending::interrupted("")),
+        };
+        accepted.then_some(ending)
+    };
+    let limit = desk.team.policies.run.timeout_minutes.duration();
+    let time_limit = async {
+        sleep(&*desk.kit.clock, limit).await;
+        cut.raise();
+        std::future::pending().await
+    };
+    let ending = tokio::select! { ending = work => ending, never = time_limit => never }?;
+
+    let timed_out =
+        |ending: &Ending| ending.status == HandBackStatus::Interrupted && cut.is_raised() && !stop.is_raised();
+    let ending = ending.and_then(|ending| {
+        let message = "The round reached its time limit, `policies.run.timeout_minutes`. Its work is kept.";
+        if timed_out(&ending) { Err(Failure::new("round.timed_out", message)) } else { Ok(ending) }
+    });
+    Some(last_message(offer, ending, usage))
+}
+
+fn last_message(offer: &Offer, ending: Result<Ending, Failure>, usage: Vec<ModelUsage>) -> AgentMessage {
+    let run = offer.run;
+    match ending {
+        Ok(Ending { status, summary, to_review, journal }) => AgentMessage::Handback(HandBack {
+            run,
+            status,
+            links: links_in(&summary),
+            summary: clip(&summary, SUMMARY_LIMIT).into_owned(),
+            to_review,
+            journal: Some(journal),
+            usage,
+        }),
+        Err(failure) => AgentMessage::Fail { run, error: clip(&failure.message, SUMMARY_LIMIT).into_owned(), usage },
+    }
+}
+
+/// Takes the offer, and returns once the round may start. If it was withdrawn, `cut` is raised.
+async fn accept(desk: &Desk, offer: &Offer, cut: &Stop) -> bool {
+    let (runtime, model) = (desk.runtime_name.clone(), desk.person.model_for(offer.kind).clone());
+    match desk.kit.office.ask(AgentMessage::Accept { run: offer.run, runtime, model }).await {
+        Ok(OfficeMessage::Accepted { acts }) => {
+            cut.unless_raised(async { tokio::join!(desk.acts.made(&acts), show_eyes(desk, offer)) }).await;
+            true
+        }
+        _ => {
+            cut.raise();
+            false
+        }
+    }
+}
+
+/// Shows the reviewers that their comments were seen.
+async fn show_eyes(desk: &Desk, offer: &Offer) {
+    if !matches!(offer.kind, WorkKind::ReviewFeedback | WorkKind::MergedFeedback) {
+        return;
+    }
+    for feedback in &offer.context.feedback {
+        if let (Some(pr), Some(comment)) = (feedback.on.pr(), &feedback.comment)
+            && let Err(error) = desk.workplace.vcs.acknowledge(pr, comment).await
+        {
+            tracing::warn!(%pr, %comment, %error, "could not react to a comment");
+        }
+    }
+}
+
+/// Turns a panic into a failure, so that the round is still ended and the agent goes on.
+async fn caught<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| {
+        let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Failure::new(
+            "round.crashed",
+            format!("The round crashed: {}. Its work is kept.", said.unwrap_or("a panic")),
+        ))
+    })
+}

@@ -1,0 +1,154 @@
+//! A round's conversation with its runtime: the work, perhaps one reminder, and the journal entry.
+
+use std::time::Duration;
+
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::Subject;
+use outstaff_core::prompt;
+use outstaff_core::protocol::AgentMessage;
+use outstaff_core::round::{Conclusion, Journal};
+use outstaff_core::work::{HandBackStatus, ModelUsage};
+use outstaff_ports::{PortError, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose};
+
+use super::stage::Stage;
+use crate::locked;
+use crate::waiting::sleep;
+
+/// How long a runtime may take to stop or to close before it is left to the end of its process group.
+const GRACE: Duration = Duration::from_secs(5);
+
+const SESSION_RESTARTED: &str = "The stored session could not be resumed, so a new one was started from the journal.";
+
+/// How a round is handed back.
+pub(super) struct Ending {
+    pub(super) status: HandBackStatus,
+    pub(super) summary: String,
+    pub(super) to_review: Vec<Subject>,
+    pub(super) journal: String,
+}
+
+impl Ending {
+    pub(super) fn interrupted(last_message: &str) -> Self {
+        let journal = Journal::from_message(last_message).to_string();
+        Self { status: HandBackStatus::Interrupted, summary: last_message.to_owned(), to_review: Vec::new(), journal }
+    }
+}
+
+pub(super) async fn converse(stage: &Stage, stop: &Stop, usage: &mut Vec<ModelUsage>) -> Result<Ending, Failure> {
+    let Some(opened) = stop.unless_raised(open(stage)).await else { return Ok(Ending::interrupted("")) };
+    let (session, restarted) = opened?;
+    let mut talk = Talk { stage, session, stop, usage, message: String::new() };
+    let ending = talk.work(restarted).await;
+    tokio::select! { () = talk.session.close() => {}, () = sleep(&*stage.host.desk.kit.clock, GRACE) => {} }
+    ending.map(|Ending { summary, journal, status, to_review }| Ending {
+        summary: stage.host.mask(&summary),
+        journal: stage.host.mask(&journal),
+        status,
+        to_review,
+    })
+}
+
+/// The session, and whether it stands in for one that was lost.
+async fn open(stage: &Stage) -> Result<(Box<dyn Session>, bool), PortError> {
+    let Stage { host, spec, .. } = stage;
+    match host.desk.runtime.open(spec.clone(), host.clone()).await {
+        Err(PortError::NotFound(_)) if spec.resume.is_some() => {
+            host.desk
+                .kit
+                .office
+                .tell(AgentMessage::Journal { item: host.offer.run.item, text: SESSION_RESTARTED.into() });
+            Ok((host.desk.runtime.open(SessionSpec { resume: None, ..spec.clone() }, host.clone()).await?, true))
+        }
+        opened => Ok((opened?, false)),
+    }
+}
+
+struct Talk<'a> {
+    stage: &'a Stage,
+    session: Box<dyn Session>,
+    stop: &'a Stop,
+    usage: &'a mut Vec<ModelUsage>,
+    /// The last thing that the runtime said.
+    message: String,
+}
+
+impl Talk<'_> {
+    async fn work(&mut self, restarted: bool) -> Result<Ending, Failure> {
+        let host = &self.stage.host;
+        let mut turn = Turn { purpose: TurnPurpose::Work, prompt: self.stage.prompt(restarted) };
+        let (status, to_review) = loop {
+            let purpose = turn.purpose;
+            match self.turn(turn).await {
+                TurnEnd::Finished => {}
+                TurnEnd::Interrupted => return Ok(Ending::interrupted(&self.message)),
+                TurnEnd::Failed(reason) => return Err(Failure::new("round.failed", reason)),
+            }
+            match self.conclude().await {
+                Conclusion::HandBack(status, to_review) => break (status, to_review),
+                Conclusion::NothingToReview => locked(&host.deeds).stated = None,
+            }
+            if purpose == TurnPurpose::Reminder {
+                break (HandBackStatus::Blocked, Vec::new());
+            }
+            turn = Turn { purpose: TurnPurpose::Reminder, prompt: prompt::REMINDER.to_owned() };
+        };
+
+        let stated = locked(&host.deeds).stated.take();
+        let summary = stated.as_ref().and_then(|stated| stated.summary.clone()).unwrap_or_else(|| self.message.clone());
+        let journal = match stated.and_then(|stated| Journal::stated(&stated, &summary)) {
+            Some(journal) => journal,
+            None => self.ask_for_journal().await.unwrap_or_else(|| Journal::from_message(&summary)),
+        };
+        Ok(Ending { status, summary, to_review, journal: journal.to_string() })
+    }
+
+    async fn conclude(&mut self) -> Conclusion {
+        let host = &self.stage.host;
+        // A pull request in review counts as it stands, so only a draft needs looking at.
+        if let Some(brief) = host.offer.pr().filter(|brief| brief.pr.draft)
+            && self.stage.pushed().await
+        {
+            locked(&host.deeds).results.push(Subject::Pr(brief.pr.id.clone()));
+        }
+        locked(&host.deeds).conclude(&host.offer)
+    }
+
+    async fn ask_for_journal(&mut self) -> Option<Journal> {
+        self.stage.host.put_tools_away();
+        let end = self.turn(Turn { purpose: TurnPurpose::Journal, prompt: prompt::JOURNAL.to_owned() }).await;
+        Journal::parse(&self.message).filter(|_| end == TurnEnd::Finished)
+    }
+
+    async fn turn(&mut self, turn: Turn) -> TurnEnd {
+        let (stop, clock) = (self.stop, &*self.stage.host.desk.kit.clock);
+        if stop.is_raised() {
+            return TurnEnd::Interrupted;
+        }
+        let out_of_grace = async {
+            stop.raised().await;
+            sleep(clock, GRACE).await;
+        };
+        let result = tokio::select! {
+            result = self.session.turn(turn, stop.clone()) => result,
+            () = out_of_grace => return TurnEnd::Interrupted,
+        };
+        result.usage.into_iter().for_each(|used| add_usage(self.usage, used));
+        if !result.message.trim().is_empty() {
+            self.message = result.message;
+        }
+        match result.end {
+            // Being stopped makes some runtimes report a failure, which must not count against the item.
+            TurnEnd::Failed(_) if stop.is_raised() => TurnEnd::Interrupted,
+            end => end,
+        }
+    }
+}
+
+fn add_usage(total: &mut Vec<ModelUsage>, used: ModelUsage) {
+    let Some(sum) = total.iter_mut().find(|sum| sum.model == used.model) else { return total.push(used) };
+    sum.input_tokens = sum.input_tokens.saturating_add(used.input_tokens);
+    sum.output_tokens = sum.output_tokens.saturating_add(used.output_tokens);
+    sum.cache_read_tokens = sum.cache_read_tokens.saturating_add(used.cache_read_tokens);
+    sum.cache_creation_tokens = sum.cache_creation_tokens.saturating_add(used.cache_creation_tokens);
+    sum.cost_micro_usd = sum.cost_micro_usd.zip(used.cost_micro_usd).map(|(a, b)| a.saturating_add(b));
+}

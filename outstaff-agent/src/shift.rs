@@ -1,0 +1,175 @@
+//! The agent's loop, from one setting-up to the next.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::RunId;
+use outstaff_core::protocol::{AgentMessage, Frame, Offer, OfficeMessage, Welcome};
+use outstaff_ports::{FrameReceiver, Stop};
+use tokio::sync::Notify;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+use tracing::Instrument;
+
+use crate::desk::Desk;
+use crate::office::Connection;
+use crate::waiting::sleep;
+use crate::{locked, round, sweep};
+
+/// How long a stopping agent waits for its hand-backs to be taken in.
+const LAST_WORDS: Duration = Duration::from_secs(15);
+
+/// After this many heartbeats without a word from the office, the connection counts as lost.
+const SILENT_BEATS: u32 = 3;
+
+#[derive(PartialEq, Eq)]
+pub(crate) enum ShiftEnd {
+    Stopped,
+    TeamChanged,
+}
+
+enum Hangup {
+    Lost,
+    Replaced,
+    /// The shift is closing, and its rounds are over.
+    Finished,
+}
+
+pub(crate) struct Shift {
+    desk: Arc<Desk>,
+    /// Interrupts every round.
+    halt: Stop,
+    /// Lets the rounds that run finish, and starts no other.
+    closing: Stop,
+    /// The runs that were offered and whose end the office has not taken in, each with what interrupts it.
+    runs: Arc<Mutex<HashMap<RunId, Stop>>>,
+    rounds: TaskTracker,
+    connected: Arc<Notify>,
+}
+
+impl Shift {
+    pub(crate) fn new(desk: Arc<Desk>, stop: &Stop) -> Self {
+        let halt = stop.child();
+        let closing = halt.child();
+        Self { desk, halt, closing, runs: Arc::default(), rounds: TaskTracker::new(), connected: Arc::default() }
+    }
+
+    pub(crate) async fn run(self, connection: Connection) -> Result<ShiftEnd, Failure> {
+        let (desk, connected) = (self.desk.clone(), self.connected.clone());
+        let chores = async move { tokio::join!(desk.acts.keep_making(&desk), sweep::keep_house(&desk, &connected)) };
+        let _chores = AbortOnDropHandle::new(tokio::spawn(chores.in_current_span()));
+        self.rounds.close();
+
+        let served = self.serve(connection).await;
+        if served.is_ok() && !self.halt.is_raised() {
+            return Ok(ShiftEnd::TeamChanged);
+        }
+        self.halt.raise();
+        self.desk.kit.office.close();
+        self.rounds.wait().await;
+        served.map(|()| ShiftEnd::Stopped)
+    }
+
+    async fn serve(&self, mut connection: Connection) -> Result<(), Failure> {
+        let office = &self.desk.kit.office;
+        loop {
+            let Connection { welcome, sender, receiver } = connection;
+            let beat = Duration::from_secs(welcome.heartbeat_seconds.max(1));
+            office.resume(sender);
+            self.welcomed(welcome);
+            let hangup = self.listen(receiver, beat).await;
+            office.hang_up();
+            match hangup {
+                Hangup::Lost if !self.halt.is_raised() => tracing::warn!("lost the office"),
+                Hangup::Lost | Hangup::Finished => return Ok(()),
+                Hangup::Replaced => {
+                    return Err(Failure::new("agent.replaced", "Another took its place. Run one of each person."));
+                }
+            }
+            let Some(reconnected) = self.halt.unless_raised(office.reconnect()).await else { return Ok(()) };
+            connection = reconnected?;
+        }
+    }
+
+    fn welcomed(&self, Welcome { team, resume, acts, .. }: Welcome) {
+        if team != self.desk.team {
+            tracing::info!("the team has changed: setting up again once idle");
+            self.closing.raise();
+        }
+        for run in resume.into_iter().filter(|run| !locked(&self.runs).contains_key(run)) {
+            self.desk.kit.office.tell(AgentMessage::Decline { run });
+        }
+        acts.into_iter().for_each(|act| self.desk.acts.add(act));
+        self.connected.notify_one();
+    }
+
+    async fn listen(&self, mut receiver: FrameReceiver<OfficeMessage>, beat: Duration) -> Hangup {
+        let clock = &*self.desk.kit.clock;
+        let mut finished = Box::pin(async {
+            self.closing.raised().await;
+            let out_of_time = async {
+                self.halt.raised().await;
+                sleep(clock, LAST_WORDS).await;
+            };
+            tokio::select! { () = self.rounds.wait() => {}, () = out_of_time => {} }
+        });
+        let (mut next_beat, mut silent_beats) = (clock.sleep_until(clock.now() + beat), 0);
+        loop {
+            tokio::select! {
+                frame = receiver.next() => {
+                    silent_beats = 0;
+                    match frame {
+                        None => return Hangup::Lost,
+                        Some(Frame { message: OfficeMessage::Replaced {}, .. }) => return Hangup::Replaced,
+                        Some(frame) => self.take_in(frame),
+                    }
+                }
+                () = &mut next_beat => {
+                    if silent_beats == SILENT_BEATS {
+                        return Hangup::Lost;
+                    }
+                    let runs = locked(&self.runs).keys().copied().collect();
+                    self.desk.kit.office.mention(AgentMessage::Heartbeat { runs });
+                    (next_beat, silent_beats) = (clock.sleep_until(clock.now() + beat), silent_beats + 1);
+                }
+                () = &mut finished => return Hangup::Finished,
+            }
+        }
+    }
+
+    fn take_in(&self, Frame { reply_to, message, .. }: Frame<OfficeMessage>) {
+        match (message, reply_to) {
+            (OfficeMessage::Offer(offer), _) => self.offered(*offer),
+            (OfficeMessage::Act(act), _) => self.desk.acts.add(act),
+            (OfficeMessage::Stop { run, .. }, _) => match locked(&self.runs).get(&run) {
+                Some(stop) => stop.raise(),
+                None => tracing::debug!(%run, "asked to stop a run that is over"),
+            },
+            (answer, Some(id)) => self.desk.kit.office.answered(&id, answer),
+            (_, None) => tracing::warn!("the office sent an answer to nothing"),
+        }
+    }
+
+    fn offered(&self, offer: Offer) {
+        let (run, stop) = (offer.run, self.halt.child());
+        let mut running = locked(&self.runs);
+        if self.closing.is_raised() || running.contains_key(&run) {
+            return;
+        }
+        // The office has given up on any earlier run of the item.
+        let superseded = running.iter().filter(|(other, _)| other.item == run.item && other.number < run.number);
+        superseded.for_each(|(_, stop)| stop.raise());
+        running.insert(run, stop.clone());
+
+        let (desk, closing, runs) = (self.desk.clone(), self.closing.clone(), self.runs.clone());
+        let round = async move {
+            let claim = round::run(&desk, offer, &stop, &closing).await;
+            locked(&runs).remove(&run);
+            if let Some(claim) = claim.filter(|_| !closing.is_raised()) {
+                sweep::after_round(&desk, run.item, claim).await;
+            }
+        };
+        self.rounds.spawn(round.instrument(tracing::info_span!("round", %run)));
+    }
+}

@@ -1,0 +1,105 @@
+//! Keeping the agent's home in order: clones that are ready, and nothing left of items that are over.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::ItemId;
+use outstaff_core::protocol::{AgentMessage, OfficeMessage, WorkState};
+use outstaff_core::round::Site;
+use outstaff_ports::SavedWork;
+use tokio::sync::Notify;
+
+use crate::desk::{Claim, Desk};
+use crate::round;
+use crate::waiting::sleep;
+
+const SWEEP_EVERY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Clones, and sweeps after each connection and daily.
+pub(crate) async fn keep_house(desk: &Desk, connected: &Notify) {
+    let sweeps = async {
+        loop {
+            tokio::select! { () = connected.notified() => {}, () = sleep(&*desk.kit.clock, SWEEP_EVERY) => {} }
+            if let Err(error) = sweep(desk).await {
+                tracing::warn!(%error, "could not sweep");
+            }
+        }
+    };
+    tokio::join!(prepare_clones(desk), sweeps);
+}
+
+/// Only the repository where new work usually starts is worth a spare worktree's room on the disk.
+async fn prepare_clones(desk: &Desk) {
+    let usual = Site::usual_repo(&desk.team, &desk.person).map(|repo| &repo.name);
+    for (repo, access) in desk.grants() {
+        let checkouts = &desk.kit.checkouts;
+        let prepared = async {
+            let origin = desk.origin(repo, access).await?;
+            if Some(repo) == usual { checkouts.prepare(&origin).await } else { checkouts.follow(&origin).await }
+        };
+        if let Err(error) = prepared.await {
+            tracing::warn!(%repo, %error, "could not update a clone");
+        }
+    }
+}
+
+async fn sweep(desk: &Desk) -> Result<(), Failure> {
+    let scratches = std::fs::read_dir(desk.kit.home.scratches()).into_iter().flatten().flatten();
+    let mut items: BTreeSet<ItemId> = scratches.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    items.extend(desk.kit.checkouts.items().await?);
+    let mut idle: Vec<(ItemId, Claim)> =
+        items.into_iter().filter_map(|item| Some((item, desk.claim(item).try_lock_owned().ok()?))).collect();
+    let over = over(desk, idle.iter().map(|(item, _)| *item).collect()).await?;
+    idle.retain(|(item, _)| over.contains(item));
+    for (item, _claim) in idle {
+        // What a killed agent's round started may not be gone yet.
+        round::processes(&desk.kit, item).await?.end().await;
+        clear(desk, item).await;
+    }
+    Ok(())
+}
+
+/// Clears away an item that its round has ended. The office decides that: late input keeps even a done one open.
+pub(crate) async fn after_round(desk: &Desk, item: ItemId, claim: Claim) {
+    let Ok(over) = over(desk, vec![item]).await else { return };
+    if over.contains(&item) {
+        clear(desk, item).await;
+    } else {
+        round::remove_temp_dir(&desk.kit.home, item).await;
+        drop(claim);
+        // The item keeps its worktree, which was the spare one.
+        prepare_clones(desk).await;
+    }
+}
+
+/// Those of the items that need nothing on disk any more.
+async fn over(desk: &Desk, items: Vec<ItemId>) -> Result<Vec<ItemId>, Failure> {
+    if items.is_empty() {
+        return Ok(items);
+    }
+    Ok(match desk.kit.office.ask(AgentMessage::WorkStatus { items }).await? {
+        OfficeMessage::WorkStates { states } => {
+            states.into_iter().filter(|(_, state)| *state != WorkState::Open).map(|(item, _)| item).collect()
+        }
+        _ => Vec::new(),
+    })
+}
+
+async fn clear(desk: &Desk, item: ItemId) {
+    let home = &desk.kit.home;
+    let note = |text| desk.kit.office.tell(AgentMessage::Journal { item, text });
+    match desk.kit.checkouts.remove(item).await {
+        Ok(saved) => saved.iter().for_each(|SavedWork { repo, reference }| {
+            tracing::info!(%item, %repo, reference, "saved unfinished work");
+            note(format!("Unfinished work was saved as {reference} in {}.", home.repo(repo).display()));
+        }),
+        Err(error) => {
+            tracing::warn!(%item, %error, "a worktree stays");
+            note(format!("The worktree stays. {error}"));
+        }
+    }
+    round::remove_temp_dir(home, item).await;
+    round::remove_tree(home.scratch(item)).await;
+    tracing::debug!(%item, "cleared away");
+}

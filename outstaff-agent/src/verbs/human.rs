@@ -1,0 +1,37 @@
+//! The verbs, for the team's humans.
+
+use async_trait::async_trait;
+use outstaff_core::failure::Failure;
+use outstaff_core::team::Member;
+use outstaff_core::verbs::{Answer, Verb, lookup};
+use outstaff_ports::{Acting, AdapterContext, Registry, VerbRunner, Workplace};
+use tokio::sync::OnceCell;
+
+use super::Caller;
+
+/// Runs verbs as one of the team's humans.
+pub struct HumanVerbs {
+    registry: Registry,
+    context: AdapterContext,
+    /// Each human's ports, made when they first act.
+    workplaces: Vec<OnceCell<Workplace>>,
+}
+
+impl HumanVerbs {
+    /// Runs verbs through these adapters. Whoever acts in `context` is replaced by the human of each call.
+    pub fn new(registry: Registry, context: AdapterContext) -> Self {
+        let workplaces = context.team.humans().iter().map(|_| OnceCell::new()).collect();
+        Self { registry, context, workplaces }
+    }
+}
+
+#[async_trait]
+impl VerbRunner for HumanVerbs {
+    async fn run(&self, verb: &str, options: serde_json::Value, acting_as: Option<String>) -> Result<Answer, Failure> {
+        let (team, verb) = (&*self.context.team, Verb::parse(verb, options)?);
+        let index = lookup::human(team, acting_as.as_deref())?;
+        let make = || async { self.registry.workplace(&self.context.acting_as(Acting::Human(index))).await };
+        let workplace = self.workplaces[index].get_or_try_init(make).await?;
+        Caller { team, member: Member::Human(&team.humans()[index]), workplace, round: None, cwd: None }.run(verb).await
+    }
+}

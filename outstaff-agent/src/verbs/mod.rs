@@ -1,0 +1,102 @@
+//! The one executor of the verbs, for agents and humans alike.
+
+mod human;
+mod opening;
+mod pull_requests;
+mod tickets;
+
+use std::path::Path;
+
+pub use human::HumanVerbs;
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::{OnceKey, Subject};
+use outstaff_core::protocol::AgentMessage;
+use outstaff_core::round::Deeds;
+use outstaff_core::team::{Member, Team};
+use outstaff_core::verbs::{Answer, Handback, Verb, answers};
+use outstaff_ports::{PortError, PortResult, Workplace};
+
+use crate::locked;
+use crate::round::Host;
+
+/// Someone who runs a verb, with their own ports.
+pub(crate) struct Caller<'a> {
+    team: &'a Team,
+    member: Member<'a>,
+    workplace: &'a Workplace,
+    round: Option<&'a Host>,
+    /// Where a command in a round was run.
+    cwd: Option<&'a Path>,
+}
+
+impl<'a> Caller<'a> {
+    pub(crate) fn in_round(round: &'a Host, cwd: Option<&'a Path>) -> Self {
+        let desk = &round.desk;
+        Self {
+            team: &desk.team,
+            member: Member::Agent(&desk.person),
+            workplace: &desk.workplace,
+            round: Some(round),
+            cwd,
+        }
+    }
+
+    pub(crate) async fn run(&self, verb: Verb) -> Result<Answer, Failure> {
+        match verb {
+            Verb::Me(_) => Ok(answers::me(self.team, self.member)),
+            Verb::ShowTeam(_) => Ok(answers::team(self.team)),
+            Verb::TicketCreate(options) => self.ticket_create(options).await,
+            Verb::TicketShow(options) => self.ticket_show(options).await,
+            Verb::TicketList(options) => self.ticket_list(options).await,
+            Verb::TicketComment(options) => self.ticket_comment(options).await,
+            Verb::TicketAssign(options) => self.ticket_assign(options).await,
+            Verb::TicketMove(options) => self.ticket_move(options).await,
+            Verb::PrOpen(options) => self.pr_open(options).await,
+            Verb::PrList(options) => self.pr_list(options).await,
+            Verb::PrStatus(options) => self.pr_status(options).await,
+            Verb::PrDiff(options) => self.pr_diff(options).await,
+            Verb::PrConversation(options) => self.pr_conversation(options).await,
+            Verb::PrThreads(options) => self.pr_threads(options).await,
+            Verb::PrComment(options) => self.pr_comment(options).await,
+            Verb::PrReview(options) => self.pr_review(options).await,
+            Verb::PrMerge(options) => self.pr_merge(options).await,
+            Verb::Handback(options) => self.handback(options),
+        }
+    }
+
+    fn handback(&self, options: Handback) -> Result<Answer, Failure> {
+        let outside = || Failure::new("round.required", "`ost handback` ends an agent's round, and works only in one.");
+        let answer = answers::handback(options.status);
+        locked(&self.round.ok_or_else(outside)?.deeds).stated = Some(options);
+        Ok(answer)
+    }
+
+    /// Makes a write that a round which is run again must not repeat. `content` is all that tells it from another.
+    async fn once<T, F>(&self, content: &[&str], write: impl FnOnce(Option<OnceKey>) -> F) -> PortResult<T>
+    where
+        F: Future<Output = PortResult<T>>,
+    {
+        let Some(round) = self.round else { return write(None).await };
+        let key = locked(&round.once).key(content);
+        write(Some(key)).await.inspect(|_| locked(&round.once).made(content))
+    }
+
+    /// Takes note of what a round did.
+    fn record(&self, deed: impl FnOnce(&mut Deeds)) {
+        if let Some(round) = self.round {
+            deed(&mut locked(&round.deeds));
+        }
+    }
+
+    /// Tells the office what a round made.
+    fn created(&self, subject: Subject) {
+        if let Some(round) = self.round {
+            round.desk.kit.office.tell(AgentMessage::WorkCreated { run: round.offer.run, subject });
+        }
+    }
+}
+
+/// A port's answer, with our own words for a thing that does not exist.
+fn found<T>(answer: PortResult<T>, missing: impl FnOnce() -> Failure) -> Result<T, Failure> {
+    answer.map_err(|error| if matches!(error, PortError::NotFound(_)) { missing() } else { error.into() })
+}
