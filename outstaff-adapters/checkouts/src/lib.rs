@@ -1,1 +1,130 @@
 //! An Outstaff agent's clones and worktrees.
+//!
+//! What needs the user's transports or filters is done by the real `git`. The rest is done in process, and a
+//! finished worktree is cleaned and kept as a spare, so that the next one is ready after a few renames.
+
+mod branch;
+mod clone;
+mod git;
+mod leftovers;
+mod saving;
+mod settings;
+mod spares;
+mod tree;
+mod worktrees;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+use clone::{BaseClone, Memory};
+use git::Git;
+use outstaff_core::ids::{ItemId, RepoName};
+use outstaff_core::round::Home;
+use outstaff_ports::{Checkouts, Launcher, Origin, PortError, PortResult, SavedWork, Stop, Tip, Worktree};
+use tokio::task::spawn_blocking;
+use tree::Tree;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// The clones and worktrees in one agent's home.
+pub struct GitCheckouts {
+    home: Home,
+    launcher: Arc<dyn Launcher>,
+    clones: Mutex<HashMap<RepoName, Arc<tokio::sync::Mutex<Memory>>>>,
+}
+
+impl GitCheckouts {
+    /// Keeps them in `home`, the same directory that the agent is given, and starts `git` through `launcher`.
+    pub fn new(home: impl Into<PathBuf>, launcher: Arc<dyn Launcher>) -> Self {
+        let home = home.into();
+        Self { home: Home::new(std::path::absolute(&home).unwrap_or(home)), launcher, clones: Mutex::default() }
+    }
+
+    /// Does one job in a clone, when no other is being done there. Dropping the future ends any `git` that it runs.
+    async fn in_clone<T: Send + 'static>(
+        &self,
+        repo: &RepoName,
+        doing: &str,
+        job: impl FnOnce(&mut BaseClone<'_>) -> Result<T> + Send + 'static,
+    ) -> PortResult<T> {
+        let memory =
+            self.clones.lock().unwrap_or_else(PoisonError::into_inner).entry(repo.clone()).or_default().clone();
+        let mut memory = memory.lock_owned().await;
+        let abandoned = RaisedOnDrop(Stop::new());
+        let git = Git::new(self.launcher.clone(), &self.home, repo, abandoned.0.clone());
+        let (home, name) = (self.home.clone(), repo.clone());
+        let done = spawn_blocking(move || {
+            let mut clone = BaseClone::new(&home, &name, git, &mut memory);
+            let done = clone.recover().and_then(|()| job(&mut clone));
+            clone.trash.empty_later();
+            done
+        });
+        let done = done.await.unwrap_or_else(|panic| Err(panic.into()));
+        done.map_err(|cause| PortError::unavailable(format_args!("{doing} {repo}"), cause))
+    }
+
+    /// Each item that has anything of a worktree, with its repository.
+    fn worktrees(&self) -> Vec<(RepoName, ItemId)> {
+        let repos = leftovers::names_in(&self.home.repos()).map(RepoName::from);
+        repos.flat_map(|repo| Tree::items(&self.home, &repo).map(move |item| (repo.clone(), item))).collect()
+    }
+}
+
+struct RaisedOnDrop(Stop);
+
+impl Drop for RaisedOnDrop {
+    fn drop(&mut self) {
+        self.0.raise();
+    }
+}
+
+#[async_trait]
+impl Checkouts for GitCheckouts {
+    async fn follow(&self, origin: &Origin) -> PortResult<()> {
+        let (repo, origin) = (&origin.repository.name, origin.clone());
+        self.in_clone(repo, "update the clone of", move |clone| clone.follow(&origin, None).map(drop)).await
+    }
+
+    async fn prepare(&self, origin: &Origin) -> PortResult<()> {
+        let (repo, origin) = (&origin.repository.name, origin.clone());
+        let prepare = move |clone: &mut BaseClone<'_>| match clone.follow(&origin, None)? {
+            (_, Some(latest)) => clone.stock_spare(latest),
+            (_, None) => Ok(()),
+        };
+        self.in_clone(repo, "update the clone of", prepare).await
+    }
+
+    async fn worktree(&self, origin: &Origin, item: ItemId, on: Option<Tip>) -> PortResult<Worktree> {
+        let (repo, origin) = (&origin.repository.name, origin.clone());
+        self.in_clone(repo, "make a worktree of", move |clone| clone.worktree(&origin, item, on.as_ref())).await
+    }
+
+    async fn tip(&self, repo: &RepoName, item: ItemId) -> PortResult<Option<Tip>> {
+        let tree = Tree::of_item(&self.home, repo, item);
+        if !tree.exists() {
+            return Err(PortError::NotFound(format!("{item} has no worktree of {repo}.")));
+        }
+        let tip = spawn_blocking(move || tree.tip()).await.unwrap_or_else(|panic| Err(panic.into()));
+        tip.map_err(|cause| PortError::unavailable(format_args!("read the worktree of {repo}"), cause))
+    }
+
+    async fn items(&self) -> PortResult<Vec<ItemId>> {
+        let items: std::collections::BTreeSet<_> = self.worktrees().into_iter().map(|(_, item)| item).collect();
+        Ok(items.into_iter().collect())
+    }
+
+    async fn remove(&self, item: ItemId) -> PortResult<Vec<SavedWork>> {
+        let mut saved = Vec::new();
+        for repo in leftovers::names_in(&self.home.repos()).map(RepoName::from) {
+            let tree = Tree::of_item(&self.home, &repo, item);
+            if tree.files.exists() || tree.admin.exists() {
+                let doing = format!("save the work in {}, a worktree of", tree.files.display());
+                let references = self.in_clone(&repo, &doing, move |clone| clone.remove(item)).await?;
+                saved.extend(references.into_iter().map(|reference| SavedWork { repo: repo.clone(), reference }));
+            }
+        }
+        Ok(saved)
+    }
+}

@@ -1,0 +1,104 @@
+//! The one place where the real `git` is started.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use base64::Engine;
+use outstaff_core::ids::RepoName;
+use outstaff_core::round::{Home, command_env};
+use outstaff_core::text::printable;
+use outstaff_ports::{ExposeSecret, Launch, Launcher, Origin, ProcessGroup, Stop};
+use tokio::io::AsyncReadExt;
+use tokio::runtime::Handle;
+
+use crate::Result;
+use crate::tree::Tree;
+
+const OUTPUT_KEPT: u64 = 4096;
+
+/// Runs `git` in one clone, from a thread that may block.
+pub(crate) struct Git {
+    launcher: Arc<dyn Launcher>,
+    home: Home,
+    group: PathBuf,
+    runtime: Handle,
+    abandoned: Stop,
+    /// Settings for our own commands. They travel in the environment, so the token is on no disk or command line.
+    settings: Vec<(String, String)>,
+}
+
+impl Git {
+    pub(crate) fn new(launcher: Arc<dyn Launcher>, home: &Home, repo: &RepoName, abandoned: Stop) -> Self {
+        let settings = [
+            // The clone's helper works only in a round.
+            ("credential.helper", ""),
+            ("core.hooksPath", "/dev/null"),
+            ("core.fsmonitor", "false"),
+            // A transfer that stalls for this many seconds is given up.
+            ("http.lowSpeedLimit", "1"),
+            ("http.lowSpeedTime", "120"),
+        ];
+        Self {
+            launcher,
+            home: home.clone(),
+            group: crate::clone::private_dir(home, repo).join("git"),
+            runtime: Handle::current(),
+            abandoned,
+            settings: settings.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
+        }
+    }
+
+    /// Lets the commands that follow reach the origin.
+    pub(crate) fn sign_in(&mut self, origin: &Origin) {
+        let pair = format!("{}:{}", origin.credentials.username, origin.credentials.password.expose_secret());
+        let header = format!("Authorization: Basic {}", base64::engine::general_purpose::STANDARD.encode(pair));
+        if origin.repository.clone_url.starts_with("http") {
+            self.settings.push((format!("http.{}.extraHeader", origin.repository.clone_url), header));
+        }
+    }
+
+    /// Returns once no `git` that an earlier process started here is left.
+    pub(crate) fn outwait_earlier(&self) -> Result<()> {
+        self.in_group(async |_| Ok(()))
+    }
+
+    pub(crate) fn run(&self, tree: &Tree, args: &[&str]) -> Result<()> {
+        let mut env = command_env(self.launcher.base_env(), &self.home);
+        env.insert("GIT_DIR".into(), tree.admin.clone().into());
+        env.insert("GIT_WORK_TREE".into(), tree.files.clone().into());
+        env.insert("GIT_CONFIG_COUNT".into(), self.settings.len().to_string().into());
+        for (at, (name, value)) in self.settings.iter().enumerate() {
+            env.insert(format!("GIT_CONFIG_KEY_{at}").into(), name.into());
+            env.insert(format!("GIT_CONFIG_VALUE_{at}").into(), value.into());
+        }
+        let launch = Launch {
+            program: "git".into(),
+            args: args.iter().map(OsString::from).collect(),
+            cwd: tree.files.clone(),
+            env,
+            merge_output: true,
+        };
+        self.in_group(async |group| {
+            let mut process = group.launch(launch).await?;
+            drop(process.stdin);
+            let mut output = Vec::new();
+            (&mut process.stdout).take(OUTPUT_KEPT).read_to_end(&mut output).await?;
+            tokio::io::copy(&mut process.stdout, &mut tokio::io::sink()).await?;
+            if process.exit.await?.success() {
+                return Ok(());
+            }
+            Err(format!("`git {}` failed: {}", args[0], printable(String::from_utf8_lossy(&output).trim())).into())
+        })
+    }
+
+    fn in_group(&self, work: impl AsyncFnOnce(&dyn ProcessGroup) -> Result<()>) -> Result<()> {
+        let in_group = async {
+            let group = self.launcher.group(self.group.clone()).await?;
+            let done = work(&*group).await;
+            group.end().await;
+            done
+        };
+        self.runtime.block_on(self.abandoned.unless_raised(in_group)).ok_or("it was interrupted")?
+    }
+}

@@ -1,0 +1,88 @@
+//! An item's worktree, from its first round to its removal.
+
+use std::fs;
+
+use outstaff_core::ids::ItemId;
+use outstaff_ports::{Origin, Tip, Worktree};
+
+use crate::Result;
+use crate::clone::{BaseClone, LATEST};
+use crate::leftovers::{clear_locks, names_in};
+use crate::saving::{self, Survey};
+use crate::tree::{Tree, target};
+
+impl BaseClone<'_> {
+    pub(crate) fn worktree(&mut self, origin: &Origin, item: ItemId, on: Option<&Tip>) -> Result<Worktree> {
+        // The last round may have been ended in the middle of a git command.
+        clear_locks(&self.base.admin);
+        let (repo, latest) = self.follow(origin, on)?;
+        let latest = latest.ok_or("it has no commits yet. Push a first one to its default branch.")?;
+        let tree = Tree::of_item(self.home, self.name, item);
+        let reused = self.mend(&tree, item)?;
+        let caveat = match (reused, on) {
+            (true, Some(tip)) => self.catch_up(&tree, &tip.branch)?,
+            (true, None) => None,
+            (false, Some(tip)) => self.start_on(&repo, item, &tip.branch)?,
+            (false, None) => self.place_spare(&tree, latest).map(|()| None)?,
+        };
+        let branch = tree.attached_to().and_then(|name| Some(name.strip_prefix("refs/heads/")?.into()));
+        Ok(Worktree { reused, branch, caveat })
+    }
+
+    /// Removes the item's worktree, and gives the refs under which its work was saved.
+    pub(crate) fn remove(&mut self, item: ItemId) -> Result<Vec<String>> {
+        let tree = Tree::of_item(self.home, self.name, item);
+        if !tree.files.exists() {
+            return self.drop_admin(&tree, item);
+        }
+        if !self.mend(&tree, item)? {
+            return Ok(Vec::new());
+        }
+        let repo = tree.open()?;
+        let (survey, latest) = (Survey::of(&tree, &repo)?, target(&repo, LATEST)?);
+        let saved = saving::save(&tree, &repo, &survey, item, latest)?;
+        self.retire(&tree, &survey, latest)?;
+        if let Some(latest) = latest
+            && let Err(error) = self.delete_merged_branches(latest)
+        {
+            tracing::warn!(repo = %self.name, %error, "could not delete merged branches");
+        }
+        Ok(saved)
+    }
+
+    /// Makes a worktree that has files usable, whatever was cut short or moved. `false` if there is none.
+    fn mend(&mut self, tree: &Tree, item: ItemId) -> Result<bool> {
+        if names_in(&tree.files).all(|name| name == ".git") && !tree.exists() {
+            self.drop_admin(tree, item)?;
+            self.trash.take(&tree.files)?;
+            return Ok(false);
+        }
+        let lost_its_record = !tree.exists();
+        tree.link(&self.base.admin, &tree.files)?;
+        clear_locks(&tree.admin);
+        if lost_its_record {
+            // The files may hold work, which now shows as changes to the default branch.
+            let latest = self.base.open()?.refname_to_id(LATEST)?;
+            tree.detach(latest)?;
+            let repo = tree.open()?;
+            let mut index = repo.index()?;
+            index.read_tree(&repo.find_commit(latest)?.tree()?)?;
+            index.write()?;
+        }
+        Ok(true)
+    }
+
+    /// Removes the git directory of a worktree whose files are gone, after saving a detached `HEAD`.
+    fn drop_admin(&mut self, tree: &Tree, item: ItemId) -> Result<Vec<String>> {
+        let mut saved = Vec::new();
+        if let Ok(head) = fs::read_to_string(tree.admin.join("HEAD"))
+            && tree.attached_to().is_none()
+        {
+            let repo = self.base.open()?;
+            let commit = repo.revparse_single(head.trim()).map(|commit| commit.id());
+            saved = saving::keep_unreachable(&repo, item, commit.into_iter().collect(), target(&repo, LATEST)?)?;
+        }
+        self.trash.take(&tree.admin)?;
+        Ok(saved)
+    }
+}
