@@ -1,5 +1,6 @@
 //! A project's first team file.
 
+use super::Memory;
 use super::check::names::is_branch;
 use super::resolve::slug;
 use crate::text::{clip, printable};
@@ -22,7 +23,9 @@ pub struct Project<'a> {
 
 /// The text of a team file with one developer, on the built-in workplace. It has no problem, whatever the names.
 pub fn starter(project: &Project<'_>) -> String {
-    let name = slug(project.folder);
+    // A repository cannot have the name of the developer's vault.
+    let vault = format!("{}{HANDLE}", Memory::default().repo_prefix);
+    let name = Some(slug(project.folder)).filter(|name| *name != vault).unwrap_or_else(|| format!("{vault}-project"));
     let prefix = ticket_prefix(&name);
     let product = scalar(&one_line(project.folder).unwrap_or_else(|| name.clone()));
     let human = project.user_name.and_then(one_line).unwrap_or_else(|| "Maintainer".to_owned());

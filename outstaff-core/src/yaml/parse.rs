@@ -68,13 +68,22 @@ impl<'a> Builder<'a> {
 
     fn syntax_error<T>(&self, error: &ScanError) -> Option<T> {
         let span = at(error.marker(), 1);
-        // The parser may blame the line before the one whose indentation it could not read.
-        let tab = (1..).zip(self.source.lines()).skip(span.line - 1).take(2).find_map(|(line, text)| {
-            let column = text.find(|c| c != ' ').filter(|&indent| text[indent..].starts_with('\t'))? + 1;
-            Some(Span { line, column, length: 1 })
+        // The parser may blame a neighbour of the line whose spacing it could not read.
+        let mut nearby = (1..).zip(self.source.lines()).skip(span.line.saturating_sub(2)).take(3);
+        let spacing = nearby.find_map(|(line, text)| {
+            let indent = text.len() - text.trim_start_matches(' ').len();
+            let offset = match text[indent..].chars().next()? {
+                '\t' | '\u{a0}' => indent,
+                _ => text.find(":\u{a0}").or_else(|| text.find("-\u{a0}"))? + 1,
+            };
+            let span = Span { line, column: text[..offset].chars().count() + 1, length: 1 };
+            Some((span, text[offset..].starts_with('\t')))
         });
-        match (tab, error.info()) {
-            (Some(tab), _) => self.stop(tab, "yaml.tab", "YAML is indented with spaces; replace this tab".into()),
+        match (spacing, error.info()) {
+            (Some((at, true)), _) => self.stop(at, "yaml.tab", "YAML is indented with spaces; replace this tab".into()),
+            (Some((at, false)), _) => {
+                self.stop(at, "yaml.no_break_space", "this is a no-break space; replace it with a plain one".into())
+            }
             (None, "recursion limit exceeded") => self.too_deep(span),
             (None, cause) => self.stop(
                 span,

@@ -15,6 +15,8 @@ const MOST_PROBLEMS: usize = 500;
 /// Longer text is no slip for a name.
 const LONGEST_SLIP: usize = 80;
 
+/// How many choices are searched for what was meant, and how many are listed.
+const MOST_SEARCHED: usize = 1024;
 const MOST_CHOICES: usize = 32;
 
 words! {
@@ -59,12 +61,18 @@ pub(super) struct Report([RefCell<BTreeSet<Problem>>; 2]);
 impl Report {
     pub(super) fn add(&self, severity: Severity, span: Span, code: &'static str, message: impl FnOnce() -> String) {
         let mut found = self.0[severity as usize].borrow_mut();
+        // One map can lack several keys. Any other repeat is known before its words, which can be costly, are found.
+        let place = Problem { line: span.line, column: span.column, severity, code, message: String::new(), length: 0 };
+        let same = |known: &Problem| (known.line, known.column, known.code) == (span.line, span.column, code);
+        if !code.contains(".missing_") && found.range(&place..).next().is_some_and(same) {
+            return;
+        }
         let (code, message) = match found.len() {
             ..MOST_PROBLEMS => (code, printable(&clip(&message(), 1000)).replace(['\n', '\t'], " ")),
             MOST_PROBLEMS => ("file.too_many_problems", format!("further {severity}s are not listed; fix these first")),
             _ => return,
         };
-        found.insert(Problem { line: span.line, column: span.column, severity, code, message, length: span.length });
+        found.insert(Problem { code, message, length: span.length, ..place });
     }
 
     pub(super) fn error(&self, span: Span, code: &'static str, message: impl FnOnce() -> String) {
@@ -85,7 +93,7 @@ pub(crate) fn quoted(text: impl AsRef<str>) -> String {
 
 /// The choice that `typed` is most likely a slip for.
 pub(crate) fn meant<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    if typed.len() > LONGEST_SLIP { None } else { closest(typed, choices) }
+    if typed.len() > LONGEST_SLIP { None } else { closest(typed, choices.into_iter().take(MOST_SEARCHED)) }
 }
 
 /// The end of a message about an unknown name: what was probably meant, or else what there is to choose from.

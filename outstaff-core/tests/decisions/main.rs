@@ -1,0 +1,3 @@
+//! The core's decisions, through its public interface.
+
+mod team;
