@@ -75,7 +75,7 @@ impl<'a> BaseClone<'a> {
             self.create(origin.repository.head.as_ref())?;
         }
         let repo = self.base.open()?;
-        settings::apply(&repo, self.home, origin)?;
+        settings::apply(&repo, origin)?;
         let Some(head) = &origin.repository.head else { return Ok((repo, None)) };
 
         let default = tracking(&origin.repository.default_branch);
@@ -136,14 +136,19 @@ impl<'a> BaseClone<'a> {
 
     /// Deletes the local branches whose commits are all on the default branch, apart from any that is checked out.
     pub(crate) fn delete_merged_branches(&mut self, latest: Oid) -> Result<()> {
-        if self.memory.tidied_at.replace(latest) != Some(latest) {
-            let repo = &self.base.open()?;
-            for (mut branch, _) in repo.branches(Some(BranchType::Local))?.flatten() {
-                if branch.get().target().is_some_and(|tip| contains(repo, latest, tip).unwrap_or(false)) {
-                    let _ = branch.delete();
-                }
-            }
+        if self.memory.tidied_at.replace(latest) == Some(latest) {
+            return Ok(());
         }
-        Ok(())
+        let repo = self.base.open()?;
+        let branches: Vec<_> = repo.branches(Some(BranchType::Local))?.flatten().map(|(branch, _)| branch).collect();
+        let merged = branches
+            .iter()
+            .filter(|branch| branch.get().target().is_some_and(|tip| contains(&repo, latest, tip).unwrap_or(false)));
+        let names: Vec<_> = merged.filter_map(|branch| branch.name().ok()).collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        // In process, each would leave a heading in the clone's configuration for ever.
+        self.git.run(&self.base, &[&["branch", "--quiet", "-D", "--"], &names[..]].concat())
     }
 }

@@ -5,13 +5,12 @@ use std::os::unix::fs::PermissionsExt;
 
 use git2::{Config, ConfigLevel, Repository};
 use outstaff_core::repository::Access;
-use outstaff_core::round::Home;
 use outstaff_ports::Origin;
 
 use crate::Result;
 
 /// Makes the clone's settings what `origin` calls for, writing only those that differ.
-pub(crate) fn apply(repo: &Repository, home: &Home, origin: &Origin) -> Result<()> {
+pub(crate) fn apply(repo: &Repository, origin: &Origin) -> Result<()> {
     let mut config = repo.config()?.open_level(ConfigLevel::Local)?;
     let found = config.snapshot()?;
     let wanted = [
@@ -35,15 +34,15 @@ pub(crate) fn apply(repo: &Repository, home: &Home, origin: &Origin) -> Result<(
         }
     }
 
-    // The empty entry resets the list, so that no keychain is asked or offered the token.
-    let ost = home.ost();
-    let helpers = [String::new(), format!("!{} git-credential", shlex::try_quote(&ost.to_string_lossy())?)];
+    // The empty entry resets the list, so that no keychain is asked or offered the token. A round has `ost`
+    // first on its path.
+    let helpers = ["", "!ost git-credential"];
     let listed = values(&found, "credential.helper")?;
     if listed != helpers {
         if !listed.is_empty() {
             config.remove_multivar("credential.helper", ".*")?;
         }
-        for helper in &helpers {
+        for helper in helpers {
             config.set_multivar("credential.helper", "^matches no entry, so this adds one$", helper)?;
         }
     }

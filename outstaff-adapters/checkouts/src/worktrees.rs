@@ -45,7 +45,7 @@ impl BaseClone<'_> {
         if let Some(latest) = latest
             && let Err(error) = self.delete_merged_branches(latest)
         {
-            tracing::warn!(repo = %self.name, %error, "could not delete merged branches");
+            tracing::debug!(repo = %self.name, %error, "some merged branches stay");
         }
         Ok(saved)
     }

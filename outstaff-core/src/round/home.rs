@@ -29,7 +29,7 @@ impl Home {
         self.0.join("bin")
     }
 
-    /// The link by which rounds and git reach `ost`.
+    /// The link by which rounds reach `ost`.
     pub fn ost(&self) -> PathBuf {
         self.bin().join("ost")
     }

@@ -1,11 +1,12 @@
 //! What a round may not do with a verb, however it calls it.
 
 use crate::failure::Failure;
+use crate::ids::Login;
 use crate::permissions::Profile;
 use crate::protocol::Offer;
-use crate::pull_request::PullRequest;
+use crate::pull_request::{Approval, PullRequest, approval};
 use crate::repository::Access;
-use crate::team::{Member, Person, System, Team};
+use crate::team::{Person, System, Team};
 use crate::verbs::VerbSpec;
 use crate::work::{Trigger, WorkKind};
 
@@ -23,18 +24,19 @@ pub fn may_call(profile: Profile, offer: &Offer, verb: &VerbSpec) -> Result<(), 
     Err(Failure::new("verb.denied", format!("This round cannot use `{}`: {why}.", verb.command())))
 }
 
-/// Whether a round may merge a pull request: the office woke it to, or one of the team's humans approved.
+/// Whether a round may merge a pull request: only as `policies.merge` allows.
 pub fn may_merge(team: &Team, person: &Person, offer: &Offer, pr: &PullRequest) -> Result<(), Failure> {
-    let woken_to = offer.kind == WorkKind::Merge && offer.pr().is_some_and(|brief| brief.pr.id == pr.id);
-    let is_human = |login| matches!(team.member(System::Vcs, login), Some(Member::Human(_)));
-    let approved = pr.approved_by.iter().any(is_human) && !pr.changes_requested_by.iter().any(is_human);
     if team.access(person, &pr.id.repo) != Some(Access::Write) {
         let message = format!("You may not write to {}. Leave the merge to someone who may.", pr.id.repo);
-        Err(Failure::new("repo.not_granted", message))
-    } else if woken_to || approved {
-        Ok(())
-    } else {
-        let message = format!("{} lacks a human's approval. Ask for a review, and leave it open.", pr.id);
-        Err(Failure::new("pr.not_approved", message))
+        return Err(Failure::new("repo.not_granted", message));
+    }
+    // Without `humans:` only the office knows whom to trust, and it has judged the approval that it woke the agent for.
+    let woken_to = offer.kind == WorkKind::Merge && offer.subject.pr() == Some(&pr.id);
+    let is_trusted = |login: &Login| team.member(System::Vcs, login).is_some() || (woken_to && team.humans.is_none());
+    match approval(team, pr, is_trusted) {
+        Approval::Given(_) => Ok(()),
+        why => {
+            Err(Failure::new("pr.not_approved", format!("You may not merge {}: {why}. Leave it for a human.", pr.id)))
+        }
     }
 }

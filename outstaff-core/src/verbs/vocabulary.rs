@@ -151,7 +151,7 @@ verbs! {
         repo: Option<String>,
     }
 
-    /// Merge a pull request. An agent needs a human's approval of it.
+    /// Merge a pull request. An agent may only once it is approved, on a team that lets agents merge.
     PrMerge = "pr_merge" ["pr", "merge"] for Anyone {
         /// Its number
         number as positional: u64,
