@@ -3,6 +3,12 @@
 //! A suite is a module of `pub async fn` cases that each borrow a harness, and a macro that turns them into tests in
 //! the adapter's own test binary.
 
+pub mod chat;
+pub mod knowledge;
+pub mod tracker;
+pub mod vcs;
+pub mod workplace;
+
 /// Declares one `#[tokio::test]` per case of a suite, each with a new harness from the expression, which may `.await`.
 ///
 /// `contract_tests!(tracker, MyHarness::start().await; files_tickets, lists_tickets)`
