@@ -1,0 +1,49 @@
+//! The end of what a command printed, in bounded memory and with no secret in it.
+
+use outstaff_ports::{ExposeSecret, SecretString};
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use crate::limits::LOG_BYTES;
+
+pub(super) struct Output {
+    /// Longest first, since one may hold another.
+    secrets: Vec<SecretString>,
+    tail: Vec<u8>,
+    cut: bool,
+}
+
+impl Output {
+    pub(super) fn new(secrets: &[SecretString]) -> Self {
+        // Each line counts by itself, since programs indent and wrap what they print.
+        let lines = secrets.iter().flat_map(|secret| secret.expose_secret().lines()).map(str::trim);
+        let mut secrets: Vec<SecretString> = lines.filter(|line| !line.is_empty()).map(Into::into).collect();
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.expose_secret().len()));
+        Self { secrets, tail: Vec::new(), cut: false }
+    }
+
+    pub(super) async fn read(&mut self, mut printed: impl AsyncRead + Unpin) {
+        while matches!(printed.read_buf(&mut self.tail).await, Ok(1..)) {
+            if self.tail.len() > 2 * LOG_BYTES {
+                self.trim();
+            }
+        }
+        self.trim();
+    }
+
+    pub(super) fn into_log(self) -> String {
+        let printed = String::from_utf8_lossy(&self.tail).replace('\0', "");
+        let masked = self.secrets.iter().fold(printed, |log, secret| log.replace(secret.expose_secret(), "***"));
+        if !self.cut {
+            return masked;
+        }
+        // The cut may have gone through a secret, whose end is then not recognised. A broken character is longer as text.
+        let doubtful = self.secrets.first().map_or(0, |secret| 3 * secret.expose_secret().len());
+        format!("[Earlier output was left out.]\n{}", &masked[masked.ceil_char_boundary(doubtful)..])
+    }
+
+    fn trim(&mut self) {
+        let excess = self.tail.len().saturating_sub(LOG_BYTES);
+        self.cut |= excess > 0;
+        self.tail.drain(..excess);
+    }
+}

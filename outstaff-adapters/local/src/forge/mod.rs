@@ -1,0 +1,137 @@
+//! The built-in forge: bare repositories on disk, and what is known about them in the database.
+//!
+//! Whatever changes a repository's refs or pull requests does so in its [`Turn`](refs::Turn), one at a time.
+
+mod checks;
+mod git;
+mod hosted;
+mod http;
+mod import;
+mod port;
+mod pulls;
+mod refs;
+mod tokens;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use outstaff_core::adapter::PortKind;
+use outstaff_core::ids::RepoName;
+use outstaff_core::repository::Access;
+use outstaff_core::team::Member;
+use outstaff_ports::{PortError, Stop};
+use tokio_util::task::TaskTracker;
+
+pub(crate) use port::LocalVcs;
+
+use crate::account::Account;
+use crate::fault::{Outcome, forbidden, not_found};
+use crate::records::Records;
+use crate::workplace::{self, Settings};
+use hosted::Hosted;
+
+pub(crate) struct Forge {
+    settings: Settings,
+    records: Records,
+    repos: BTreeMap<RepoName, Arc<Hosted>>,
+    tokens: tokens::Tokens,
+    slots: checks::Slots,
+    tasks: TaskTracker,
+    closing: Stop,
+}
+
+impl Forge {
+    pub(crate) async fn open(settings: Settings, records: Records) -> Outcome<Arc<Self>> {
+        let mut repos = BTreeMap::new();
+        if workplace::serves(&settings.team, PortKind::Vcs) {
+            let git = git::Program::find(settings.launcher.base_env())?;
+            for repo in &settings.team.repos {
+                repos.insert(repo.name.clone(), Arc::new(Hosted::open(&settings, &git, repo).await?));
+            }
+        }
+        let forge = Arc::new(Self {
+            settings,
+            records,
+            repos,
+            tokens: tokens::Tokens::default(),
+            slots: checks::Slots::new(),
+            tasks: TaskTracker::new(),
+            closing: Stop::new(),
+        });
+        let resumed = async {
+            forge.resume_checks().await?;
+            forge.resume_movements().await
+        };
+        if let Err(fault) = resumed.await {
+            forge.close().await;
+            return Err(fault);
+        }
+        Ok(forge)
+    }
+
+    pub(crate) async fn close(&self) {
+        self.closing.raise();
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    fn repo(&self, name: &RepoName) -> Outcome<&Arc<Hosted>> {
+        self.repos.get(name).ok_or_else(|| {
+            not_found(format!("The built-in forge has no repository `{name}`. `ost team` lists the team's."))
+        })
+    }
+
+    /// A repository that the account may do this much to.
+    fn repo_for(&self, account: &Account, name: &RepoName, wanted: Access) -> Outcome<&Arc<Hosted>> {
+        let repo = self.repo(name)?;
+        if wanted == Access::Write {
+            account.writer()?;
+        }
+        if self.access(account.member(), name) < Some(wanted) {
+            return Err(forbidden(format!(
+                "{} may not {wanted} `{name}`. A human can grant that under `people[].repos` in the team file; \
+                 the role must allow it too.",
+                account.writer()?
+            )));
+        }
+        Ok(repo)
+    }
+
+    /// What a member, or with none the office, may do to a repository.
+    fn access(&self, member: Option<Member<'_>>, repo: &RepoName) -> Option<Access> {
+        self.repos.get(repo)?;
+        match member {
+            None => Some(Access::Read),
+            Some(Member::Human(_)) => Some(Access::Write),
+            Some(Member::Agent(person)) => self.settings.team.access(person, repo),
+        }
+    }
+
+    /// Does work that must run to its end even if the caller gives up. Closing waits for it.
+    async fn whole<T: Send + 'static>(&self, work: impl Future<Output = Outcome<T>> + Send + 'static) -> Outcome<T> {
+        if self.closing.is_raised() {
+            return Err(PortError::unavailable("reach the built-in forge", "it is shutting down").into());
+        }
+        self.tasks.spawn(work).await?
+    }
+
+    /// Does work that nobody waits for, and that closing breaks off.
+    fn in_background(&self, work: impl Future<Output = ()> + Send + 'static) {
+        let closing = self.closing.clone();
+        self.tasks.spawn(async move { closing.unless_raised(work).await });
+    }
+
+    /// Repeats work that is owed until it succeeds. What stops it, such as a full disk, needs a person.
+    async fn insist<T, F: Future<Output = Outcome<T>>>(&self, doing: &str, work: impl Fn() -> F) -> T {
+        loop {
+            match work().await {
+                Ok(done) => return done,
+                Err(fault) => {
+                    tracing::warn!(error = %fault.0, "The built-in forge could not {doing}, and will try again")
+                }
+            }
+            let clock = &self.settings.clock;
+            clock.sleep_until(clock.now() + std::time::Duration::from_secs(10)).await;
+        }
+    }
+}

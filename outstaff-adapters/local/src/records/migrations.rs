@@ -1,0 +1,134 @@
+//! How the tables came to be. A released migration is never changed: add another.
+
+use sea_orm_migration::prelude::*;
+use sea_orm_migration::schema::{big_integer, big_integer_null, big_pk_auto, blob, boolean, integer, text, text_null};
+
+pub(super) struct Migrator;
+
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![Box::new(FirstTables)]
+    }
+
+    fn migration_table_name() -> DynIden {
+        "local_migrations".into_iden()
+    }
+}
+
+struct FirstTables;
+
+impl MigrationName for FirstTables {
+    fn name(&self) -> &str {
+        "0001_first_tables"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for FirstTables {
+    #[rustfmt::skip]
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        let tables = [
+            NewTable::new("local_feed", [big_pk_auto("position"), text("feed"), text("record")])
+                .index(&["feed", "position"]),
+            NewTable::new("local_answers", [text("once"), text("answer")]).key(&["once"]),
+            NewTable::new("local_comments", [
+                big_pk_auto("id"), text("topic"), big_integer_null("thread"), text("author"), big_integer("at"),
+                text("detail"), text("body"),
+            ])
+                .index(&["topic", "id"])
+                .index(&["thread", "id"]),
+            NewTable::new("local_reactions", [big_integer("comment"), text("emoji"), text("login")])
+                .key(&["comment", "emoji", "login"]),
+            NewTable::new("local_tickets", [
+                big_integer("number"), text("status"), text_null("assignee"), big_integer_null("milestone"),
+                text("record"), text("body"),
+            ])
+                .key(&["number"])
+                .index(&["status", "number"])
+                .index(&["assignee", "status", "number"])
+                .index(&["milestone", "status", "number"]),
+            NewTable::new("local_milestones", [big_pk_auto("id"), boolean("closed"), text("title"), text("body")])
+                .index(&["closed", "id"]),
+            NewTable::new("local_attachments", [
+                big_pk_auto("id"), big_integer("ticket"), text("name"), big_integer("size"), text("author"),
+                big_integer("at"), blob("content"),
+            ])
+                .index(&["ticket", "id"]),
+            NewTable::new("local_pull_requests", [
+                text("repo"), big_integer("number"), text("state"), text("head_ref"), text("base_ref"),
+                text("checked_commit"), boolean("merge_failing"), big_integer("updated_at"), text("record"),
+            ])
+                .key(&["repo", "number"])
+                .index(&["repo", "state", "updated_at", "number"])
+                .index(&["repo", "state", "head_ref"])
+                .index(&["repo", "state", "base_ref"])
+                .index(&["repo", "checked_commit"])
+                .index(&["repo", "merge_failing"]),
+            NewTable::new("local_movements", [text("repo"), text("record")]).key(&["repo"]),
+            NewTable::new("local_check_runs", [
+                big_pk_auto("id"), text("repo"), text("commit_id"), boolean("pending"), text("record"),
+            ])
+                .index(&["repo", "commit_id"])
+                .index(&["pending", "id"]),
+            NewTable::new("local_check_logs", [big_integer("run"), text("name"), text("log")]).key(&["run", "name"]),
+            NewTable::new("local_docs", [big_integer("id"), big_integer("updated_at"), text("record")])
+                .key(&["id"])
+                .index(&["updated_at", "id"]),
+            NewTable::new("local_doc_revisions", [
+                big_integer("doc"), big_integer("version"), text("record"), text("body"),
+            ])
+                .key(&["doc", "version"]),
+            NewTable::new("local_doc_words", [text("word"), big_integer("doc"), integer("weight")])
+                .key(&["word", "doc"])
+                .index(&["doc"]),
+            NewTable::new("local_doc_links", [text("ticket"), big_integer("doc")]).key(&["ticket", "doc"]),
+        ];
+        for table in tables {
+            table.create(manager).await?;
+        }
+        Ok(())
+    }
+}
+
+struct NewTable {
+    name: &'static str,
+    table: TableCreateStatement,
+    indexes: Vec<IndexCreateStatement>,
+}
+
+impl NewTable {
+    fn new(name: &'static str, columns: impl IntoIterator<Item = ColumnDef>) -> Self {
+        let mut table = Table::create().table(name).take();
+        for column in columns {
+            table.col(column);
+        }
+        Self { name, table, indexes: Vec::new() }
+    }
+
+    fn key(mut self, columns: &[&'static str]) -> Self {
+        self.table.primary_key(&mut over(columns));
+        self
+    }
+
+    fn index(mut self, columns: &[&'static str]) -> Self {
+        let name = format!("{}_by_{}", self.name, columns.join("_"));
+        self.indexes.push(over(columns).name(name).table(self.name).take());
+        self
+    }
+
+    async fn create(self, manager: &SchemaManager<'_>) -> Result<(), DbErr> {
+        manager.create_table(self.table).await?;
+        for index in self.indexes {
+            manager.create_index(index).await?;
+        }
+        Ok(())
+    }
+}
+
+fn over(columns: &[&'static str]) -> IndexCreateStatement {
+    let mut index = Index::create();
+    for &column in columns {
+        index.col(column);
+    }
+    index
+}

@@ -1,0 +1,108 @@
+//! The workplace's database, and what its systems all keep in it: feeds, comments and the answers to repeated writes.
+
+pub(crate) mod comments;
+mod feed;
+mod migrations;
+pub(crate) mod tables;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use outstaff_core::ids::{Login, OnceKey};
+use outstaff_core::time::Timestamp;
+use outstaff_ports::Clock;
+use sea_orm::ActiveValue::Set;
+use sea_orm::{DatabaseConnection, DatabaseTransaction, EntityTrait};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub(crate) use feed::Feed;
+
+use crate::account::folded;
+use crate::fault::Outcome;
+use feed::FeedEnds;
+use tables::answer;
+
+/// Rows or values in one statement, well under every database's limit on parameters.
+pub(crate) const BATCH: usize = 500;
+
+#[derive(Clone)]
+pub(crate) struct Records {
+    /// It has one connection: while a [`Write`] is open, its task must read through that.
+    pub(crate) db: DatabaseConnection,
+    clock: Arc<dyn Clock>,
+    ends: Arc<FeedEnds>,
+}
+
+impl Records {
+    pub(crate) async fn open(path: &Path, clock: Arc<dyn Clock>) -> Outcome<Self> {
+        let db = outstaff_database::open::<migrations::Migrator>(path).await?;
+        Ok(Self { db, clock, ends: Arc::default() })
+    }
+
+    pub(crate) async fn write(&self) -> Outcome<Write> {
+        let db = outstaff_database::begin_write(&self.db).await?;
+        Ok(Write { db, now: self.clock.now(), news: Vec::new(), ends: self.ends.clone() })
+    }
+
+    pub(crate) async fn close(&self) {
+        if let Err(error) = self.db.close_by_ref().await {
+            tracing::warn!(%error, "The built-in workplace's database did not close cleanly");
+        }
+    }
+}
+
+/// One transaction, with what it will put on the feeds. Dropping it changes nothing.
+pub(crate) struct Write {
+    pub(crate) db: DatabaseTransaction,
+    pub(crate) now: Timestamp,
+    news: Vec<(Feed, String)>,
+    ends: Arc<FeedEnds>,
+}
+
+impl Write {
+    /// The time of a change to something that last changed at `last`: later than that, whatever the clock does.
+    pub(crate) fn after(&self, last: Timestamp) -> Timestamp {
+        self.now.max(Timestamp(last.0.saturating_add(1)))
+    }
+
+    /// What this write was answered before, if it is a repeat.
+    pub(crate) async fn recall<T: DeserializeOwned>(&self, once: &Once) -> Outcome<Option<T>> {
+        let Some(key) = &once.0 else { return Ok(None) };
+        let row = answer::Entity::find_by_id(key).one(&self.db).await?;
+        Ok(row.map(|row| serde_json::from_str(&row.answer)).transpose()?)
+    }
+
+    pub(crate) async fn remember(&self, once: &Once, answer: &impl Serialize) -> Outcome<()> {
+        let Some(key) = &once.0 else { return Ok(()) };
+        let row = answer::ActiveModel { once: Set(key.clone()), answer: Set(serde_json::to_string(answer)?) };
+        answer::Entity::insert(row).exec_without_returning(&self.db).await?;
+        Ok(())
+    }
+
+    pub(crate) async fn commit(self) -> Outcome<()> {
+        let Self { db, news, ends, .. } = self;
+        let written = feed::append(&db, news).await?;
+        // In a task of its own, so that a caller who gives up cannot part the commit from its nudge.
+        let commit = tokio::spawn(async move {
+            db.commit().await?;
+            ends.advance(written);
+            Ok(())
+        });
+        commit.await?
+    }
+}
+
+/// A caller's [`OnceKey`], if there is one. Keys of different accounts, or for different writes, never meet.
+pub(crate) struct Once(Option<String>);
+
+impl Once {
+    pub(crate) fn new(by: &Login, write: impl std::fmt::Display, key: Option<OnceKey>) -> Self {
+        Self(key.map(|key| format!("{}\n{write}\n{key}", folded(by))))
+    }
+}
+
+/// The row that an id names. No row has the number that a malformed id gets.
+pub(crate) fn row_id(id: impl AsRef<str>) -> i64 {
+    id.as_ref().parse().unwrap_or(-1)
+}

@@ -1,0 +1,92 @@
+//! Opening and closing the workplace.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use outstaff_core::adapter::PortKind;
+use outstaff_core::ids::RepoName;
+use outstaff_core::team::{System, Team};
+use outstaff_ports::{Acting, Clock, GitCredentials, Launcher, PortResult, Secrets};
+
+use crate::account::Account;
+use crate::adapter::{LocalAdapter, NAME};
+use crate::fault::{Fault, Outcome};
+use crate::forge::Forge;
+use crate::records::Records;
+use crate::tracker::Filer;
+
+/// What the workplace is given.
+#[derive(Clone)]
+pub struct Settings {
+    /// The folder for its database and its repositories. It is created if need be.
+    pub dir: PathBuf,
+    /// Where its routes are served, such as `http://127.0.0.1:4000`. It is never stored, so it may change.
+    pub base_url: String,
+    /// The folder that the paths in `repos[].url` start from.
+    pub project_root: PathBuf,
+    /// The team, whose members have the accounts.
+    pub team: Arc<Team>,
+    /// The clock.
+    pub clock: Arc<dyn Clock>,
+    /// Starts the repositories' checks. Its `PATH` is also where git is looked for.
+    pub launcher: Arc<dyn Launcher>,
+    /// The secrets that `repos[].env` names.
+    pub secrets: Arc<dyn Secrets>,
+}
+
+/// The built-in workplace, open. Its clones share it.
+#[derive(Clone)]
+pub struct LocalWorkplace {
+    team: Arc<Team>,
+    pub(crate) records: Records,
+    pub(crate) filer: Arc<Filer>,
+    pub(crate) forge: Arc<Forge>,
+}
+
+impl LocalWorkplace {
+    /// Opens the workplace. It imports the repositories that it does not have yet, and finishes what a crash broke off.
+    pub async fn open(mut settings: Settings) -> PortResult<Self> {
+        // Git is started in other folders.
+        settings.dir = std::path::absolute(&settings.dir).map_err(Fault::from)?;
+        let records = Records::open(&settings.dir.join("workplace.db"), settings.clock.clone()).await?;
+        let team = settings.team.clone();
+        match Forge::open(settings, records.clone()).await {
+            Ok(forge) => Ok(Self { filer: Filer::new(records.clone(), &team), team, records, forge }),
+            Err(fault) => {
+                records.close().await;
+                Err(fault.into())
+            }
+        }
+    }
+
+    /// Git over HTTP, under `/git/<repo>.git`. The routes check their own tokens.
+    pub fn routes(&self) -> axum::Router {
+        self.forge.routes()
+    }
+
+    /// The adapter whose ports work on this workplace.
+    pub fn adapter(&self) -> LocalAdapter {
+        LocalAdapter { workplace: Some(self.clone()) }
+    }
+
+    /// Write credentials for the human at this index of `humans`, which last until the workplace closes.
+    pub fn human_git_token(&self, human: usize, repo: &RepoName) -> PortResult<GitCredentials> {
+        Ok(self.forge.lasting_credentials(&self.account(&Acting::Human(human), System::Vcs)?, repo)?)
+    }
+
+    /// Ends the running checks, which the next start runs again, lets pushes and merges finish, and closes the
+    /// database. The ports then answer with an outage.
+    pub async fn close(&self) {
+        self.forge.close().await;
+        self.records.close().await;
+    }
+
+    pub(crate) fn account(&self, acting: &Acting, system: System) -> Outcome<Account> {
+        Account::new(&self.team, acting, system)
+    }
+}
+
+/// Whether the team file chooses this workplace for a port.
+pub(crate) fn serves(team: &Team, port: PortKind) -> bool {
+    team.integration(port, None).is_some_and(|chosen| chosen.adapter.as_str() == NAME)
+}
