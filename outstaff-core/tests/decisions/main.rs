@@ -1,3 +1,4 @@
 //! The core's decisions, through its public interface.
 
+mod rounds;
 mod team;
