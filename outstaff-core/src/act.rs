@@ -45,3 +45,23 @@ pub struct ActResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
+
+impl Op {
+    /// The ticket that it changes, with the edits.
+    pub fn ticket_edits(&self) -> Option<(&TicketKey, &[TicketEdit])> {
+        if let Self::EditTicket { ticket, edits } = self { Some((ticket, edits)) } else { None }
+    }
+}
+
+impl std::fmt::Display for Op {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::EditTicket { ticket, edits } => {
+                let edits: Vec<_> = edits.iter().map(ToString::to_string).collect();
+                write!(f, "{ticket}: {}", edits.join(", "))
+            }
+            Self::LinkDoc { ticket, doc } => write!(f, "{ticket}: link the document {doc}"),
+            Self::ChatDm { to, .. } => write!(f, "send {to} a direct message"),
+        }
+    }
+}

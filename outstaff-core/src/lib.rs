@@ -20,7 +20,15 @@ pub mod failure;
 
 pub mod ids;
 
+pub mod ledger;
+
+pub mod office;
+
 pub mod permissions;
+
+pub mod pipeline;
+
+pub mod policies;
 
 pub mod prompt;
 
@@ -32,6 +40,8 @@ pub mod repository;
 
 pub mod round;
 
+pub mod scheduler;
+
 pub mod team;
 
 pub mod text;
@@ -42,7 +52,11 @@ pub mod time;
 
 pub mod verbs;
 
+mod wake;
+
 pub mod work;
+
+pub mod world;
 
 pub mod yaml;
 

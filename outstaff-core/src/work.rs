@@ -59,6 +59,18 @@ impl WorkKind {
     pub fn may_end_silent(self) -> bool {
         !matches!(self, Self::Assigned | Self::Request)
     }
+
+    /// Whether the start of such a round gives the ticket to the agent and makes it active.
+    pub fn takes_ticket(self) -> bool {
+        use WorkKind::*;
+        matches!(self, Assigned | Unblocked | ReviewFeedback | TicketComment | Rebase | CiFailed | MergeChecksFailed)
+    }
+
+    /// Whether the end of such a round may move its ticket.
+    pub fn hands_ticket_back(self) -> bool {
+        use WorkKind::*;
+        !matches!(self, Chat | Question | Review | Unblock | Milestone | Reconcile | TicketClosed)
+    }
 }
 
 words! {

@@ -37,9 +37,6 @@ pub fn approval(team: &Team, pr: &PullRequest, is_trusted_human: impl Fn(&Login)
     if !policy.applies_to(&pr.id.repo) {
         return Approval::NotEnabled;
     }
-    if let Some(by) = pr.changes_requested_by.first() {
-        return Approval::ChangesRequested(by.clone());
-    }
     let is_allowed = |login: &Login| {
         let agent = team.agent(System::Vcs, login);
         policy.approvers.iter().any(|approver| match approver {
@@ -48,6 +45,12 @@ pub fn approval(team: &Team, pr: &PullRequest, is_trusted_human: impl Fn(&Login)
             Approver::Handle(handle) => agent.is_some_and(|person| person.handle == *handle),
         })
     };
+    // A stranger cannot hold a merge up, but a trusted human can even when only agents' approvals are needed.
+    let may_object =
+        |login: &&Login| is_allowed(login) || (team.agent(System::Vcs, login).is_none() && is_trusted_human(login));
+    if let Some(by) = pr.changes_requested_by.iter().find(may_object) {
+        return Approval::ChangesRequested(by.clone());
+    }
     let approver = pr.approved_by.iter().find(|&login| *login != pr.author && is_allowed(login));
     approver.cloned().map_or(Approval::Missing, Approval::Given)
 }

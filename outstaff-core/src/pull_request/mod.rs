@@ -6,7 +6,7 @@ mod ticket_link;
 use serde::{Deserialize, Serialize};
 
 pub use approval::{Approval, approval};
-pub use ticket_link::{LinkedBy, ticket_candidates};
+pub use ticket_link::{LinkedBy, ticket_candidates, ticket_keys_in};
 
 use crate::ids::{Branch, CommentId, CommitId, Login, PrId, ReviewId, ThreadId};
 use crate::ticket::Comment;

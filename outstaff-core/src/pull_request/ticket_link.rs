@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
 use super::{NewPullRequest, PullRequest};
 use crate::ids::{Branch, TicketKey};
@@ -23,18 +22,23 @@ fn pattern(text: &str) -> Result<Regex, regex::Error> {
     Regex::new(&text.replace("{key}", &format!("(?<key>{KEY})")))
 }
 
-/// Where a pull request names its ticket.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum LinkedBy {
-    /// In the name of its branch.
-    Branch,
-    /// In its title.
-    Title,
-    /// After a closing keyword in its description.
-    Keyword,
-    /// In its description, by one of the repository's own patterns.
-    Pattern,
+words! {
+    /// Where a pull request names its ticket.
+    pub enum LinkedBy {
+        /// In the name of its branch.
+        Branch = "branch",
+        /// In its title.
+        Title = "title",
+        /// After a closing keyword in its description.
+        Keyword = "keyword",
+        /// In its description, by one of the repository's own patterns.
+        Pattern = "pattern",
+    }
+}
+
+/// The first few things in a text that look like a ticket's key.
+pub fn ticket_keys_in(text: &str) -> impl Iterator<Item = TicketKey> {
+    ANY_KEY.find_iter(text).take(MOST_CANDIDATES).map(|key| key.as_str().to_ascii_uppercase().into())
 }
 
 /// The keys that a pull request names as its ticket, best first. It belongs to the first that the tracker knows.

@@ -3,7 +3,6 @@
 mod check;
 mod condition;
 mod keys;
-mod policy_ids;
 mod resolve;
 mod roles;
 mod roster;
@@ -15,7 +14,6 @@ pub use crate::yaml::{Problem, Severity};
 pub use check::{Checked, check};
 pub use condition::{ActorKind, AssigneeKind, Condition, Fact};
 pub use keys::*;
-pub use policy_ids::BUILT_IN_POLICY_IDS;
 pub use roles::StockRole;
 pub use roster::{Member, System, Team};
 pub use starter::{Project, starter};

@@ -102,6 +102,20 @@ impl Ticket {
             updated_at: Timestamp::default(),
         }
     }
+
+    /// Where it stands and who has it.
+    pub fn standing(&self) -> Standing {
+        Standing { status: self.status, assignee: self.assignee.clone() }
+    }
+}
+
+/// Where a ticket stands and who has it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Standing {
+    /// Where it stands.
+    pub status: Status,
+    /// Who has it.
+    pub assignee: Option<Login>,
 }
 
 /// A ticket with its description and its latest comments.
@@ -123,6 +137,20 @@ pub struct TicketDetail {
     /// The tickets that it relates to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub related: Vec<TicketKey>,
+}
+
+impl TicketDetail {
+    /// A ticket with no description and no comments.
+    pub fn bare(ticket: Ticket) -> Self {
+        Self {
+            ticket,
+            body: String::new(),
+            comments: Vec::new(),
+            earlier_comments: 0,
+            prs: Vec::new(),
+            related: Vec::new(),
+        }
+    }
 }
 
 /// A comment on a ticket, pull request or document.

@@ -4,9 +4,8 @@ use super::Checker;
 use super::names::{SLUG, Taken, not_blank};
 use crate::adapter::PortKind;
 use crate::ids::Handle;
-use crate::team::{
-    ActAction, Action, Approver, BUILT_IN_POLICY_IDS, CommandRule, Condition, CustomPolicy, Fact, System, Who,
-};
+use crate::policies::BUILT_IN_POLICY_IDS;
+use crate::team::{ActAction, Action, Approver, CommandRule, Condition, CustomPolicy, Fact, System, Who};
 use crate::ticket::Status;
 use crate::yaml::{Spot, quoted, suggest};
 

@@ -1,0 +1,131 @@
+//! What the office tells those who watch it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::EventType;
+use crate::ids::{EventId, Handle, ItemId, RunId, Subject};
+use crate::text::first_line;
+use crate::time::Timestamp;
+use crate::work::{HandBackStatus, TranscriptEntry, WorkKind};
+
+/// How much a log line matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// A repeat of something known.
+    Debug,
+    /// The normal course of things.
+    Info,
+    /// Something that may need a look.
+    Warn,
+    /// Something failed.
+    Error,
+}
+
+/// Something that has happened, and is committed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    /// When.
+    pub at: Timestamp,
+    /// What.
+    #[serde(flatten)]
+    pub what: Doing,
+}
+
+/// What has happened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Doing {
+    /// An agent connected.
+    Connected { person: Handle },
+    /// An event was judged. `echo` is true when it only reports an act.
+    Judged { id: EventId, r#type: EventType, subject: Subject, words: String, echo: bool },
+    /// A work item was queued. It waits for more wakes until `held_until`.
+    Queued { item: ItemId, person: Handle, kind: WorkKind, subject: Subject, held_until: Option<Timestamp> },
+    /// A round started.
+    Started { run: RunId, person: Handle, kind: WorkKind, subject: Subject, title: String },
+    /// A round took a step.
+    Step { run: RunId, person: Handle, step: TranscriptEntry },
+    /// A round was handed back.
+    HandedBack { run: RunId, person: Handle, subject: Subject, status: HandBackStatus, summary: String },
+    /// A round failed. It is tried again at `retry_at`, unless that was the last try.
+    Failed { run: RunId, person: Handle, subject: Subject, error: String, retry_at: Option<Timestamp> },
+    /// An item was blocked by the scheduler, or called off.
+    SetAside { item: ItemId, person: Handle, subject: Subject, reason: String },
+    /// An agent's process made an act.
+    Acted { person: Handle, lines: Vec<String>, error: Option<String> },
+}
+
+impl Doing {
+    /// The agent that it is about.
+    pub fn person(&self) -> Option<&Handle> {
+        match self {
+            Self::Judged { .. } => None,
+            Self::Connected { person }
+            | Self::Queued { person, .. }
+            | Self::Started { person, .. }
+            | Self::Step { person, .. }
+            | Self::HandedBack { person, .. }
+            | Self::Failed { person, .. }
+            | Self::SetAside { person, .. }
+            | Self::Acted { person, .. } => Some(person),
+        }
+    }
+
+    /// Whether it is worth a line to someone who follows the whole team. The rest repeats those lines, or is detail.
+    pub fn is_headline(&self) -> bool {
+        use EventType::{AgentHandedBack, AgentStarted, PrMergeChecksPassed};
+        match self {
+            Self::Judged { r#type, echo, .. } => {
+                !echo && !matches!(r#type, AgentStarted | AgentHandedBack | PrMergeChecksPassed)
+            }
+            Self::Connected { .. } | Self::Step { .. } => false,
+            _ => true,
+        }
+    }
+}
+
+/// One line.
+impl fmt::Display for Activity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = |text| first_line(text, 200);
+        let seconds_until = |then: &Timestamp| then.since(self.at).as_secs_f64().ceil();
+        match &self.what {
+            Doing::Connected { person } => write!(f, "{person} is connected"),
+            Doing::Judged { words, .. } => f.write_str(words),
+            Doing::Queued { item, person, kind, subject, held_until } => {
+                write!(f, "{subject} is queued for {person} ({kind}, {item})")?;
+                held_until.iter().try_for_each(|until| write!(f, ", to start in {} s", seconds_until(until)))
+            }
+            Doing::Started { person, subject, title, .. } => {
+                write!(f, "{person} started on {subject}: {}", line(title))
+            }
+            Doing::Step { person, step, .. } => match step {
+                TranscriptEntry::Said { text } => write!(f, "{person}: {}", line(text)),
+                TranscriptEntry::Called { tool, input } => write!(f, "{person} runs {tool}: {}", line(input)),
+                TranscriptEntry::Returned { ok, output } => {
+                    let last = output.lines().rfind(|text| !text.trim().is_empty()).unwrap_or_default();
+                    write!(f, "{person}   {} {}", if *ok { "ok" } else { "failed" }, line(last))
+                }
+                TranscriptEntry::Denied { rule, reason } => write!(f, "{person}   denied by {rule}: {}", line(reason)),
+            },
+            Doing::HandedBack { person, subject, status, summary, .. } => {
+                write!(f, "{person} handed {subject} back as {status}")?;
+                if summary.trim().is_empty() { Ok(()) } else { write!(f, ": {}", line(summary)) }
+            }
+            Doing::Failed { person, subject, error, retry_at, .. } => {
+                write!(f, "{person}'s round on {subject} failed: {}", line(error))?;
+                retry_at.iter().try_for_each(|at| write!(f, " (next try in {} s)", seconds_until(at)))
+            }
+            Doing::SetAside { person, subject, reason, .. } => {
+                write!(f, "{person}'s work on {subject} is set aside: {}", line(reason))
+            }
+            Doing::Acted { person, lines, error } => {
+                write!(f, "{person} kept the books: {}", lines.join("; "))?;
+                error.iter().try_for_each(|error| write!(f, " (stopped: {})", line(error)))
+            }
+        }
+    }
+}

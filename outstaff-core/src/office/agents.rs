@@ -1,0 +1,207 @@
+//! The office's side of the agent protocol.
+
+use super::reads::{Ready, all};
+use super::{ConnectionId, Doing, Input, Office, Record, RecordKey};
+use crate::adapter::PortKind;
+use crate::event::{Actor, Event, Happening, Source};
+use crate::failure::Failure;
+use crate::ids::{Handle, ItemId, RunId, Subject};
+use crate::protocol::{AgentMessage, FrameId, OfficeMessage, RefRole, Welcome, WorkState};
+use crate::scheduler::{Item, PersonRecord, RunState};
+use crate::work::{ItemStatus, JournalKind, UsageWindow};
+use crate::world::DocRecord;
+
+/// The most acts in a welcome, so that it fits a frame. The rest follow it as messages.
+const ACTS_IN_WELCOME: usize = 20;
+
+impl Office {
+    /// Takes in what agents did, in order. Says whether there was anything.
+    pub(super) fn hear_agents(&mut self) -> bool {
+        let mut progress = false;
+        while let Some(input) = self.inbox.pop_front() {
+            match input {
+                Input::Said { ref message, .. } if self.look_up_for(message).is_err() => {
+                    self.inbox.push_front(input);
+                    break;
+                }
+                Input::Said { person, connection, frame, message }
+                    if self.connected.get(&person) == Some(&connection) =>
+                {
+                    if let Some(reply) = self.hear(&person, message) {
+                        self.send_on(connection, Some(frame), reply);
+                    }
+                }
+                Input::Connected { person, connection, hello } => self.welcome(&person, connection, hello),
+                Input::Disconnected { person, connection } if self.connected.get(&person) == Some(&connection) => {
+                    self.connected.remove(&person);
+                    self.withdraw_offers(&person);
+                }
+                _ => {}
+            }
+            progress = true;
+        }
+        progress
+    }
+
+    fn look_up_for(&mut self, message: &AgentMessage) -> Ready {
+        match message {
+            AgentMessage::WorkStatus { items } => all(items.iter().map(|&id| self.stored(RecordKey::Item(id)))),
+            AgentMessage::Journal { item, .. } => self.stored(RecordKey::Item(*item)),
+            AgentMessage::WorkCreated { subject: Subject::Doc(id), .. } => self.stored(RecordKey::Doc(id.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    fn welcome(&mut self, person: &Handle, connection: ConnectionId, hello: FrameId) {
+        if let Some(earlier) = self.connected.insert(person.clone(), connection) {
+            self.send_on(earlier, None, OfficeMessage::Replaced {});
+            self.withdraw_offers(person);
+        }
+        let running: Vec<_> =
+            self.scheduler.taken(person).filter(|item| item.run_in(RunState::Running).is_some()).cloned().collect();
+        let runs = || running.iter().filter_map(|item| Some((item.run.as_ref()?.id, item)));
+        let (numbers, mut acts): (Vec<_>, Vec<_>) =
+            self.outbox.of(person).map(|owed| (owed.number, owed.act.clone())).unzip();
+        let more_acts = acts.split_off(acts.len().min(ACTS_IN_WELCOME));
+        let welcome = Welcome {
+            team: self.team.clone(),
+            heartbeat_seconds: Self::heartbeat_interval(&self.team).as_secs(),
+            resume: runs().map(|(run, _)| run).collect(),
+            acts,
+        };
+        self.send_on(connection, Some(hello), OfficeMessage::Welcome(welcome));
+        more_acts.into_iter().for_each(|act| self.send_on(connection, None, OfficeMessage::Act(act)));
+        numbers.into_iter().for_each(|number| self.mark_delivered(number));
+        for (run, item) in runs() {
+            if let Some(stop) = item.stop.as_ref().filter(|stop| stop.interrupt) {
+                self.send_on(connection, None, OfficeMessage::Stop { run, reason: stop.notice.clone() });
+            }
+        }
+        self.tell(Doing::Connected { person: person.clone() });
+        self.stir(person);
+    }
+
+    pub(super) fn withdraw_offers(&mut self, person: &Handle) {
+        let offered = self.scheduler.taken(person).filter(|item| item.offer.is_some());
+        for id in offered.map(|item| item.id).collect::<Vec<_>>() {
+            self.edit_item(id, Item::requeue);
+        }
+    }
+
+    /// The reply, if the message gets one. A message about a run that is over is taken as a repeat, and changes nothing.
+    fn hear(&mut self, person: &Handle, message: AgentMessage) -> Option<OfficeMessage> {
+        let ours = |office: &Self, run| office.open_run(person, run).is_some();
+        match message {
+            AgentMessage::Hello { .. } => {
+                return Some(OfficeMessage::Error(Failure::new(
+                    "protocol.hello_again",
+                    "This connection has said hello.",
+                )));
+            }
+            AgentMessage::Accept { run, runtime, model } => {
+                return Some(self.accept(person, run, runtime, model).unwrap_or_else(OfficeMessage::Error));
+            }
+            AgentMessage::WorkStatus { items } => {
+                let states = items.into_iter().map(|id| (id, self.work_state(person, id))).collect();
+                return Some(OfficeMessage::WorkStates { states });
+            }
+            AgentMessage::Transcript { run, entries } => {
+                for step in entries.into_iter().filter(|_| ours(self, run)).collect::<Vec<_>>() {
+                    self.tell(Doing::Step { run, person: person.clone(), step });
+                }
+                return None;
+            }
+            AgentMessage::Heartbeat { runs } => runs.into_iter().for_each(|run| self.heartbeat(person, run)),
+            AgentMessage::Decline { run } if ours(self, run) => self.decline(run.item),
+            AgentMessage::Session { run, session_id, model } if ours(self, run) => {
+                self.edit_item(run.item, |item| {
+                    item.session = Some(session_id);
+                    if let (Some(run), Some(model)) = (&mut item.run, model) {
+                        run.model = model;
+                    }
+                });
+            }
+            AgentMessage::Progress { run, text } if ours(self, run) => {
+                self.journal(run.item, JournalKind::Progress, &text)
+            }
+            AgentMessage::Journal { item, text }
+                if self.scheduler.item(item).is_some_and(|it| it.person == *person) =>
+            {
+                self.journal(item, JournalKind::Entry, &text);
+            }
+            AgentMessage::WorkCreated { run, subject } if ours(self, run) => {
+                self.work_created(person, run.item, subject)
+            }
+            AgentMessage::Handback(back) if ours(self, back.run) => self.hand_back(back),
+            AgentMessage::Fail { run, error, usage } if ours(self, run) => self.fail(run.item, &error, usage),
+            AgentMessage::ActResult(result) => self.act_answered(person, result),
+            AgentMessage::Usage { windows } => self.note_usage(person, &windows),
+            _ => {}
+        }
+        Some(OfficeMessage::Ok {})
+    }
+
+    /// The item of a run that this person accepted and has not ended.
+    pub(super) fn open_run(&self, person: &Handle, id: RunId) -> Option<&Item> {
+        self.scheduler.item(id.item).filter(|item| item.person == *person && !item.status.is_closed()).filter(|item| {
+            item.run
+                .as_ref()
+                .is_some_and(|run| run.id == id && matches!(run.state, RunState::Running | RunState::Stale))
+        })
+    }
+
+    fn work_state(&self, person: &Handle, id: ItemId) -> WorkState {
+        match self.scheduler.item(id) {
+            None => WorkState::Unknown,
+            Some(item) if item.person != *person => WorkState::NotYours,
+            Some(item) if item.status == ItemStatus::Done => WorkState::Done,
+            Some(item) if item.status == ItemStatus::Canceled => WorkState::Canceled,
+            Some(_) => WorkState::Open,
+        }
+    }
+
+    fn work_created(&mut self, person: &Handle, id: ItemId, subject: Subject) {
+        let now = self.now;
+        let ticket = self.edit_item(id, |item| {
+            item.refer(subject.clone(), RefRole::Created, None, now);
+            // Filing a ticket for later is not a result to review.
+            if let Some(run) =
+                item.run.as_mut().filter(|run| subject.ticket().is_none() && !run.results.contains(&subject))
+            {
+                run.results.push(subject.clone());
+            }
+            // A roadmap outlives the ticket whose closing led to it.
+            item.ticket.clone().filter(|_| item.kind.hands_ticket_back())
+        });
+        let Subject::Doc(doc) = &subject else { return };
+        let known = self.doc(&subject).cloned();
+        let author = known.as_ref().map_or(person, |known| &known.author).clone();
+        let ticket = ticket.flatten().or_else(|| known?.ticket);
+        self.memory.shelve(Record::Doc(DocRecord { id: doc.clone(), author, ticket: ticket.clone() }));
+        if let Some(ticket) = ticket {
+            let id = Source::WorkState.event_id(format_args!("doc.linked:{doc}:{ticket}"));
+            let (actor, what) =
+                (Actor::Agent { handle: person.clone() }, Happening::DocLinked { doc: doc.clone(), ticket });
+            self.raise_event(Event { id, at: now, actor, echo: None, what });
+        }
+    }
+
+    /// A report stands for everyone who shares the reporter's subscription.
+    fn note_usage(&mut self, reporter: &Handle, windows: &[UsageWindow]) {
+        let team = self.team.clone();
+        let runtime = |handle| team.integration(PortKind::Runtime, team.person(handle)).map(|chosen| &chosen.adapter);
+        let group = team.policies.usage.shared.iter().find(|group| group.contains(reporter));
+        for person in group.map_or(std::slice::from_ref(reporter), Vec::as_slice) {
+            if runtime(person) == runtime(reporter) {
+                let now = self.now;
+                self.edit_person(person, |record| (record.windows, record.reported_at) = (windows.to_vec(), now));
+            }
+        }
+    }
+
+    pub(super) fn edit_person(&mut self, person: &Handle, edit: impl FnOnce(&mut PersonRecord)) {
+        edit(self.scheduler.people.entry(person.clone()).or_insert_with(|| PersonRecord::new(person.clone())));
+        self.memory.touch(RecordKey::Person(person.clone()));
+        self.stir(person);
+    }
+}

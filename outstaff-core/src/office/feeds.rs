@@ -1,0 +1,191 @@
+//! Reading the sources' feeds: cursors, the baseline, nudges, polling and backoff.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::timers::Timer;
+use super::{Bookmark, Level, Observation, Office, Read, ReadError, RecordKey, SourceHealth};
+use crate::adapter::PortKind;
+use crate::event::Source;
+use crate::ids::{AdapterName, Cursor};
+use crate::team::{EventMode, Team};
+use crate::text::first_line;
+use crate::time::Timestamp;
+use crate::world::ReadNo;
+
+/// With webhooks, a poll only catches up on deliveries that were missed.
+const CATCH_UP: Duration = Duration::from_secs(5 * 60);
+
+/// A tracker's feed tells of every change, so its tickets are listed only as a safety net.
+const TICKET_RESCAN: Duration = Duration::from_secs(60 * 60);
+
+/// No further page is read while this many of a source's events wait.
+const MOST_WAITING: usize = 1024;
+
+#[derive(Debug)]
+pub(super) struct Feed {
+    adapter: AdapterName,
+    /// Whether it nudges for everything, and so is never polled.
+    built_in: bool,
+    cursor: Option<Cursor>,
+    due: bool,
+    reading: bool,
+    listening: bool,
+    /// Every event from before this read began has been received.
+    caught_up_to: Option<ReadNo>,
+    succeeded_at: Timestamp,
+    failures: u32,
+    error: Option<String>,
+}
+
+/// The feeds that a team has.
+pub(super) fn of(team: &Team, now: Timestamp) -> BTreeMap<Source, Feed> {
+    let documents = team.policies.feedback.doc_comments.then_some((Source::Knowledge, PortKind::Knowledge));
+    let ports = [(Source::Tracker, PortKind::Tracker), (Source::Vcs, PortKind::Vcs)].into_iter().chain(documents);
+    let feed = |port| {
+        Some(Feed {
+            adapter: team.integration(port, None)?.adapter.clone(),
+            built_in: team.is_built_in(port),
+            cursor: None,
+            due: true,
+            reading: false,
+            listening: false,
+            caught_up_to: None,
+            succeeded_at: now,
+            failures: 0,
+            error: None,
+        })
+    };
+    ports.filter_map(|(source, port)| Some((source, feed(port)?))).collect()
+}
+
+impl Feed {
+    pub(super) fn bookmark(&self, source: Source) -> Option<Bookmark> {
+        Some(Bookmark { source, adapter: self.adapter.clone(), cursor: self.cursor.clone()? })
+    }
+
+    pub(super) fn health(&self, source: Source, waiting: usize) -> SourceHealth {
+        SourceHealth {
+            source,
+            adapter: self.adapter.clone(),
+            read_at: self.succeeded_at,
+            waiting,
+            error: self.error.clone(),
+        }
+    }
+}
+
+impl Office {
+    /// Whether each built-in feed has its baseline, so that whatever happens from now on is news.
+    pub fn is_listening(&self) -> bool {
+        self.feeds.values().all(|feed| !feed.built_in || feed.cursor.is_some())
+    }
+
+    pub(super) fn restore_bookmark(&mut self, bookmark: Bookmark) {
+        if let Some(feed) = self.feeds.get_mut(&bookmark.source).filter(|feed| feed.adapter == bookmark.adapter) {
+            feed.cursor = Some(bookmark.cursor);
+        }
+    }
+
+    pub(super) fn poll_soon(&mut self, source: Source) {
+        if let Some(feed) = self.feeds.get_mut(&source) {
+            feed.due = true;
+        }
+    }
+
+    /// Whether a source has reported all that happened before read `since` began, or cannot say for now. If not, it
+    /// is asked.
+    pub(super) fn has_caught_up(&mut self, source: Source, since: ReadNo) -> bool {
+        let Some(feed) = self.feeds.get_mut(&source) else { return true };
+        let caught_up = feed.failures > 0 || feed.caught_up_to >= Some(since);
+        feed.due |= !caught_up && !feed.reading;
+        caught_up
+    }
+
+    pub(super) fn poll_feeds(&mut self) {
+        for (&source, feed) in &mut self.feeds {
+            if feed.due && !feed.reading && self.intake.waiting(source) < MOST_WAITING {
+                (feed.due, feed.reading) = (false, true);
+                self.reads.start(Read::Feed(source, feed.cursor.clone()));
+            }
+        }
+    }
+
+    pub(super) fn take_nudge(&mut self, source: Source) {
+        if let Some(feed) = self.feeds.get_mut(&source) {
+            feed.listening = false;
+            feed.due |= feed.failures == 0;
+        }
+    }
+
+    pub(super) fn take_page(&mut self, source: Source, no: ReadNo, result: Result<Observation, ReadError>) {
+        let Some(feed) = self.feeds.get_mut(&source) else { return };
+        feed.reading = false;
+        let page = match result {
+            Ok(Observation::Page(page)) => page,
+            Ok(_) => return,
+            Err(error) => return self.poll_failed(source, &error),
+        };
+        if std::mem::take(&mut feed.failures) > 0 {
+            self.reads.recovered(source);
+        }
+        (feed.succeeded_at, feed.error) = (self.now, None);
+        feed.due |= page.more;
+        if !page.more {
+            feed.caught_up_to = Some(no);
+            if !std::mem::replace(&mut feed.listening, true) {
+                self.reads.start(Read::Nudge(source, page.cursor.clone()));
+            }
+        }
+        let every = self.team.office.poll_interval_seconds.duration();
+        let by_webhook = self.team.office.events == EventMode::Webhook && source != Source::Knowledge;
+        let every = if by_webhook { every.max(CATCH_UP) } else { every };
+        self.timers.set(Timer::Poll(source), (!feed.built_in).then(|| self.now + every));
+
+        let earlier = feed.cursor.replace(page.cursor);
+        if earlier != feed.cursor {
+            self.memory.touch(RecordKey::Bookmark(source));
+        }
+        if earlier.is_some() {
+            self.receive(source, page.entries);
+        } else {
+            self.log(Level::Info, format!("intake: baseline set for {source}"));
+            self.list_open(source);
+        }
+    }
+
+    fn poll_failed(&mut self, source: Source, error: &ReadError) {
+        let Some(feed) = self.feeds.get_mut(&source) else { return };
+        let cause = first_line(&error.message, 200).into_owned();
+        feed.failures += 1;
+        (feed.due, feed.error) = (false, Some(cause.clone()));
+        self.timers.set(Timer::Poll(source), Some(self.now + error.backoff(feed.failures)));
+        let silent_for = self.now.since(feed.succeeded_at);
+        self.log(Level::Error, format!("intake: the poll of {source} failed: {cause}"));
+        if silent_for >= self.team.office.poll_warn_after_minutes.duration() {
+            self.log(
+                Level::Warn,
+                format!("intake: no poll of {source} has succeeded for {} minutes", silent_for.as_secs() / 60),
+            );
+        }
+    }
+
+    /// Checks and mergeability change with no event on an outside service, so what is open there is read again.
+    pub(super) fn rescan(&mut self, source: Source) {
+        let Some(feed) = self.feeds.get(&source).filter(|feed| !feed.built_in) else { return };
+        let every =
+            if source == Source::Vcs { self.team.office.poll_interval_seconds.duration() } else { TICKET_RESCAN };
+        if feed.cursor.is_some() {
+            self.list_open(source);
+        }
+        self.timers.set(Timer::Rescan(source), Some(self.now + every));
+    }
+
+    fn list_open(&mut self, source: Source) {
+        let repos =
+            self.team.repos.iter().filter(|_| source == Source::Vcs).map(|repo| Read::OpenPrs(repo.name.clone()));
+        for read in repos.chain((source == Source::Tracker).then_some(Read::OpenTickets)) {
+            self.reads.refresh(&read, self.now);
+        }
+    }
+}

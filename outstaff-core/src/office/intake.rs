@@ -1,0 +1,248 @@
+//! Intake: each event is recorded once, and judged in its source's order.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::reads::Wait;
+use super::{Level, Office, Pending, RecordKey};
+use crate::event::{Actor, Event, FeedEntry, Happening, Source};
+use crate::failure::Failure;
+use crate::ids::{EventId, Subject, TicketKey};
+use crate::team::System;
+use crate::text::first_line;
+use crate::world::ReadNo;
+
+/// How many events of one source have their reads under way at once.
+const READ_AHEAD: usize = 64;
+
+/// How often a read may fail for good before its event is given up on.
+const MOST_ATTEMPTS: u32 = 5;
+
+#[derive(Debug, Default)]
+pub(super) struct Intake {
+    /// Received, but perhaps seen before.
+    incoming: Vec<(Source, Event)>,
+    /// Each with the first read that is sure to show it.
+    pending: BTreeMap<u64, (Pending, ReadNo)>,
+    /// The pending events that have not been given up on.
+    lanes: BTreeMap<Source, BTreeSet<u64>>,
+    pending_ids: HashSet<EventId>,
+    /// Judged since the last commit, so not yet known to the store.
+    just_judged: HashSet<EventId>,
+    /// The last number that a commit has covered.
+    committed: u64,
+}
+
+impl Intake {
+    pub(super) fn restore(&mut self, pending: Pending) {
+        self.add(pending, ReadNo::default());
+    }
+
+    fn add(&mut self, pending: Pending, since: ReadNo) {
+        if pending.given_up.is_none() {
+            self.lanes.entry(pending.source).or_default().insert(pending.number);
+        }
+        self.pending_ids.insert(pending.event.id.clone());
+        self.pending.insert(pending.number, (pending, since));
+    }
+
+    fn remove(&mut self, number: u64) -> Option<Pending> {
+        let (pending, _) = self.pending.remove(&number)?;
+        self.lanes.entry(pending.source).or_default().remove(&number);
+        self.pending_ids.remove(&pending.event.id);
+        Some(pending)
+    }
+
+    pub(super) fn pending(&self, number: u64) -> Option<&Pending> {
+        self.pending.get(&number).map(|(pending, _)| pending)
+    }
+
+    /// Every event that is recorded and not judged, oldest first.
+    pub(super) fn all(&self) -> impl Iterator<Item = &Pending> {
+        self.pending.values().map(|(pending, _)| pending)
+    }
+
+    pub(super) fn waiting(&self, source: Source) -> usize {
+        self.lanes.get(&source).map_or(0, BTreeSet::len)
+    }
+
+    /// Whether the office has noticed that a ticket closed, and has yet to decide what that stops.
+    pub(super) fn is_closing(&self, key: &TicketKey) -> bool {
+        let lane = self.lanes.get(&Source::WorkState).into_iter().flatten();
+        let mut events = self.incoming.iter().map(|(_, event)| event).chain(lane.map(|n| &self.pending[n].0.event));
+        events.any(|event| matches!(&event.what, Happening::TicketClosed { ticket, .. } if ticket == key))
+    }
+
+    pub(super) fn judged(&mut self, id: &EventId) {
+        self.just_judged.insert(id.clone());
+    }
+
+    pub(super) fn committed(&mut self, up_to: u64) {
+        self.just_judged.clear();
+        self.committed = up_to;
+    }
+}
+
+impl Office {
+    /// Takes in what a source reports.
+    pub(super) fn receive(&mut self, source: Source, entries: Vec<FeedEntry>) {
+        let system = match source {
+            Source::Vcs => System::Vcs,
+            Source::Chat => System::Chat,
+            _ => System::Tracker,
+        };
+        for FeedEntry { id, at, by, what } in entries {
+            let subject = what.subject();
+            if subject.pr().is_some_and(|pr| self.team.repo(&pr.repo).is_none()) {
+                let kind = what.event_type();
+                self.log(
+                    Level::Debug,
+                    format!("intake: dropped {source} {kind} on {subject}: not one of the team's repositories"),
+                );
+                continue;
+            }
+            let actor = Actor::identify(&self.team, system, by.as_ref());
+            self.intake.incoming.push((source, Event { id: source.event_id(id), at, actor, echo: None, what }));
+        }
+    }
+
+    /// Raises an event of the work state's. `occasion` tells it from earlier ones of its type on its subject: with the
+    /// same occasion, it is raised only once.
+    pub(super) fn raise(&mut self, what: Happening, occasion: impl std::fmt::Display) {
+        let id = Source::WorkState.event_id(format_args!("{}:{}:{occasion}", what.event_type(), what.subject()));
+        self.raise_event(Event { id, at: self.now, actor: Actor::Office, echo: None, what });
+    }
+
+    pub(super) fn raise_event(&mut self, event: Event) {
+        self.intake.incoming.push((Source::WorkState, event));
+    }
+
+    /// Has a ticket or pull request read again, and keeps at it through outages and restarts.
+    pub(super) fn read_again(&mut self, cue: Happening) {
+        let id = Source::Office.event_id(format_args!("cue:{}", self.books.numbered));
+        self.record(Source::Office, Event { id, at: self.now, actor: Actor::Office, echo: None, what: cue });
+    }
+
+    /// Asks the store which of the incoming events it has seen.
+    pub(super) fn ask_about_incoming(&mut self) {
+        self.memory.asking.events.extend(self.intake.incoming.iter().map(|(_, event)| event.id.clone()));
+    }
+
+    /// Records the incoming events, but for those that are repeats.
+    pub(super) fn admit_incoming(&mut self, judged: &[EventId]) {
+        let judged: HashSet<_> = judged.iter().collect();
+        for (source, event) in std::mem::take(&mut self.intake.incoming) {
+            let Intake { pending_ids, just_judged, .. } = &self.intake;
+            let repeat =
+                judged.contains(&event.id) || pending_ids.contains(&event.id) || just_judged.contains(&event.id);
+            if repeat {
+                let (kind, subject) = (event.what.event_type(), event.what.subject());
+                self.log(
+                    Level::Debug,
+                    format!("intake: dropped {source} {kind} on {subject}: a duplicate of {}", event.id),
+                );
+                continue;
+            }
+            // Whichever read first shows the ticket closed, the event that follows can say who closed it.
+            if let Happening::TicketMoved { ticket, to, .. } = &event.what {
+                self.edit_ticket(ticket, |record| record.closed_by = to.is_closed().then(|| event.actor.clone()));
+            }
+            self.record(source, event);
+        }
+    }
+
+    /// Records an event that is known to be new.
+    pub(super) fn record(&mut self, source: Source, event: Event) {
+        let number = self.number();
+        self.memory.touch(RecordKey::Pending(number));
+        self.intake.add(Pending { number, source, event, attempts: 0, given_up: None }, self.reads.next_no());
+    }
+
+    /// Judges every event whose turn it is and whose reads are in. Says whether there was one.
+    pub(super) fn judge_pending(&mut self) -> bool {
+        Source::ALL.iter().fold(false, |progress, &source| self.judge_lane(source) | progress)
+    }
+
+    fn judge_lane(&mut self, source: Source) -> bool {
+        let mut progress = false;
+        // An event that waits out an outage holds up only later events on its own subject.
+        let mut parked: HashSet<Subject> = HashSet::new();
+        let (mut from, mut reading) = (0, 0);
+        while reading < READ_AHEAD
+            && let Some(&number) = self.intake.lanes.get(&source).and_then(|lane| lane.range(from..).next())
+        {
+            from = number + 1;
+            let (Pending { event, .. }, since) = &self.intake.pending[&number];
+            let (subject, since) = (event.what.subject(), *since);
+            if parked.contains(&subject) {
+                continue;
+            }
+            let mut event = event.clone();
+            match self.gather(source, &mut event, since) {
+                Ok(()) if reading == 0 => {
+                    self.take_pending(number);
+                    self.handle(source, event);
+                    progress = true;
+                }
+                Ok(()) | Err(Wait::Answer) => reading += 1,
+                Err(Wait::Outage) => parked.extend([subject]),
+                Err(Wait::Broken(attempts, error)) => {
+                    progress |= self.count_attempt(number, attempts, &error);
+                    parked.insert(subject);
+                }
+            }
+        }
+        progress
+    }
+
+    fn take_pending(&mut self, number: u64) {
+        self.intake.remove(number);
+        if number > self.intake.committed {
+            self.memory.never_mind(&RecordKey::Pending(number));
+        } else {
+            self.memory.touch(RecordKey::Pending(number));
+        }
+    }
+
+    /// Notes a failed attempt, and says whether it was the last.
+    fn count_attempt(&mut self, number: u64, attempts: u32, error: &str) -> bool {
+        let Some((pending, since)) = self.intake.pending.get(&number).filter(|(it, _)| it.attempts != attempts) else {
+            return false;
+        };
+        let (mut pending, since, error) = (pending.clone(), *since, first_line(error, 200));
+        let (id, last) = (pending.event.id.clone(), attempts >= MOST_ATTEMPTS);
+        if last && pending.event.what.round().is_some() {
+            // An agent's lane must not stay taken, so a hand-back is judged on what the office already knows.
+            self.log(Level::Error, format!("intake: judging {id} without a fresh read: {error}"));
+            self.take_pending(number);
+            self.handle(pending.source, pending.event);
+            return true;
+        }
+        pending.attempts = attempts;
+        pending.given_up = last.then(|| error.to_string());
+        self.intake.remove(number);
+        self.intake.add(pending, since);
+        self.memory.touch(RecordKey::Pending(number));
+        if last {
+            self.log(Level::Error, format!("intake: gave up on {id}: {error} `ost events retry` tries it again."));
+        } else {
+            self.log(Level::Warn, format!("intake: attempt {attempts} at {id} failed: {error}"));
+        }
+        last
+    }
+
+    /// Puts one event that was given up on, or all of them, back in line. Returns how many.
+    pub(super) fn retry_events(&mut self, only: Option<&EventId>) -> Result<usize, Failure> {
+        let chosen = |it: &&Pending| it.given_up.is_some() && only.is_none_or(|id| *id == it.event.id);
+        let chosen: Vec<_> = self.intake.all().filter(chosen).cloned().collect();
+        if let Some(id) = only.filter(|_| chosen.is_empty()) {
+            let message =
+                format!("The office has not given up on an event {id}. `ost events` lists those that it has.");
+            return Err(Failure::new("event.not_found", message));
+        }
+        for pending in &chosen {
+            self.memory.touch(RecordKey::Pending(pending.number));
+            self.intake.add(Pending { attempts: 0, given_up: None, ..pending.clone() }, self.reads.next_no());
+        }
+        Ok(chosen.len())
+    }
+}

@@ -1,0 +1,241 @@
+//! One event's way through the pipeline: what is remembered before, what is done with the decisions, what follows.
+
+use super::timers::Timer;
+use super::{Doing, Level, Office, RecordKey};
+use crate::event::{Actor, Event, Happening, Source};
+use crate::ids::{Subject, TicketKey};
+use crate::pipeline::{Fate, Trace};
+use crate::policies::Proposal;
+use crate::pull_request::PrState;
+use crate::team::{StockRole, System};
+use crate::ticket::Status;
+use crate::work::ItemStatus;
+use crate::world::Situation;
+
+impl Office {
+    /// Deals with a recorded event whose reads are in.
+    pub(super) fn handle(&mut self, source: Source, event: Event) {
+        let subject = event.what.subject();
+        if let Some(id) = subject.pr().filter(|id| self.world.pr(id).is_some_and(|pr| pr.state == PrState::Merged))
+            && source == Source::Vcs
+        {
+            self.memory.unshelve(RecordKey::Threads(id.clone()));
+        }
+        if event.what.is_only_a_cue() {
+            return;
+        }
+        if !matches!(source, Source::Office | Source::WorkState) {
+            let (kind, actor) = (event.what.event_type(), &event.actor);
+            let trust = if actor.is_untrusted() || actor.is_automation() { "untrusted" } else { "trusted" };
+            self.log(Level::Info, format!("intake: recorded {source} {kind} on {subject} by {actor} ({trust})"));
+        }
+        match &event.what {
+            Happening::AgentHandedBack { .. } => return self.settle_hand_back(event),
+            Happening::PrMerged { pr } => self.follow_merge(pr),
+            Happening::PrOpened { pr } => {
+                let Some(record) = self.world.pr(pr).cloned() else {
+                    self.judge(event);
+                    return;
+                };
+                // Its first read raised nothing, as that might have been a rescan of an old one.
+                record.conditions().into_iter().for_each(|condition| self.raise(condition, &record.head_commit));
+                if record.announced {
+                    return self.log(
+                        Level::Debug,
+                        format!("intake: dropped {}: {pr} was already opened for review", event.id),
+                    );
+                }
+                self.edit_pr(pr, |record| record.announced = !record.draft);
+            }
+            Happening::PrReviewSubmitted { pr, .. } => {
+                if let Actor::Human { login, trusted: true, .. } = &event.actor {
+                    self.edit_pr(pr, |record| record.trusted_reviewers.insert(login.clone()));
+                }
+            }
+            _ => {}
+        }
+        self.judge(event);
+    }
+
+    /// Judges an event, carries out the decisions and records the trace. Says whether anyone was woken.
+    pub(super) fn judge(&mut self, mut event: Event) -> bool {
+        let doc = self.doc(&event.what.subject()).cloned();
+        let ticket = self.world.ticket_of(&event.what, doc.as_ref());
+        if let Some(key) = &ticket {
+            let now = self.now;
+            self.edit_ticket(key, |record| {
+                event.echo = record.take_echo(&event, now);
+                record.before_judging(&event);
+            });
+        }
+        let situation = self.add_workload(&event, self.world.situation(&event.what, doc));
+        let mut trace = self.pipeline.judge(event, situation);
+        let Event { id, what, echo, .. } = &trace.event;
+        let (r#type, subject, words) = (what.event_type(), what.subject(), trace.event.to_string());
+        self.tell(Doing::Judged { id: id.clone(), r#type, subject, words, echo: echo.is_some() });
+        for run in &trace.policies {
+            if let Some(error) = &run.error {
+                self.log(Level::Error, format!("pipeline: the policy {} failed on {id}: {error}", run.policy));
+            }
+        }
+        if let Some(key) = &ticket {
+            self.mark_pullable(key, &trace);
+        }
+        let woke = self.carry_out(&mut trace);
+        if let Some(key) = &ticket {
+            self.follow_up_on_ticket(key, &trace.event);
+        }
+        self.intake.judged(&trace.event.id);
+        self.memory.draft.traces.push(trace);
+        woke
+    }
+
+    /// Adds what only the scheduler knows.
+    fn add_workload(&self, event: &Event, mut situation: Situation) -> Situation {
+        for role in self.pipeline.roles_to_weigh(event.what.event_type()) {
+            let loads = self.team.with_role(&role).map(|person| (&person.handle, self.scheduler.load(&person.handle)));
+            situation.loads.extend(loads.filter(|&(_, load)| load > 0).map(|(handle, load)| (handle.clone(), load)));
+        }
+        if let (Some(agent), Some(ticket)) = (event.actor.agent(), &situation.ticket) {
+            let mut items = self.scheduler.on_ticket(&ticket.key);
+            situation.actor_in_round = items.any(|item| item.person == *agent && item.status == ItemStatus::Active);
+        }
+        situation
+    }
+
+    /// Acts come first, so that a wake expects the ticket as they leave it.
+    fn carry_out(&mut self, trace: &mut Trace) -> bool {
+        let Trace { event, decisions, .. } = trace;
+        for decision in decisions.iter() {
+            match (&decision.what, &decision.policy) {
+                (Proposal::Act { by, ops }, Some(policy)) => self.owe(by, &event.id, policy, ops.clone()),
+                (Proposal::Stop { ticket, except }, _) => {
+                    let status = self.world.ticket(ticket).map_or(Status::Canceled, |record| record.status);
+                    let how = if status == Status::Canceled { "canceled" } else { "closed as done" };
+                    let by = event.what.closed_by().map(|closer| format!(" by {closer}")).unwrap_or_default();
+                    let notice = format!("{ticket} was {how}{by} at {}.", event.at);
+                    self.stop_work(ticket, except.as_ref(), &notice, status == Status::Canceled);
+                }
+                _ => {}
+            }
+        }
+        let mut woke = false;
+        for decision in decisions {
+            if let Proposal::Wake(wake) = &decision.what {
+                (decision.item_id, decision.folded) = self.wake(wake, event);
+                woke = true;
+            }
+        }
+        woke
+    }
+
+    /// Lets the assignee start a ready ticket by itself once someone trusted has acted on it, and nothing stood in the
+    /// way of that. A wake on the ticket takes this back.
+    fn mark_pullable(&mut self, key: &TicketKey, trace: &Trace) {
+        use Happening as H;
+
+        let Some(assignee) = trace.situation.ticket.as_ref().and_then(|ticket| ticket.assignee.as_ref()) else {
+            return;
+        };
+        let Some(agent) = self.team.agent(System::Tracker, assignee).map(|person| person.handle.clone()) else {
+            return;
+        };
+        let event = &trace.event;
+        let hands_over =
+            matches!(event.what, H::TicketCreated { .. } | H::TicketAssigned { .. } | H::TicketMoved { .. });
+        let held_back = |proposed: &crate::pipeline::Proposed| match &proposed.proposal {
+            Proposal::Suppress { person, kind } => {
+                person.as_ref().is_none_or(|person| *person == agent)
+                    && kind.is_none_or(|kind| kind == crate::work::WorkKind::Assigned)
+            }
+            Proposal::Wake(wake) => wake.person == agent && matches!(proposed.fate, Fate::Suppressed(_)),
+            _ => false,
+        };
+        let pullable = match &event.what {
+            H::AgentIdle { .. } => false,
+            H::AgentStarted { .. } | H::AgentHandedBack { .. } if event.actor.is(&agent) => false,
+            _ if event.echo.is_some() => return,
+            _ if hands_over && event.actor.is_untrusted() => false,
+            _ if trace.policies.iter().flat_map(|run| &run.proposals).any(held_back) => false,
+            _ if hands_over => true,
+            H::TicketUnblocked { closed_by, .. } if !closed_by.as_ref().is_some_and(Actor::is_untrusted) => true,
+            H::TicketCommented { .. } if event.actor.is_trusted_human() => true,
+            H::TicketCommented { .. } if event.actor.agent().is_some_and(|other| *other != agent) => true,
+            _ => return,
+        };
+        self.edit_ticket(key, |record| record.pullable = pullable);
+        if pullable {
+            self.stir(&agent);
+        }
+    }
+
+    fn follow_up_on_ticket(&mut self, key: &TicketKey, event: &Event) {
+        match &event.what {
+            Happening::TicketCommented { body, .. } => {
+                let team = self.team.clone();
+                self.edit_ticket(key, |record| record.after_comment(&team, &event.actor, body));
+            }
+            Happening::TicketClosed { closed_by, .. } => self.after_closing(key, closed_by.as_ref()),
+            Happening::PrMergeChecksPassed { pr, recovered_on: Some(_) } => {
+                self.maybe_resolved(key, Subject::Pr(pr.clone()))
+            }
+            _ => {}
+        }
+    }
+
+    /// Lets go of the blocked items on a closed ticket, and looks at each ticket that it blocked.
+    fn after_closing(&mut self, key: &TicketKey, closed_by: Option<&Actor>) {
+        let Some(closed) = self.world.ticket(key).filter(|ticket| ticket.status.is_closed()).cloned() else { return };
+        let blocked = self.scheduler.on_ticket(key).filter(|item| item.status == ItemStatus::Blocked);
+        for id in blocked.map(|item| item.id).collect::<Vec<_>>() {
+            self.cancel(id, format!("{key} is {}.", closed.status));
+        }
+        for other in &closed.blocks {
+            let Some(blocked) = self.world.projected(other).filter(|it| it.status == Status::Blocked) else { continue };
+            let is_open = |blocker| self.world.ticket(blocker).is_some_and(|it| !it.status.is_closed());
+            if !blocked.blocked_by.iter().any(is_open) {
+                let (ticket, blocker, closed_by) = (other.clone(), Some(key.clone()), closed_by.cloned());
+                self.raise(
+                    Happening::TicketUnblocked { ticket, blocker, closed_by },
+                    format_args!("{key}:{}", closed.status_since.0),
+                );
+            } else if !closed_by.is_some_and(Actor::is_untrusted) {
+                self.maybe_resolved(other, Subject::Ticket(key.clone()));
+            }
+        }
+    }
+
+    fn maybe_resolved(&mut self, key: &TicketKey, cause: Subject) {
+        let (now, name) = (self.now, cause.to_string());
+        if self.world.projected(key).is_some_and(|it| it.status == Status::Blocked && it.may_remind(&name, now)) {
+            self.edit_ticket(key, |record| record.remind(&name, now));
+            let what = Happening::TicketBlockMaybeResolved { ticket: key.clone(), cause: Some(cause) };
+            self.raise(what, format_args!("{name}:{}", now.0));
+        }
+    }
+
+    /// With no PM, nobody would be told of a stale ticket, so the board is not swept.
+    pub(super) fn plan_board_sweep(&mut self) {
+        let has_pm = self.team.with_role(&StockRole::Pm.id()).next().is_some();
+        let Some(every) = self.team.policies.reconcile.every.duration().filter(|_| has_pm) else { return };
+        if self.books.swept_at.is_none() {
+            self.memory.touch(RecordKey::Books);
+        }
+        let last = *self.books.swept_at.get_or_insert(self.now);
+        self.timers.set(Timer::SweepBoard, Some(last.min(self.now) + every));
+    }
+
+    pub(super) fn sweep_board(&mut self) {
+        let now = self.now;
+        let worked_on = |key: &TicketKey| self.scheduler.on_ticket(key).any(|item| item.status != ItemStatus::Blocked);
+        let tickets = self.world.stale_tickets(&self.team, worked_on, now);
+        for (key, why) in &tickets {
+            self.edit_ticket(key, |record| record.remind(why.as_str(), now));
+        }
+        if !tickets.is_empty() {
+            self.raise(Happening::BoardStale { tickets }, now.0);
+        }
+        self.books.swept_at = None;
+        self.plan_board_sweep();
+    }
+}

@@ -1,0 +1,298 @@
+//! Between memory and the store: what has changed, what must be looked up, and what can be let go.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::reads::{Ready, Wait};
+use super::timers::Timer;
+use super::{Changes, Keep, Lookup, Office, Record, RecordKey};
+use crate::ids::{EventId, ItemId, PrId, Subject, TicketKey};
+use crate::ledger::Deed;
+use crate::pipeline::Sequel;
+use crate::scheduler::Item;
+use crate::text::clip;
+use crate::work::{JournalEntry, JournalKind};
+use crate::world::{PrRecord, TicketRecord};
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How long the record of a closed ticket or pull request is kept.
+const CLOSED_KEPT: Duration = DAY.saturating_mul(14);
+
+/// The most characters of one journal entry.
+const LONGEST_ENTRY: usize = 16_000;
+
+#[derive(Debug, Default)]
+pub(super) struct Memory {
+    /// The history to append at the next commit.
+    pub(super) draft: Changes,
+    /// The records to write or delete at the next commit.
+    dirty: BTreeSet<RecordKey>,
+    /// Records that are in memory though they may not be live.
+    visiting: BTreeSet<RecordKey>,
+    /// Records that the store is known not to have.
+    absent: HashSet<RecordKey>,
+    /// The visitors that have no index of their own.
+    shelf: HashMap<RecordKey, Record>,
+    journals: HashMap<ItemId, Vec<JournalEntry>>,
+    /// What something that is still waiting asked for in the latest pass.
+    wanted: HashSet<RecordKey>,
+    pub(super) asking: Lookup,
+    asked: Lookup,
+}
+
+impl Memory {
+    /// Marks a record to be written as it then is, or deleted if it is then gone.
+    pub(super) fn touch(&mut self, key: RecordKey) {
+        self.dirty.insert(key);
+    }
+
+    /// Takes back [`Memory::touch`] for a record that came and went between two commits.
+    pub(super) fn never_mind(&mut self, key: &RecordKey) {
+        self.dirty.remove(key);
+    }
+
+    pub(super) fn has_changes(&self) -> bool {
+        !self.dirty.is_empty() || !self.draft.is_empty()
+    }
+
+    pub(super) fn shelved(&self, key: &RecordKey) -> Option<&Record> {
+        self.shelf.get(key)
+    }
+
+    /// Writes a record that is not live.
+    pub(super) fn shelve(&mut self, record: Record) {
+        self.changed(record.key());
+        self.shelf.insert(record.key(), record);
+    }
+
+    /// Deletes such a record.
+    pub(super) fn unshelve(&mut self, key: RecordKey) {
+        self.shelf.remove(&key);
+        self.touch(key);
+    }
+
+    fn changed(&mut self, key: RecordKey) {
+        self.absent.remove(&key);
+        self.visiting.insert(key.clone());
+        self.touch(key);
+    }
+
+    pub(super) fn begin_pass(&mut self) {
+        self.wanted.clear();
+    }
+
+    pub(super) fn lookup(&mut self) -> Option<Lookup> {
+        self.asked = std::mem::take(&mut self.asking);
+        self.asked.records.sort();
+        self.asked.records.dedup();
+        (!self.asked.is_empty()).then(|| self.asked.clone())
+    }
+}
+
+impl Office {
+    /// Ready once the record is in memory, or is known not to be in the store.
+    pub(super) fn stored(&mut self, key: RecordKey) -> Ready {
+        let here = match &key {
+            RecordKey::Ticket(key) => self.world.ticket(key).is_some(),
+            RecordKey::Pr(id) => self.world.pr(id).is_some(),
+            RecordKey::Item(id) => self.scheduler.item(*id).is_some(),
+            _ => self.memory.shelf.contains_key(&key),
+        };
+        // One that is changed and not here has been deleted, whatever the store still has.
+        let known = here || self.memory.absent.contains(&key) || self.memory.dirty.contains(&key);
+        if !known {
+            self.memory.asking.records.push(key.clone());
+        }
+        self.memory.wanted.insert(key);
+        if known { Ok(()) } else { Err(Wait::Answer) }
+    }
+
+    /// The end of an item's journal.
+    pub(super) fn stored_journal(&mut self, id: ItemId) -> Ready<Vec<JournalEntry>> {
+        self.memory.wanted.insert(RecordKey::Item(id));
+        self.memory.journals.get(&id).cloned().ok_or_else(|| {
+            self.memory.asking.journals.push(id);
+            Wait::Answer
+        })
+    }
+
+    pub(super) fn remember(&mut self, records: Vec<Record>, journal: Vec<(ItemId, JournalEntry)>) {
+        let asked = std::mem::take(&mut self.memory.asked);
+        self.memory.absent.extend(asked.records);
+        for record in records {
+            // A step may have made the record between the question and this answer.
+            let key = record.key();
+            if self.memory.absent.remove(&key) && !self.memory.dirty.contains(&key) {
+                self.memory.visiting.insert(key);
+                self.restore(record);
+            }
+        }
+        for id in asked.journals {
+            let entries = journal.iter().chain(&self.memory.draft.journal).filter(|(item, _)| *item == id);
+            self.memory.journals.insert(id, entries.map(|(_, entry)| entry.clone()).collect());
+        }
+    }
+
+    /// Puts a stored record where it belongs.
+    pub(super) fn restore(&mut self, record: Record) {
+        match record {
+            Record::Books(books) => self.books = books,
+            Record::Bookmark(bookmark) => self.restore_bookmark(bookmark),
+            Record::Pending(pending) => self.intake.restore(*pending),
+            Record::Owed(owed) => self.outbox.add(owed),
+            Record::Ticket(ticket) => self.world.put_ticket(ticket),
+            Record::Pr(pr) => self.world.put_pr(pr),
+            Record::Item(item) => self.scheduler.put(*item),
+            Record::Person(record) => drop(self.scheduler.people.insert(record.person.clone(), record)),
+            Record::RecentRuns(runs) => {
+                self.timers.set(Timer::RecentRuns(runs.person.clone(), runs.subject.clone()), Some(runs.expiry()));
+                self.scheduler.recent_runs.insert((runs.person.clone(), runs.subject.clone()), runs);
+            }
+            Record::Threads(..) | Record::Doc(_) | Record::Run(_) => {
+                drop(self.memory.shelf.insert(record.key(), record))
+            }
+        }
+    }
+
+    /// A record as it is in memory, and how it is to be kept.
+    fn current(&self, key: &RecordKey) -> Option<(Record, Keep)> {
+        let closed = Keep::Until(self.now + CLOSED_KEPT);
+        let live_or = |live: bool, otherwise: Keep| if live { Keep::Live } else { otherwise };
+        let live = match key {
+            RecordKey::Ticket(key) => {
+                return self.world.ticket(key).map(|it| (Record::Ticket(it.clone()), live_or(it.is_live(), closed)));
+            }
+            RecordKey::Pr(id) => {
+                return self.world.pr(id).map(|it| (Record::Pr(it.clone()), live_or(it.is_live(), closed)));
+            }
+            RecordKey::Item(id) => {
+                let item = self.scheduler.item(*id)?;
+                return Some((Record::Item(Box::new(item.clone())), live_or(!item.status.is_closed(), Keep::Always)));
+            }
+            RecordKey::Threads(_) => return Some((self.memory.shelved(key)?.clone(), closed)),
+            RecordKey::Doc(_) | RecordKey::Run(_) => return Some((self.memory.shelved(key)?.clone(), Keep::Always)),
+            RecordKey::Books => Record::Books(self.books.clone()),
+            RecordKey::Bookmark(source) => Record::Bookmark(self.feeds.get(source)?.bookmark(*source)?),
+            RecordKey::Pending(number) => Record::Pending(Box::new(self.intake.pending(*number)?.clone())),
+            RecordKey::Owed(number) => Record::Owed(self.outbox.get(*number)?.clone()),
+            RecordKey::Person(person) => Record::Person(self.scheduler.people.get(person)?.clone()),
+            RecordKey::RecentRuns(person, subject) => {
+                Record::RecentRuns(self.scheduler.recent_runs.get(&(person.clone(), subject.clone()))?.clone())
+            }
+        };
+        Some((live, Keep::Live))
+    }
+
+    pub(super) fn take_changes(&mut self) -> Changes {
+        let mut changes = std::mem::take(&mut self.memory.draft);
+        for key in std::mem::take(&mut self.memory.dirty) {
+            match self.current(&key) {
+                Some(record) => changes.put.push(record),
+                None => changes.remove.push(key),
+            }
+        }
+        self.intake.committed(self.books.numbered);
+        changes
+    }
+
+    /// Lets go of the closed records that nothing is waiting to use. Every change must have been taken.
+    pub(super) fn evict(&mut self) {
+        let Self { memory, world, scheduler, .. } = self;
+        let Memory { visiting, wanted, shelf, absent, journals, .. } = memory;
+        let in_use = |scheduler: &crate::scheduler::Scheduler, subject| scheduler.about(&subject).next().is_some();
+        absent.retain(|key| wanted.contains(key));
+        journals.retain(|&id, _| wanted.contains(&RecordKey::Item(id)));
+        visiting.retain(|key| {
+            match key {
+                RecordKey::Ticket(key) if world.ticket(key).is_none_or(|it| it.is_live()) => return false,
+                RecordKey::Pr(id) if world.pr(id).is_none_or(|it| it.is_live()) => return false,
+                RecordKey::Item(id) if scheduler.item(*id).is_none_or(|it| !it.status.is_closed()) => return false,
+                _ if wanted.contains(key) => return true,
+                RecordKey::Ticket(key) if in_use(scheduler, Subject::Ticket(key.clone())) => return true,
+                RecordKey::Pr(id) if in_use(scheduler, Subject::Pr(id.clone())) => return true,
+                RecordKey::Ticket(key) => drop(world.remove_ticket(key)),
+                RecordKey::Pr(id) => drop(world.remove_pr(id)),
+                RecordKey::Item(id) => drop(scheduler.remove(*id)),
+                _ => drop(shelf.remove(key)),
+            }
+            false
+        });
+    }
+
+    pub(super) fn forget_old(&mut self) {
+        self.memory.draft.forget_before = Some(self.now);
+        self.trust.forget_expired(self.now);
+        self.timers.set(Timer::Forget, Some(self.now + DAY));
+    }
+
+    pub(super) fn put_ticket(&mut self, record: TicketRecord) {
+        if self.world.ticket(&record.key).is_none_or(|earlier| !earlier.stores_as(&record)) {
+            self.memory.changed(RecordKey::Ticket(record.key.clone()));
+        }
+        self.world.put_ticket(Arc::new(record));
+    }
+
+    /// Changes a ticket's record, if it is in memory.
+    pub(super) fn edit_ticket<T>(&mut self, key: &TicketKey, edit: impl FnOnce(&mut TicketRecord) -> T) -> Option<T> {
+        let mut record = TicketRecord::clone(self.world.ticket(key)?);
+        let result = edit(&mut record);
+        self.put_ticket(record);
+        Some(result)
+    }
+
+    pub(super) fn put_pr(&mut self, record: PrRecord) {
+        if self.world.pr(&record.id).is_none_or(|earlier| !earlier.stores_as(&record)) {
+            self.memory.changed(RecordKey::Pr(record.id.clone()));
+        }
+        self.world.put_pr(Arc::new(record));
+    }
+
+    /// Changes a pull request's record, if it is in memory.
+    pub(super) fn edit_pr<T>(&mut self, id: &PrId, edit: impl FnOnce(&mut PrRecord) -> T) -> Option<T> {
+        let mut record = PrRecord::clone(self.world.pr(id)?);
+        let result = edit(&mut record);
+        self.put_pr(record);
+        Some(result)
+    }
+
+    pub(super) fn put_item(&mut self, item: Item) {
+        self.memory.changed(RecordKey::Item(item.id));
+        self.stir(&item.person);
+        // Whoever waits for this repository's merge lane may get it now.
+        let waiting = item.merge_lane().into_iter().flat_map(|repo| self.scheduler.merges_in(repo));
+        for person in waiting.map(|other| other.person.clone()).collect::<Vec<_>>() {
+            self.stir(&person);
+        }
+        self.scheduler.put(item);
+    }
+
+    /// Changes an item, if it is in memory.
+    pub(super) fn edit_item<T>(&mut self, id: ItemId, edit: impl FnOnce(&mut Item) -> T) -> Option<T> {
+        let mut item = self.scheduler.remove(id)?;
+        let result = edit(&mut item);
+        self.put_item(item);
+        Some(result)
+    }
+
+    pub(super) fn journal(&mut self, item: ItemId, kind: JournalKind, text: &str) {
+        if text.trim().is_empty() {
+            return;
+        }
+        let entry = JournalEntry { at: self.now, kind, text: clip(text, LONGEST_ENTRY).into_owned() };
+        if let Some(journal) = self.memory.journals.get_mut(&item) {
+            journal.push(entry.clone());
+        }
+        self.memory.draft.journal.push((item, entry));
+    }
+
+    pub(super) fn add_to_trace(&mut self, event: EventId, sequel: Sequel) {
+        self.memory.draft.sequels.push((event, self.now, sequel));
+    }
+
+    pub(super) fn add_to_ledger(&mut self, deed: &Deed<'_>) {
+        self.memory.touch(RecordKey::Books);
+        self.memory.draft.ledger.push(self.books.ledger.record(self.now, deed));
+    }
+}

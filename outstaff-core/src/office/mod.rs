@@ -1,0 +1,254 @@
+//! The office's mind: a state machine that takes inputs, and asks for reads, commits and effects.
+//!
+//! Whoever drives it repeats this:
+//!
+//! 1. [`Office::take`] every input that is waiting.
+//! 2. [`Office::advance`]. Begin the reads from [`Office::reads_to_start`], whose answers are later inputs. While it
+//!    asks for a [`Lookup`], get that from the store, give it to [`Office::found`] and advance again.
+//! 3. If [`Office::flush`] gives a batch: commit its changes, and only then carry out its effects.
+//! 4. Wait for an input, or for [`Office::deadline`].
+//!
+//! What was not committed has not been acknowledged to anyone, so a crash at any point loses nothing: the office is
+//! made again from the store, and the feeds and the agents repeat themselves.
+
+mod activity;
+mod acts;
+mod agents;
+mod context;
+mod feeds;
+mod gather;
+mod hand_back;
+mod intake;
+mod judging;
+mod memory;
+mod merges;
+mod observe;
+mod offers;
+mod reads;
+mod record;
+mod runs;
+mod start;
+mod steering;
+mod timers;
+mod views;
+mod wakes;
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use activity::{Activity, Doing, Level};
+pub use reads::{Observation, Read, ReadError, ReadErrorKind};
+pub use record::{Bookmark, Books, Changes, Found, Keep, Lookup, Owed, Pending, Record, RecordKey};
+pub use steering::Command;
+pub use views::{Health, ItemHistory, ItemView, NeedsHuman, PersonView, SourceHealth, TraceFilter, WaitingTicket};
+
+use self::timers::{Timer, Timers};
+use crate::event::{FeedEntry, Source};
+use crate::ids::{Handle, ItemId};
+use crate::pipeline::Pipeline;
+use crate::protocol::{AgentMessage, FrameId, OfficeMessage};
+use crate::scheduler::Scheduler;
+use crate::team::Team;
+use crate::time::Timestamp;
+use crate::world::{ReadNo, World};
+
+/// How long changes that nobody waits for may stay uncommitted while reads are under way. What those reads lead to
+/// then shares their commit.
+const COMMIT_WITHIN: Duration = Duration::from_millis(20);
+
+/// How often an agent sends a heartbeat, at most.
+const HEARTBEAT: Duration = Duration::from_secs(30);
+
+/// Tells one of an agent's connections from the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ConnectionId(pub u64);
+
+/// Something for the office to take in.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Input {
+    /// A read has been answered.
+    Observed { read: ReadNo, result: Result<Observation, ReadError> },
+    /// A source reports events unasked, such as by a webhook. They are recorded by the next commit.
+    Reported { source: Source, entries: Vec<FeedEntry> },
+    /// An agent has proved who it is with this `hello` frame.
+    Connected { person: Handle, connection: ConnectionId, hello: FrameId },
+    /// An agent sent a frame.
+    Said { person: Handle, connection: ConnectionId, frame: FrameId, message: AgentMessage },
+    /// A connection has closed.
+    Disconnected { person: Handle, connection: ConnectionId },
+}
+
+/// Something to do once the changes that led to it are committed.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Effect {
+    /// Send a frame, if the connection is still open.
+    Send { connection: ConnectionId, reply_to: Option<FrameId>, message: OfficeMessage },
+    /// Tell those who watch.
+    Tell(Activity),
+    /// Write a log line. It never holds what anyone wrote.
+    Log(Level, String),
+}
+
+/// One commit, and what follows it.
+#[derive(Debug)]
+pub struct Batch {
+    /// What to commit, perhaps nothing.
+    pub changes: Changes,
+    /// What to do afterwards, in order.
+    pub effects: Vec<Effect>,
+}
+
+/// One team's office.
+pub struct Office {
+    team: Arc<Team>,
+    pipeline: Pipeline,
+    now: Timestamp,
+    books: Books,
+    world: World,
+    scheduler: Scheduler,
+    feeds: BTreeMap<Source, feeds::Feed>,
+    intake: intake::Intake,
+    outbox: acts::Outbox,
+    reads: reads::Reads,
+    memory: memory::Memory,
+    timers: Timers,
+    trust: gather::TrustCache,
+    connected: HashMap<Handle, ConnectionId>,
+    /// What agents did, in order.
+    inbox: VecDeque<Input>,
+    /// Answers that the work state has yet to take in.
+    arrivals: Vec<observe::Arrival>,
+    /// The people who may have something to be offered, each with the item whose context is being read.
+    restless: BTreeMap<Handle, Option<(ItemId, ReadNo)>>,
+    effects: Vec<Effect>,
+    /// Whether an agent waits for one of the effects.
+    urgent: bool,
+    flush_by: Option<Timestamp>,
+}
+
+impl Office {
+    /// The team.
+    pub fn team(&self) -> &Arc<Team> {
+        &self.team
+    }
+
+    /// Takes an input. Nothing comes of it before [`Office::advance`].
+    pub fn take(&mut self, input: Input, now: Timestamp) {
+        self.now = now;
+        match input {
+            Input::Observed { read, result } => match self.reads.land(read, result.as_ref().err(), now) {
+                Some(Read::Feed(source, _)) => self.take_page(source, read, result),
+                Some(Read::Nudge(source, _)) => self.take_nudge(source),
+                Some(what) => self.arrivals.push(observe::Arrival { no: read, read: what, result }),
+                None => {}
+            },
+            Input::Reported { source, entries } => self.receive(source, entries),
+            from_an_agent => self.inbox.push_back(from_an_agent),
+        }
+    }
+
+    /// Decides all that can be decided now. If it needs something from the store, that comes first.
+    #[must_use]
+    pub fn advance(&mut self, now: Timestamp) -> Option<Lookup> {
+        self.now = now;
+        for (due, timer) in self.timers.take_due(now) {
+            self.fire(timer, due);
+        }
+        loop {
+            self.reads.begin_pass();
+            self.memory.begin_pass();
+            // Not short-circuiting: each stage must say again what it is waiting for.
+            let progress = self.hear_agents() | self.take_in_arrivals() | self.judge_pending() | self.dispatch();
+            self.ask_about_incoming();
+            self.poll_feeds();
+            let lookup = self.memory.lookup();
+            if lookup.is_some() {
+                return lookup;
+            }
+            if !progress {
+                self.reads.end_pass();
+                return None;
+            }
+        }
+    }
+
+    /// Takes the store's answer to the lookup that [`Office::advance`] just asked for.
+    pub fn found(&mut self, found: Found) {
+        self.admit_incoming(&found.events);
+        self.remember(found.records, found.journal);
+    }
+
+    /// The reads to begin. Each is answered with [`Input::Observed`], in any order.
+    pub fn reads_to_start(&mut self) -> Vec<(ReadNo, Read)> {
+        std::mem::take(&mut self.reads.to_start)
+    }
+
+    /// What to commit and do, once that is due or `at_once`. Nothing else may be called until it is committed.
+    #[must_use]
+    pub fn flush(&mut self, at_once: bool) -> Option<Batch> {
+        if self.effects.is_empty() && !self.memory.has_changes() {
+            self.evict();
+            return None;
+        }
+        let due = *self.flush_by.get_or_insert(self.now + COMMIT_WITHIN);
+        if !at_once && !self.urgent && self.reads.is_busy() && self.now < due {
+            return None;
+        }
+        (self.urgent, self.flush_by) = (false, None);
+        let changes = self.take_changes();
+        self.evict();
+        Some(Batch { changes, effects: std::mem::take(&mut self.effects) })
+    }
+
+    /// When to advance again if no input comes first.
+    pub fn deadline(&self) -> Option<Timestamp> {
+        [self.timers.next(), self.reads.retry_at, self.flush_by].into_iter().flatten().min()
+    }
+
+    /// How often agents are asked for a heartbeat.
+    pub fn heartbeat_interval(team: &Team) -> Duration {
+        (team.policies.run.stale_after_minutes.duration() / 3).clamp(Duration::from_secs(1), HEARTBEAT)
+    }
+
+    fn fire(&mut self, timer: Timer, due: Timestamp) {
+        match timer {
+            Timer::Dispatch(person) => self.stir(&person),
+            Timer::Stale(item) => self.go_stale(item, due),
+            Timer::Poll(source) => self.poll_soon(source),
+            Timer::Rescan(source) => self.rescan(source),
+            Timer::MergeChecks(pr) => self.read_merge_checks(&pr),
+            Timer::RecentRuns(person, subject) => self.forget_recent_runs(person, subject),
+            Timer::SweepBoard => self.sweep_board(),
+            Timer::Forget => self.forget_old(),
+        }
+    }
+
+    /// The next number for an event or an act.
+    fn number(&mut self) -> u64 {
+        self.memory.touch(RecordKey::Books);
+        self.books.numbered += 1;
+        self.books.numbered
+    }
+
+    /// Sends a message to a person, and says whether they are connected.
+    fn send(&mut self, person: &Handle, message: OfficeMessage) -> bool {
+        let connection = self.connected.get(person).copied();
+        connection.inspect(|&connection| self.send_on(connection, None, message)).is_some()
+    }
+
+    fn send_on(&mut self, connection: ConnectionId, reply_to: Option<FrameId>, message: OfficeMessage) {
+        self.urgent = true;
+        self.effects.push(Effect::Send { connection, reply_to, message });
+    }
+
+    fn tell(&mut self, what: Doing) {
+        self.effects.push(Effect::Tell(Activity { at: self.now, what }));
+    }
+
+    fn log(&mut self, level: Level, line: String) {
+        self.effects.push(Effect::Log(level, line));
+    }
+}

@@ -1,0 +1,132 @@
+//! Offering each person their next item, and finding one for an agent that has none.
+
+use super::reads::{Ready, Wait};
+use super::timers::Timer;
+use super::{Level, Office};
+use crate::adapter::Capability;
+use crate::event::{Actor, Event, Happening, Source};
+use crate::ids::{Handle, ItemId, RunId};
+use crate::pipeline::Sequel;
+use crate::protocol::{Offer, OfficeMessage};
+use crate::scheduler::{Item, Next, RunState};
+use crate::work::Trigger;
+use crate::world::ReadNo;
+
+impl Office {
+    /// Has a person's queue looked at again.
+    pub(super) fn stir(&mut self, person: &Handle) {
+        if self.connected.contains_key(person) && !self.restless.contains_key(person) {
+            self.restless.insert(person.clone(), None);
+        }
+    }
+
+    /// Makes every offer that can be made. Says whether anything changed.
+    pub(super) fn dispatch(&mut self) -> bool {
+        let mut progress = false;
+        for (person, preparing) in std::mem::take(&mut self.restless) {
+            if !self.connected.contains_key(&person) {
+                continue;
+            }
+            match self.scheduler.next(&self.team, &person, self.now) {
+                Next::Item(id) => {
+                    let since =
+                        preparing.filter(|&(item, _)| item == id).map_or(self.reads.next_no(), |(_, since)| since);
+                    match self.offer(id, since) {
+                        Ok(()) => progress = true,
+                        Err(_) => drop(self.restless.insert(person, Some((id, since)))),
+                    }
+                }
+                Next::Nothing(until) => {
+                    self.timers.set(Timer::Dispatch(person.clone()), until);
+                    match self.pull_ready(&person) {
+                        Ok(pulled) => progress |= pulled,
+                        Err(_) => self.stir(&person),
+                    }
+                }
+            }
+        }
+        progress
+    }
+
+    /// Offers an item once its context is read, unless it turns out that it should not run.
+    fn offer(&mut self, id: ItemId, since: ReadNo) -> Ready {
+        let Some(item) = self.scheduler.item(id).cloned() else { return Ok(()) };
+        if let Some(reason) = self.scheduler.loop_guard(&self.team, &item, self.now) {
+            self.block(id, reason);
+            return Ok(());
+        }
+        let (context, linked) = self.gather_context(&item, since)?;
+        self.await_ticket(&item)?;
+        if self.call_off_if_moot(id) || self.scheduler.item(id).is_some_and(|now| now.kind != item.kind) {
+            return Ok(());
+        }
+        // A run that was given back goes out again under its own number, once.
+        let declined =
+            item.run_in(RunState::Declined).map(|run| run.id).filter(|run| run.number == item.runs && !item.reoffered);
+        let run = declined.unwrap_or(RunId { item: id, number: item.runs + 1 });
+        self.edit_item(id, |item| {
+            (item.offer, item.runs, item.reoffered) = (Some(run), run.number, declined.is_some())
+        });
+        self.warn_of_unknown_usage(&item);
+        if let Some(event) = item.wakes.events.first() {
+            let nearby = context.wake.merge.iter().flat_map(|merge| merge.open.iter().chain(&merge.recent_merges));
+            let nearby = nearby.map(|pr| pr.id.clone()).collect();
+            self.add_to_trace(event.clone(), Sequel::ContextHandedOver { run, linked, nearby });
+        }
+        let Item { person, kind, trigger, title, subject, ticket, session, interrupted, .. } = item;
+        let offer = Offer { run, kind, trigger, title, subject, ticket, session_id: session, interrupted, context };
+        self.send(&person, OfficeMessage::Offer(Box::new(offer)));
+        Ok(())
+    }
+
+    /// Waits while a teammate's process is about to change the item's ticket, or while its closing is being judged.
+    fn await_ticket(&self, item: &Item) -> Ready {
+        let Some(ticket) = item.ticket.as_ref().and_then(|key| self.world.ticket(key)) else { return Ok(()) };
+        let changing = ticket.awaited_agents().any(|agent| *agent != item.person && self.connected.contains_key(agent));
+        if changing || (ticket.status.is_closed() && self.intake.is_closing(&ticket.key)) {
+            Err(Wait::Answer)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn warn_of_unknown_usage(&mut self, item: &Item) {
+        let reports =
+            self.team.person(&item.person).is_some_and(|it| self.team.runtime_can(it, Capability::RuntimeUsage));
+        let has_gone_quiet =
+            |record: &crate::scheduler::PersonRecord| !record.windows.is_empty() && record.is_stale(self.now);
+        if reports
+            && item.trigger != Trigger::Human
+            && self.scheduler.people.get(&item.person).is_some_and(has_gone_quiet)
+        {
+            self.log(
+                Level::Warn,
+                format!("scheduler: {}'s usage is unknown, so the usage policy is skipped", item.person),
+            );
+            self.edit_person(&item.person, |record| record.windows.clear());
+        }
+    }
+
+    /// Raises `agent.idle` if an agent has nothing to do and a ready ticket. Says whether it did.
+    fn pull_ready(&mut self, person: &Handle) -> Ready<bool> {
+        let login = self.team.person(person).and_then(|person| person.identities.tracker.as_ref());
+        let free = self.team.policies.pull_ready && self.scheduler.is_idle(person) && !self.scheduler.is_paused(person);
+        let Some(login) = login.filter(|_| free) else { return Ok(false) };
+        let untouched = |key: &&_| self.scheduler.on_ticket(key).all(|item| item.person != *person);
+        let Some(ticket) = self.world.pullable(login).find(untouched).cloned() else { return Ok(false) };
+        if let Some(hold) = self.scheduler.usage_hold(&self.team, person, Trigger::Automation, self.now) {
+            self.timers.set(Timer::Dispatch(person.clone()), hold.until());
+            return Ok(false);
+        }
+        let id = Source::Office.event_id(format_args!("agent.idle:{person}:{}", self.books.numbered));
+        let what = Happening::AgentIdle { person: person.clone(), ticket };
+        let mut event = Event { id, at: self.now, actor: Actor::Office, echo: None, what };
+        self.gather(Source::Office, &mut event, ReadNo::default())?;
+        self.number();
+        if !self.judge(event) {
+            // That ticket is passed over from now on; there may be another.
+            self.stir(person);
+        }
+        Ok(true)
+    }
+}

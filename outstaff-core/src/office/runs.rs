@@ -1,0 +1,222 @@
+//! A run's life, short of its hand-back: accepted, alive, stale, declined, failed.
+
+use super::timers::Timer;
+use super::{Doing, Level, Office, Record, RecordKey};
+use crate::act::Op;
+use crate::event::{Actor, Ending, Event, Happening, Source};
+use crate::failure::Failure;
+use crate::ids::{AdapterName, Handle, ItemId, ModelName, RunId, Subject};
+use crate::ledger::Deed;
+use crate::protocol::OfficeMessage;
+use crate::scheduler::{Item, RecentRuns, Run, RunState, retry_delay};
+use crate::text::first_line;
+use crate::time::Timestamp;
+use crate::work::{HandBackStatus, ItemStatus, JournalKind, ModelUsage};
+
+impl Office {
+    pub(super) fn accept(
+        &mut self,
+        person: &Handle,
+        id: RunId,
+        runtime: AdapterName,
+        model: ModelName,
+    ) -> Result<OfficeMessage, Failure> {
+        let is_repeat = self.open_run(person, id).is_some_and(|item| item.status == ItemStatus::Active);
+        if !is_repeat {
+            let offered = self.scheduler.item(id.item).filter(|item| item.person == *person && item.offer == Some(id));
+            let hold = offered.map(|item| self.scheduler.hold(&self.team, item, self.now));
+            match hold {
+                Some(None) => self.start_run(id, runtime, model),
+                Some(Some(hold)) => {
+                    self.edit_item(id.item, Item::requeue);
+                    return Err(Failure::new("offer.withdrawn", format!("{id} cannot start now: {hold}.")));
+                }
+                None => return Err(Failure::new("offer.withdrawn", format!("{id} is no longer on offer."))),
+            }
+        }
+        let ticket = self.scheduler.item(id.item).and_then(|item| item.ticket.as_ref());
+        let on_ticket = |op: &Op| op.ticket_edits().is_some_and(|(key, _)| Some(key) == ticket);
+        let acts = self.outbox.of(person).filter(|owed| owed.act.ops.iter().any(on_ticket));
+        Ok(OfficeMessage::Accepted { acts: acts.map(|owed| owed.act.id.clone()).collect() })
+    }
+
+    fn start_run(&mut self, id: RunId, runtime: AdapterName, model: ModelName) {
+        let Some(mut item) = self.scheduler.remove(id.item) else { return };
+        let (now, person) = (self.now, item.person.clone());
+        let round = item.round(self.is_overruled(&item));
+        let resumed = item.run.take().filter(|run| run.id == id);
+        let is_new = resumed.is_none();
+        let run = resumed.unwrap_or(Run {
+            id,
+            runtime,
+            model,
+            started_at: now,
+            ended_at: None,
+            state: RunState::Running,
+            results: Vec::new(),
+            usage: Vec::new(),
+        });
+        (item.status, item.offer, item.run) = (ItemStatus::Active, None, Some(Run { state: RunState::Running, ..run }));
+        item.before = item.before.take().or_else(|| self.standing(item.ticket.as_ref()));
+        if is_new && item.is_guarded() {
+            self.edit_recent_runs(&item, |runs| runs.count(now));
+        }
+        let (kind, subject, title) = (item.kind, item.subject.clone(), item.title.clone());
+        self.tell(Doing::Started { run: id, person: person.clone(), kind, subject, title });
+        self.put_item(item);
+        self.expect_heartbeat(id.item);
+
+        let Some(key) = round.ticket.as_ref().filter(|_| is_new) else { return };
+        if kind.takes_ticket() && !round.overruled {
+            self.edit_ticket(key, |record| record.last_worker = Some(person.clone()));
+        }
+        let id = Source::Office.event_id(format_args!("agent.started:{id}"));
+        self.judge(Event {
+            id,
+            at: now,
+            actor: Actor::Agent { handle: person },
+            echo: None,
+            what: Happening::AgentStarted { round },
+        });
+    }
+
+    pub(super) fn edit_recent_runs(&mut self, item: &Item, edit: impl FnOnce(&mut RecentRuns)) {
+        let (person, subject) = item.guard_key();
+        let fresh = RecentRuns { person: person.clone(), subject: subject.clone(), starts: Vec::new() };
+        let runs = self.scheduler.recent_runs.entry(item.guard_key()).or_insert(fresh);
+        edit(runs);
+        self.timers.set(Timer::RecentRuns(person.clone(), subject.clone()), Some(runs.expiry()));
+        self.memory.touch(RecordKey::RecentRuns(person, subject));
+    }
+
+    pub(super) fn forget_recent_runs(&mut self, person: Handle, subject: Subject) {
+        if let Some(RecentRuns { person, subject, .. }) = self.scheduler.recent_runs.remove(&(person, subject)) {
+            self.timers.set(Timer::RecentRuns(person.clone(), subject.clone()), None);
+            self.memory.touch(RecordKey::RecentRuns(person, subject));
+        }
+    }
+
+    pub(super) fn expect_heartbeat(&mut self, id: ItemId) {
+        self.timers.set(Timer::Stale(id), Some(self.now + self.team.policies.run.stale_after_minutes.duration()));
+    }
+
+    pub(super) fn heartbeat(&mut self, person: &Handle, run: RunId) {
+        let Some(item) = self.open_run(person, run) else { return };
+        if item.status == ItemStatus::Queued {
+            // It was only out of touch. It goes on, unless its lane has been given to another run since.
+            self.withdraw_offers(person);
+            let lane_is_free =
+                self.scheduler.item(run.item).is_some_and(|item| self.scheduler.has_room_for(&self.team, item));
+            if !lane_is_free {
+                return;
+            }
+            self.edit_item(run.item, |item| {
+                (item.status, item.lapsed, item.interrupted) = (ItemStatus::Active, false, false);
+                item.run.iter_mut().for_each(|run| (run.state, run.ended_at) = (RunState::Running, None));
+            });
+        }
+        self.expect_heartbeat(run.item);
+    }
+
+    pub(super) fn go_stale(&mut self, id: ItemId, due: Timestamp) {
+        let Some(item) = self.scheduler.item(id).filter(|item| item.run_in(RunState::Running).is_some()) else {
+            return;
+        };
+        if self.now.since(due) > Self::heartbeat_interval(&self.team) {
+            // The office itself was asleep, or its clock jumped.
+            return self.expect_heartbeat(id);
+        }
+        let again = item.lapsed;
+        self.log(Level::Warn, format!("scheduler: work item {id} has gone without a heartbeat"));
+        self.end_run(id, RunState::Stale, Vec::new());
+        self.edit_item(id, |item| item.lapsed = true);
+        if again {
+            self.block(id, "Its agent stopped answering twice while running it.".to_owned());
+        } else {
+            self.journal(id, JournalKind::Office, "The agent stopped answering, so this is offered again.");
+            self.run_again_first(id);
+        }
+    }
+
+    pub(super) fn decline(&mut self, id: ItemId) {
+        self.timers.set(Timer::Stale(id), None);
+        self.edit_item(id, |item| {
+            item.reoffered = false;
+            item.run.iter_mut().for_each(|run| run.state = RunState::Declined);
+        });
+        self.run_again_first(id);
+    }
+
+    /// Puts an item whose run was cut short at the head of its queue, unless it was stopped meanwhile.
+    pub(super) fn run_again_first(&mut self, id: ItemId) {
+        let Some(item) = self.scheduler.item(id) else { return };
+        if let Some(stop) = &item.stop {
+            return self.cancel(id, stop.notice.clone());
+        }
+        let place = self.scheduler.first_place(item);
+        self.edit_item(id, |item| {
+            item.requeue();
+            (item.place, item.interrupted) = (place, true);
+        });
+    }
+
+    pub(super) fn fail(&mut self, id: ItemId, error: &str, usage: Vec<ModelUsage>) {
+        self.end_run(id, RunState::Failed, usage);
+        self.journal(id, JournalKind::Office, &format!("The run failed: {error}"));
+        let Some(mut item) = self.scheduler.remove(id) else { return };
+        item.requeue();
+        (item.failures, item.interrupted) = (item.failures + 1, false);
+        item.not_before = self.now + retry_delay(&self.team, item.failures);
+        let (failures, stop) = (item.failures, item.stop.clone());
+        let gives_up = failures >= self.team.policies.retry.max_failures;
+        if let Some(run) = &item.run {
+            let retry_at = (!gives_up && stop.is_none()).then_some(item.not_before);
+            let (person, subject) = (item.person.clone(), item.subject.clone());
+            self.tell(Doing::Failed { run: run.id, person, subject, error: error.to_owned(), retry_at });
+        }
+        self.put_item(item);
+        if let Some(stop) = stop {
+            self.cancel(id, stop.notice);
+        } else if gives_up {
+            let times = if failures == 1 { "time" } else { "times" };
+            self.block(id, format!("failed {failures} {times}: {}", first_line(error, 500)));
+        }
+    }
+
+    /// Closes the books on an item's latest run.
+    pub(super) fn end_run(&mut self, id: ItemId, state: RunState, usage: Vec<ModelUsage>) {
+        let (now, tracked) = (self.now, self.team.usage.track_cost);
+        self.timers.set(Timer::Stale(id), None);
+        let ended = self.edit_item(id, |item| {
+            let run = item.run.as_mut()?;
+            (run.state, run.ended_at) = (state, Some(now));
+            run.usage.extend(usage.into_iter().filter(|_| tracked));
+            Some((run.clone(), item.person.clone(), item.subject.clone()))
+        });
+        if let Some((run, person, subject)) = ended.flatten().filter(|_| state != RunState::Ending) {
+            self.add_to_ledger(&Deed::Run { person: &person, subject: &subject, run: &run });
+            self.memory.shelve(Record::Run(run));
+        }
+    }
+
+    /// Blocks an item on the scheduler's own word. It is then reported like a blocked hand-back.
+    pub(super) fn block(&mut self, id: ItemId, reason: String) {
+        let Some(mut item) = self.scheduler.remove(id) else { return };
+        item.requeue();
+        (item.status, item.failures, item.reason) = (ItemStatus::Blocked, 0, Some(reason.clone()));
+        self.journal(id, JournalKind::Office, &format!("Blocked: {reason}"));
+        self.log(Level::Warn, format!("scheduler: blocked work item {id} of {}", item.person));
+        let (person, subject) = (item.person.clone(), item.subject.clone());
+        self.tell(Doing::SetAside { item: id, person: person.clone(), subject, reason: reason.clone() });
+        let ending = Ending::new(HandBackStatus::Blocked, reason, item.before.clone());
+        let event = Event {
+            id: Source::Office.event_id(format_args!("agent.handed_back:{id}:blocked:{}", self.books.numbered)),
+            at: self.now,
+            actor: Actor::Agent { handle: person },
+            echo: None,
+            what: Happening::AgentHandedBack { round: item.round(false), ending },
+        };
+        self.put_item(item);
+        self.record(Source::Office, event);
+    }
+}

@@ -1,0 +1,91 @@
+//! What a human can tell the office to do.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Office, RecordKey};
+use crate::failure::Failure;
+use crate::ids::{EventId, Handle, ItemId};
+use crate::scheduler::Placement;
+use crate::text::closest;
+use crate::time::Timestamp;
+
+/// An order to the office.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Command {
+    /// One person, or else the whole team, starts no new work. What is running finishes.
+    Pause { person: Option<Handle> },
+    /// Takes a pause back. For the whole team, it takes back every pause.
+    Resume { person: Option<Handle> },
+    /// Moves a queued item within its person's queue.
+    Move { item: ItemId, to: Placement },
+    /// Tries one event that was given up on again, or else all of them.
+    Retry { event: Option<EventId> },
+}
+
+impl Office {
+    /// Carries out an order, and says what it did. The order is safe once the next batch is committed.
+    pub fn steer(&mut self, command: Command, now: Timestamp) -> Result<String, Failure> {
+        self.now = now;
+        match command {
+            Command::Pause { person: Some(person) } => {
+                self.check_person(&person)?;
+                self.edit_person(&person, |record| record.paused = true);
+                Ok(format!("{person} is paused: what is running finishes, and nothing new starts."))
+            }
+            Command::Resume { person: Some(person) } => {
+                self.check_person(&person)?;
+                self.edit_person(&person, |record| record.paused = false);
+                let but = if self.books.paused { ", but the whole team still is. `ost resume` ends that" } else { "" };
+                Ok(format!("{person} is no longer paused{but}."))
+            }
+            Command::Pause { person: None } => {
+                self.pause_team(true);
+                Ok("The team is paused: what is running finishes, and nothing new starts.".to_owned())
+            }
+            Command::Resume { person: None } => {
+                self.pause_team(false);
+                for person in self.team.clone().people.iter().map(|person| &person.handle) {
+                    if self.scheduler.is_paused(person) {
+                        self.edit_person(person, |record| record.paused = false);
+                    }
+                    self.stir(person);
+                }
+                Ok("The team is at work again.".to_owned())
+            }
+            Command::Move { item, to } => {
+                for (id, place) in self.scheduler.reorder(item, to)? {
+                    self.edit_item(id, |item| item.place = place);
+                }
+                Ok(match to {
+                    Placement::Next => format!("{item} runs next."),
+                    Placement::Last => format!("{item} runs last."),
+                    Placement::Before(other) => format!("{item} runs before {other}."),
+                    Placement::After(other) => format!("{item} runs after {other}."),
+                })
+            }
+            Command::Retry { event } => Ok(match self.retry_events(event.as_ref())? {
+                0 => "The office has given up on no event.".to_owned(),
+                1 => "The event is being tried again.".to_owned(),
+                count => format!("{count} events are being tried again."),
+            }),
+        }
+    }
+
+    fn pause_team(&mut self, paused: bool) {
+        (self.books.paused, self.scheduler.team_paused) = (paused, paused);
+        self.memory.touch(RecordKey::Books);
+    }
+
+    /// Refuses a handle that is not on the team.
+    pub fn check_person(&self, person: &Handle) -> Result<(), Failure> {
+        if self.team.person(person).is_some() {
+            return Ok(());
+        }
+        let meant = closest(person.as_str(), self.team.people.iter().map(|person| person.handle.as_str()));
+        let remedy =
+            meant.map_or_else(|| "`ost team` lists who is.".to_owned(), |meant| format!("Did you mean `{meant}`?"));
+        Err(Failure::new("person.unknown", format!("`{person}` is not an agent on the team. {remedy}")))
+    }
+}

@@ -1,0 +1,53 @@
+//! When the office next needs the time.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::event::Source;
+use crate::ids::{Handle, ItemId, PrId, Subject};
+use crate::time::Timestamp;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Timer {
+    /// What held a person's work back ends.
+    Dispatch(Handle),
+    /// A running item has gone without a heartbeat.
+    Stale(ItemId),
+    Poll(Source),
+    /// Read the open pull requests or tickets of a service that does not report every change.
+    Rescan(Source),
+    MergeChecks(PrId),
+    /// The loop guard's count has run out.
+    RecentRuns(Handle, Subject),
+    SweepBoard,
+    Forget,
+}
+
+/// At most one deadline for each timer.
+#[derive(Debug, Default)]
+pub(super) struct Timers {
+    due: BTreeSet<(Timestamp, Timer)>,
+    set: HashMap<Timer, Timestamp>,
+}
+
+impl Timers {
+    pub(super) fn set(&mut self, timer: Timer, at: Option<Timestamp>) {
+        if let Some(earlier) = self.set.remove(&timer) {
+            self.due.remove(&(earlier, timer.clone()));
+        }
+        if let Some(at) = at {
+            self.due.insert((at, timer.clone()));
+            self.set.insert(timer, at);
+        }
+    }
+
+    pub(super) fn next(&self) -> Option<Timestamp> {
+        self.due.first().map(|(at, _)| *at)
+    }
+
+    /// Takes the timers that have come due, with their deadlines.
+    pub(super) fn take_due(&mut self, now: Timestamp) -> Vec<(Timestamp, Timer)> {
+        let due: Vec<_> = self.due.iter().take_while(|(at, _)| *at <= now).cloned().collect();
+        due.iter().for_each(|(_, timer)| self.set(timer.clone(), None));
+        due
+    }
+}

@@ -1,0 +1,292 @@
+//! What the office answers about itself. The command line and the HTTP API show these.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Office, Pending};
+use crate::adapter::PortKind;
+use crate::event::Source;
+use crate::ids::{AdapterName, EventId, Handle, ItemId, Login, ModelName, PrId, RoleId, Subject, TicketKey};
+use crate::scheduler::{Hold, Item, Run};
+use crate::team::System;
+use crate::ticket::Status;
+use crate::time::Timestamp;
+use crate::work::{ItemStatus, JournalEntry, Trigger, UsageWindow, WorkKind};
+
+/// An agent, and what it is doing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PersonView {
+    /// Its handle.
+    pub handle: Handle,
+    /// Its name.
+    pub name: String,
+    /// Its role.
+    pub role: RoleId,
+    /// The model that it is configured with.
+    pub model: ModelName,
+    /// The runtime that it runs on.
+    pub runtime: AdapterName,
+    /// Whether its process is connected.
+    pub connected: bool,
+    /// Whether it, or the whole team, is paused.
+    pub paused: bool,
+    /// What it is running.
+    pub current: Vec<ItemView>,
+    /// How many items it has queued.
+    pub queued: usize,
+    /// The first of those.
+    pub next: Option<ItemView>,
+    /// The fullest window of its subscription, while that is known.
+    pub usage: Option<UsageWindow>,
+}
+
+/// A work item in a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ItemView {
+    /// Its id.
+    pub id: ItemId,
+    /// Whose it is.
+    pub person: Handle,
+    /// Why they were woken.
+    pub kind: WorkKind,
+    /// Who or what woke them.
+    pub trigger: Trigger,
+    /// Where it stands.
+    pub status: ItemStatus,
+    /// What it is about: a ticket's key, `repo#number`, and so on.
+    pub subject: String,
+    /// Its ticket.
+    pub ticket: Option<TicketKey>,
+    /// The title of its subject.
+    pub title: String,
+    /// When its current run started, or else when it was queued.
+    pub since: Timestamp,
+    /// Why it cannot start now, if it is queued.
+    pub hold: Option<Hold>,
+    /// Why it is blocked, or was canceled.
+    pub reason: Option<String>,
+    /// How many of its runs have failed in a row.
+    pub failures: u32,
+}
+
+impl From<&Item> for ItemView {
+    fn from(item: &Item) -> Self {
+        Self {
+            id: item.id,
+            person: item.person.clone(),
+            kind: item.kind,
+            trigger: item.trigger,
+            status: item.status,
+            subject: item.subject.to_string(),
+            ticket: item.ticket.clone(),
+            title: item.title.clone(),
+            since: item
+                .run
+                .as_ref()
+                .filter(|_| item.status == ItemStatus::Active)
+                .map_or(item.created_at, |run| run.started_at),
+            hold: None,
+            reason: item.reason.clone(),
+            failures: item.failures,
+        }
+    }
+}
+
+/// A work item, open or closed, with its past.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ItemHistory {
+    /// The item.
+    #[serde(flatten)]
+    pub item: ItemView,
+    /// The events that woke it.
+    pub events: Vec<EventId>,
+    /// What it refers to.
+    pub refs: Vec<crate::scheduler::Reference>,
+    /// Its runs, oldest first.
+    pub runs: Vec<Run>,
+    /// The end of its journal, oldest first.
+    pub journal: Vec<JournalEntry>,
+}
+
+/// What will not move until a human acts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NeedsHuman {
+    /// The tickets in review or blocked that no agent has, longest waiting first.
+    pub tickets: Vec<WaitingTicket>,
+    /// How many more there are than are listed.
+    pub more_tickets: usize,
+    /// The blocked items that no listed ticket accounts for.
+    pub items: Vec<ItemView>,
+    /// How many events the office has given up on.
+    pub events_given_up: usize,
+}
+
+/// A ticket that waits for a human.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WaitingTicket {
+    /// Its key.
+    pub key: TicketKey,
+    /// Its title.
+    pub title: String,
+    /// In review, or blocked.
+    pub status: Status,
+    /// Who has it.
+    pub assignee: Option<Login>,
+    /// Since when it has been in that status.
+    pub since: Timestamp,
+    /// Its open pull requests.
+    pub prs: Vec<PrId>,
+    /// What its agent said it needs.
+    pub reason: Option<String>,
+}
+
+/// How the office's sources and its outbox are doing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Health {
+    /// Whether every source answers and no event has been given up on.
+    pub ok: bool,
+    /// Each source.
+    pub sources: Vec<SourceHealth>,
+    /// How many events are recorded and not yet judged.
+    pub pending_events: usize,
+    /// How many acts have not been answered.
+    pub owed_acts: usize,
+    /// The events that were given up on.
+    pub given_up: Vec<Pending>,
+}
+
+/// How one source is doing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SourceHealth {
+    /// The source.
+    pub source: Source,
+    /// Its adapter.
+    pub adapter: AdapterName,
+    /// When it last answered, or else when the office started.
+    pub read_at: Timestamp,
+    /// How many of its events wait to be judged.
+    pub waiting: usize,
+    /// Why its last poll failed.
+    pub error: Option<String>,
+}
+
+/// Which traces to read. They come newest first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TraceFilter {
+    /// Only those on this ticket, with its pull requests' events, or on this pull request.
+    pub about: Option<Subject>,
+    /// Only those that were judged before this event was: the last of the previous page.
+    pub before: Option<EventId>,
+    /// Only events from this time on.
+    pub since: Option<Timestamp>,
+    /// At most this many.
+    pub limit: usize,
+}
+
+impl TraceFilter {
+    /// The most traces that one read gives.
+    pub const MOST: usize = 1000;
+
+    /// The latest `limit` traces.
+    pub fn latest(limit: usize) -> Self {
+        Self { about: None, before: None, since: None, limit }
+    }
+}
+
+/// The most tickets that [`NeedsHuman`] lists.
+const MOST_WAITING: usize = 100;
+
+impl Office {
+    fn view(&self, item: &Item, now: Timestamp) -> ItemView {
+        let hold = (item.status == ItemStatus::Queued).then(|| self.scheduler.hold(&self.team, item, now)).flatten();
+        ItemView { hold, ..item.into() }
+    }
+
+    /// Every agent, in the team file's order.
+    pub fn people(&self, now: Timestamp) -> Vec<PersonView> {
+        let view = |person: &crate::team::Person| {
+            let handle = &person.handle;
+            let current: Vec<_> = self.scheduler.taken(handle).map(|item| self.view(item, now)).collect();
+            let runtime =
+                self.team.integration(PortKind::Runtime, Some(person)).unwrap_or(&self.team.integrations.runtime);
+            PersonView {
+                handle: handle.clone(),
+                name: person.name.clone(),
+                role: person.role.clone(),
+                model: person.model.clone(),
+                runtime: runtime.adapter.clone(),
+                connected: self.connected.contains_key(handle),
+                paused: self.scheduler.is_paused(handle),
+                queued: self.scheduler.load(handle) - current.len(),
+                next: self.scheduler.queued(handle).next().map(|item| self.view(item, now)),
+                current,
+                usage: self.scheduler.people.get(handle).and_then(|record| record.busiest(now)).cloned(),
+            }
+        };
+        self.team.people.iter().map(view).collect()
+    }
+
+    /// The open items of one person or of all: running, then queued in order, then waiting and blocked.
+    pub fn items(&self, only: Option<&Handle>, now: Timestamp) -> Vec<ItemView> {
+        let people =
+            self.team.people.iter().map(|person| &person.handle).filter(|&it| only.is_none_or(|only| only == it));
+        let items = people
+            .flat_map(|it| self.scheduler.taken(it).chain(self.scheduler.queued(it)).chain(self.scheduler.parked(it)));
+        items.map(|item| self.view(item, now)).collect()
+    }
+
+    /// What will not move until a human acts.
+    pub fn needs_human(&self, now: Timestamp) -> NeedsHuman {
+        let with_an_agent = |login: &Login| self.team.agent(System::Tracker, login).is_some();
+        let waits = |ticket: &crate::world::TicketRecord| {
+            matches!(ticket.status, Status::Review | Status::Blocked)
+                && !ticket.assignee.as_ref().is_some_and(with_an_agent)
+        };
+        let mut waiting: Vec<_> = self.world.tickets().filter(|ticket| waits(ticket)).collect();
+        waiting.sort_by_key(|ticket| (ticket.status_since, &ticket.key));
+        let blocked = |item: &&Item| item.status == ItemStatus::Blocked;
+        let tickets = waiting.iter().take(MOST_WAITING).map(|ticket| WaitingTicket {
+            key: ticket.key.clone(),
+            title: ticket.title.clone(),
+            status: ticket.status,
+            assignee: ticket.assignee.clone(),
+            since: ticket.status_since,
+            prs: ticket.open_prs().cloned().collect(),
+            reason: self.scheduler.on_ticket(&ticket.key).filter(blocked).last().and_then(|item| item.reason.clone()),
+        });
+        let accounted_for = |item: &Item| {
+            let ticket = item.ticket.as_ref().and_then(|key| self.world.ticket(key));
+            let taken_up = |key| self.scheduler.on_ticket(key).any(|other| other.status != ItemStatus::Blocked);
+            ticket.is_some_and(|ticket| waits(ticket) || taken_up(&ticket.key))
+        };
+        let parked = self.team.people.iter().flat_map(|person| self.scheduler.parked(&person.handle));
+        NeedsHuman {
+            tickets: tickets.collect(),
+            more_tickets: waiting.len().saturating_sub(MOST_WAITING),
+            items: parked
+                .filter(blocked)
+                .filter(|item| !accounted_for(item))
+                .map(|item| self.view(item, now))
+                .collect(),
+            events_given_up: self.intake.all().filter(|pending| pending.given_up.is_some()).count(),
+        }
+    }
+
+    /// How the sources and the outbox are doing.
+    pub fn health(&self) -> Health {
+        let sources: Vec<_> =
+            self.feeds.iter().map(|(&source, feed)| feed.health(source, self.intake.waiting(source))).collect();
+        let given_up: Vec<_> = self.intake.all().filter(|pending| pending.given_up.is_some()).cloned().collect();
+        Health {
+            ok: given_up.is_empty() && sources.iter().all(|source| source.error.is_none()),
+            pending_events: Source::ALL.iter().map(|&source| self.intake.waiting(source)).sum(),
+            owed_acts: self.outbox.len(),
+            sources,
+            given_up,
+        }
+    }
+}

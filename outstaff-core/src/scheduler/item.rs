@@ -1,0 +1,323 @@
+//! A work item and its runs.
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::Round;
+use crate::ids::{
+    AdapterName, EventId, Handle, ItemId, Login, ModelName, RepoName, RunId, SessionId, Subject, TicketKey,
+};
+use crate::protocol::RefRole;
+use crate::ticket::{Standing, Status, Ticket};
+use crate::time::Timestamp;
+use crate::work::{Feedback, HandBackStatus, ItemStatus, ModelUsage, Trigger, WorkKind};
+
+/// The most pieces of feedback, instructions, events and references that one item keeps. The latest stay.
+const MOST_KEPT: usize = 200;
+
+/// Something for one agent to do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    /// Its id.
+    pub id: ItemId,
+    /// Whose it is.
+    pub person: Handle,
+    /// Why they were woken.
+    pub kind: WorkKind,
+    /// Who or what woke them. A human's wake that joins it makes it a human's.
+    pub trigger: Trigger,
+    /// The title of its subject.
+    pub title: String,
+    /// What it is about.
+    pub subject: Subject,
+    /// The subject if that is a ticket, or else the subject's ticket.
+    pub ticket: Option<TicketKey>,
+    /// Where it stands.
+    pub status: ItemStatus,
+    /// When it was queued.
+    pub created_at: Timestamp,
+    /// The finished item that it follows up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<ItemId>,
+    /// What it refers to.
+    pub refs: Vec<Reference>,
+    /// What its next or current run answers.
+    pub wakes: Wakes,
+    /// Why it is blocked, or was canceled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// How many of its runs have failed in a row.
+    #[serde(default)]
+    pub failures: u32,
+    /// How many runs it has been offered for.
+    #[serde(default)]
+    pub runs: u32,
+    /// Its latest accepted run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Run>,
+    pub(crate) place: Place,
+    /// What reached it after it was offered, for one more round.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) late: Option<(Trigger, Wakes)>,
+    #[serde(default)]
+    pub(crate) held_until: Timestamp,
+    #[serde(default)]
+    pub(crate) not_before: Timestamp,
+    /// Whether its last run went stale.
+    #[serde(default)]
+    pub(crate) lapsed: bool,
+    #[serde(default)]
+    pub(crate) interrupted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) session: Option<SessionId>,
+    /// How its ticket stands unless someone other than the office has changed it since the wake.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) expected: Option<Standing>,
+    /// How its ticket stood when its first run started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) before: Option<Standing>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) stop: Option<Stopped>,
+    /// The run on offer. An offer lasts only as long as the connection that it went out on.
+    #[serde(skip)]
+    pub(crate) offer: Option<RunId>,
+    /// Whether its declined run has been offered again. An agent ignores a run that it has seen, so a further offer,
+    /// which may carry more, needs a new number.
+    #[serde(skip)]
+    pub(crate) reoffered: bool,
+}
+
+/// A place in a person's queue: lower runs first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Place {
+    pub(crate) class: u8,
+    pub(crate) position: i64,
+}
+
+/// The priority class of work that was set off in this way.
+pub(crate) fn class_of(trigger: Trigger, kind: WorkKind) -> u8 {
+    match trigger {
+        Trigger::Human if kind == WorkKind::Chat => 0,
+        Trigger::Human => 10,
+        Trigger::Agent => 50,
+        Trigger::Automation => 60,
+        Trigger::Scheduled => 80,
+    }
+}
+
+/// One or more wakes, taken together.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Wakes {
+    /// The events behind them.
+    pub events: Vec<EventId>,
+    /// What the office asks, each thing once.
+    pub instructions: Vec<String>,
+    /// What people said.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub feedback: Vec<Feedback>,
+}
+
+impl Wakes {
+    pub(crate) fn absorb(&mut self, later: Self) {
+        fn append<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>) {
+            for entry in more {
+                if !list.contains(&entry) {
+                    list.push(entry);
+                }
+            }
+            list.drain(..list.len().saturating_sub(MOST_KEPT));
+        }
+        append(&mut self.events, later.events);
+        append(&mut self.instructions, later.instructions);
+        append(&mut self.feedback, later.feedback);
+    }
+}
+
+/// Something that an item refers to. The first record of it keeps its role and its time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reference {
+    /// The thing.
+    pub subject: Subject,
+    /// Why it belongs.
+    pub role: RefRole,
+    /// The event that made it belong, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<EventId>,
+    /// When it was added.
+    pub at: Timestamp,
+}
+
+/// Its ticket was closed while it ran.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stopped {
+    pub(crate) notice: String,
+    /// Whether the round is interrupted. Otherwise it ends by itself, and the notice gets a round of its own.
+    pub(crate) interrupt: bool,
+}
+
+/// One accepted run of an item.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    /// Its id.
+    pub id: RunId,
+    /// The runtime that it runs on.
+    pub runtime: AdapterName,
+    /// The model: the one configured, until the runtime says which it is.
+    pub model: ModelName,
+    /// When it was accepted.
+    pub started_at: Timestamp,
+    /// When it ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<Timestamp>,
+    /// Where it stands.
+    pub state: RunState,
+    /// What it made, or handed in for review.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<Subject>,
+    /// What it used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub usage: Vec<ModelUsage>,
+}
+
+/// Where a run stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    /// Its agent is at it.
+    Running,
+    /// Its agent restarted and gave it back. It is offered again as the same run.
+    Declined,
+    /// No heartbeat came for it. If its agent turns out to be at it after all, it goes on.
+    Stale,
+    /// It was handed back, and the office is reading the ticket before it decides what that means.
+    Ending,
+    /// It was handed back like this.
+    HandedBack(HandBackStatus),
+    /// It failed.
+    Failed,
+}
+
+impl Item {
+    /// A queued item that has yet to be given its place.
+    pub(crate) fn new(
+        id: ItemId,
+        person: Handle,
+        kind: WorkKind,
+        trigger: Trigger,
+        subject: Subject,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            id,
+            person,
+            kind,
+            trigger,
+            title: subject.to_string(),
+            subject,
+            ticket: None,
+            status: ItemStatus::Queued,
+            created_at: now,
+            parent: None,
+            refs: Vec::new(),
+            wakes: Wakes::default(),
+            reason: None,
+            failures: 0,
+            runs: 0,
+            run: None,
+            place: Place { class: class_of(trigger, kind), position: 0 },
+            late: None,
+            held_until: Timestamp::default(),
+            not_before: Timestamp::default(),
+            lapsed: false,
+            interrupted: false,
+            session: None,
+            expected: None,
+            before: None,
+            stop: None,
+            offer: None,
+            reoffered: false,
+        }
+    }
+
+    /// Whether it is on offer or being run, and so takes up its lane.
+    pub(crate) fn holds_lane(&self) -> bool {
+        self.status == ItemStatus::Active || (self.status == ItemStatus::Queued && self.offer.is_some())
+    }
+
+    /// The repository whose one merge lane it needs.
+    pub(crate) fn merge_lane(&self) -> Option<&RepoName> {
+        self.subject.pr().filter(|_| self.kind == WorkKind::Merge).map(|pr| &pr.repo)
+    }
+
+    /// Its latest run, if that is in this state.
+    pub(crate) fn run_in(&self, state: RunState) -> Option<&Run> {
+        self.run.as_ref().filter(|run| run.state == state)
+    }
+
+    pub(crate) fn refer(&mut self, subject: Subject, role: RefRole, source: Option<&EventId>, at: Timestamp) {
+        if self.refs.len() < MOST_KEPT && self.refs.iter().all(|known| known.subject != subject) {
+            self.refs.push(Reference { subject, role, source: source.cloned(), at });
+        }
+    }
+
+    /// Takes wakes into its next run. A human's wake lifts it to a human's class, and ends a wait after a failure.
+    pub(crate) fn take_in(&mut self, trigger: Trigger, wakes: Wakes) {
+        self.wakes.absorb(wakes);
+        if trigger < self.trigger {
+            self.trigger = trigger;
+            self.place.class = self.place.class.min(class_of(trigger, self.kind));
+        }
+        if trigger == Trigger::Human {
+            self.not_before = Timestamp::default();
+        }
+    }
+
+    /// Keeps wakes that came too late for the run under way.
+    pub(crate) fn keep_for_later(&mut self, trigger: Trigger, wakes: Wakes) {
+        let (first, late) = self.late.get_or_insert_with(|| (trigger, Wakes::default()));
+        *first = trigger.min(*first);
+        late.absorb(wakes);
+    }
+
+    /// Puts it back in the queue. Its next offer carries what came late as well.
+    pub(crate) fn requeue(&mut self) {
+        self.status = ItemStatus::Queued;
+        self.offer = None;
+        if let Some((trigger, late)) = self.late.take() {
+            self.take_in(trigger, late);
+        }
+    }
+
+    /// Whether someone has taken its ticket away from `own` account, or set it aside, since the wake. What they decided
+    /// later wins. A closed ticket is not its concern: a policy decides what that stops.
+    pub(crate) fn is_overruled(&self, ticket: &Ticket, own: Option<&Login>) -> bool {
+        self.expected.as_ref().is_some_and(|expected| {
+            let taken = ticket.assignee != expected.assignee && ticket.assignee.as_ref() != own;
+            let workable = matches!(ticket.status, Status::Ready | Status::Active) || ticket.status.is_closed();
+            taken || (ticket.status != expected.status && !workable)
+        })
+    }
+
+    /// Follows a change that the office itself asked for, which overrules nothing.
+    pub(crate) fn follow_act(&mut self, before: &Standing, after: &Standing) {
+        let Some(expected) = &mut self.expected else { return };
+        if expected.status == before.status {
+            expected.status = after.status;
+        }
+        if expected.assignee == before.assignee {
+            expected.assignee.clone_from(&after.assignee);
+        }
+    }
+
+    pub(crate) fn round(&self, overruled: bool) -> Round {
+        Round {
+            item: self.id,
+            kind: self.kind,
+            subject: self.subject.clone(),
+            ticket: self.ticket.clone(),
+            from_chat: self.refs.iter().any(|reference| matches!(reference.subject, Subject::Conversation(_))),
+            overruled,
+        }
+    }
+}

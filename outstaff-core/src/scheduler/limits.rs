@@ -1,0 +1,201 @@
+//! What holds work back: pauses, lanes, windows, backoff, usage and the loop guard.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Item, Scheduler};
+use crate::ids::{Handle, Subject};
+use crate::team::Team;
+use crate::time::Timestamp;
+use crate::work::{Trigger, UsageWindow, WorkKind};
+
+const HOUR: Duration = Duration::from_secs(60 * 60);
+
+/// A report of usage this old says nothing.
+const USAGE_STALE_AFTER: Duration = Duration::from_secs(30 * 60);
+
+/// Why a queued item cannot start now.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "why", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Hold {
+    /// Its person, or the whole team, is paused.
+    Paused,
+    /// Its person is running as many items of its sort as they may.
+    LaneFull,
+    /// It waits for other wakes on its subject, so that they run as one.
+    Coalescing { until: Timestamp },
+    /// Its last run failed.
+    Backoff { until: Timestamp },
+    /// Too much of the subscription is used for work that no human asked for.
+    Usage { utilization: f64, until: Timestamp },
+    /// Another merge is running in its repository.
+    MergeLane,
+}
+
+impl Hold {
+    /// When it ends by itself.
+    pub fn until(self) -> Option<Timestamp> {
+        match self {
+            Self::Coalescing { until } | Self::Backoff { until } | Self::Usage { until, .. } => Some(until),
+            Self::Paused | Self::LaneFull | Self::MergeLane => None,
+        }
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Paused => f.write_str("paused"),
+            Self::LaneFull => f.write_str("waits for its turn"),
+            Self::Coalescing { until } => write!(f, "held until {until}, so that wakes close together run as one"),
+            Self::Backoff { until } => write!(f, "failed; next try at {until}"),
+            Self::Usage { utilization, .. } => write!(f, "{:.0}% of the subscription is used", utilization * 100.0),
+            Self::MergeLane => f.write_str("another merge is running in its repository"),
+        }
+    }
+}
+
+/// What the office keeps about a person.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PersonRecord {
+    /// Who.
+    pub person: Handle,
+    /// Whether they start no new work.
+    pub paused: bool,
+    /// The latest report of their subscription's use.
+    pub windows: Vec<UsageWindow>,
+    /// When that was made.
+    pub reported_at: Timestamp,
+}
+
+impl PersonRecord {
+    pub(crate) fn new(person: Handle) -> Self {
+        Self { person, paused: false, windows: Vec::new(), reported_at: Timestamp::default() }
+    }
+
+    /// Whether the report is too old to go by.
+    pub(crate) fn is_stale(&self, now: Timestamp) -> bool {
+        self.reported_at + USAGE_STALE_AFTER <= now
+    }
+
+    /// The fullest window that has not reset, while the report is fresh.
+    pub(crate) fn busiest(&self, now: Timestamp) -> Option<&UsageWindow> {
+        let current = self.windows.iter().filter(|window| window.resets_at.is_none_or(|reset| reset > now));
+        current.filter(|_| !self.is_stale(now)).max_by(|a, b| a.utilization.total_cmp(&b.utilization))
+    }
+}
+
+/// When one person's runs on one subject started, of those in the last hour that no human asked for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecentRuns {
+    /// Who.
+    pub person: Handle,
+    /// On what.
+    pub subject: Subject,
+    /// When, oldest first.
+    pub starts: Vec<Timestamp>,
+}
+
+impl RecentRuns {
+    /// When the last of them stops counting.
+    pub(crate) fn expiry(&self) -> Timestamp {
+        self.starts.last().copied().unwrap_or_default() + HOUR
+    }
+
+    pub(crate) fn count(&mut self, now: Timestamp) {
+        self.starts.retain(|&start| start + HOUR > now);
+        self.starts.push(now);
+    }
+}
+
+impl Item {
+    /// Whether the loop guard counts its runs.
+    pub(crate) fn is_guarded(&self) -> bool {
+        matches!(self.trigger, Trigger::Agent | Trigger::Automation)
+    }
+
+    pub(crate) fn guard_key(&self) -> (Handle, Subject) {
+        (self.person.clone(), self.subject.clone())
+    }
+}
+
+impl Scheduler {
+    pub(crate) fn is_paused(&self, person: &Handle) -> bool {
+        self.team_paused || self.people.get(person).is_some_and(|record| record.paused)
+    }
+
+    fn lane_is_full(&self, team: &Team, item: &Item) -> bool {
+        let room = if item.kind == WorkKind::Chat { team.policies.chat.parallel_sessions as usize } else { 1 };
+        let taken = self.desks.get(&item.person).into_iter().flat_map(|desk| &desk.lane(item.kind).taken);
+        taken.filter(|&&other| other != item.id).count() >= room
+    }
+
+    fn merge_lane_is_taken(&self, item: &Item) -> bool {
+        item.merge_lane()
+            .is_some_and(|repo| self.merges_in(repo).any(|other| other.id != item.id && other.holds_lane()))
+    }
+
+    /// Whether every lane that an item needs has room for it.
+    pub(crate) fn has_room_for(&self, team: &Team, item: &Item) -> bool {
+        !self.lane_is_full(team, item) && !self.merge_lane_is_taken(item)
+    }
+
+    /// Why a queued item cannot start now, if it cannot.
+    pub(crate) fn hold(&self, team: &Team, item: &Item, now: Timestamp) -> Option<Hold> {
+        if self.is_paused(&item.person) {
+            Some(Hold::Paused)
+        } else if self.lane_is_full(team, item) {
+            Some(Hold::LaneFull)
+        } else if now < item.not_before {
+            Some(Hold::Backoff { until: item.not_before })
+        } else if now < item.held_until {
+            Some(Hold::Coalescing { until: item.held_until })
+        } else if self.merge_lane_is_taken(item) {
+            Some(Hold::MergeLane)
+        } else {
+            self.usage_hold(team, &item.person, item.trigger, now)
+        }
+    }
+
+    /// Unknown usage holds nothing back, and a human is always answered.
+    pub(crate) fn usage_hold(&self, team: &Team, person: &Handle, trigger: Trigger, now: Timestamp) -> Option<Hold> {
+        let policy = &team.policies.usage;
+        let threshold = match trigger {
+            Trigger::Human => return None,
+            Trigger::Agent | Trigger::Automation => policy.pause_automatic_at,
+            Trigger::Scheduled => policy.defer_scheduled_at.min(policy.pause_automatic_at),
+        };
+        let record = self.people.get(person)?;
+        let window = record.busiest(now).filter(|window| window.utilization >= threshold)?;
+        let stale_at = record.reported_at + USAGE_STALE_AFTER;
+        Some(Hold::Usage {
+            utilization: window.utilization,
+            until: window.resets_at.map_or(stale_at, |at| at.min(stale_at)),
+        })
+    }
+
+    /// Why the loop guard blocks an item, if it does.
+    pub(crate) fn loop_guard(&self, team: &Team, item: &Item, now: Timestamp) -> Option<String> {
+        let most = team.policies.agent_loop_guard.max_runs_per_subject_per_hour as usize;
+        let recent = self.recent_runs.get(&item.guard_key()).filter(|_| item.is_guarded())?;
+        let runs = recent.starts.iter().filter(|&&start| start + HOUR > now).count();
+        (runs >= most).then(|| {
+            format!(
+                "The loop guard stopped this: {} has run {runs} times on {} within an hour with no human asking. A \
+                 human's comment or assignment starts it again.",
+                item.person, item.subject
+            )
+        })
+    }
+}
+
+/// How long to wait after this many failures in a row.
+pub(crate) fn retry_delay(team: &Team, failures: u32) -> Duration {
+    let retry = &team.policies.retry;
+    let doubled = retry.base_minutes.duration().saturating_mul(2u32.saturating_pow(failures.saturating_sub(1)));
+    doubled.min(retry.cap_minutes.duration())
+}

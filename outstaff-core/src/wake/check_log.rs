@@ -1,0 +1,39 @@
+//! The part of a check's log that a round is shown.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::text::clip;
+
+const LINES: usize = 60;
+const LINE_CHARS: usize = 400;
+
+/// What looks like a credential. A named group is the harmless part in front of one.
+static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    let shapes = [
+        r"(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z))",
+        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|sk-|itp_|npm_)[A-Za-z0-9_-]{16,}",
+        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+        r"\beyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]+",
+        r"(?<url>://[^/\s:@]+:)[^/\s@]+@",
+        r"(?<header>(?i:authorization)[\x22']?\s*[:=]\s*[\x22']?(?:(?i:bearer|basic|token) )?)[^\s\x22']+",
+        r"(?<name>(?i:token|secret|password|passwd|api[_-]?key|private[_-]?key|access[_-]?key)[\x22']?(?:=|: )[\x22']?)[^\s\x22']{8,}",
+    ];
+    Regex::new(&shapes.join("|")).expect("the pattern is valid")
+});
+
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("the pattern is valid"));
+
+/// The last lines of a log, each cut short, with no colours and with what looks like a secret masked.
+pub(super) fn excerpt(log: &str) -> String {
+    // Masking comes before cutting, so that a secret cut in two is not left half shown.
+    let plain = COLOUR.replace_all(log, "");
+    let masked = SECRET.replace_all(&plain, |found: &regex::Captures<'_>| match found.name("url") {
+        Some(before) => format!("{}***@", before.as_str()),
+        None => format!("{}***", found.name("header").or(found.name("name")).map_or("", |before| before.as_str())),
+    });
+    let mut lines: Vec<_> = masked.trim_end().lines().rev().take(LINES).map(|line| clip(line, LINE_CHARS)).collect();
+    lines.reverse();
+    lines.join("\n")
+}
