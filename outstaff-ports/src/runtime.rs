@@ -97,7 +97,8 @@ pub enum RuntimeEvent {
 #[cfg_attr(feature = "testing", mockall::automock)]
 #[async_trait]
 pub trait Session: Send {
-    /// Sends a prompt and returns when the runtime has finished with it, or soon after `stop` is raised.
+    /// Sends a prompt and returns when the runtime has finished with it, or soon after `stop` is raised. A runtime
+    /// that has no gentler way to stop its work ends the round's process group.
     async fn turn(&mut self, turn: Turn, stop: Stop) -> TurnResult;
 
     /// Lets the runtime save the session and exit.

@@ -5,6 +5,8 @@
 
 pub mod chat;
 pub mod knowledge;
+pub mod runtime;
+
 pub mod tracker;
 pub mod vcs;
 pub mod workplace;
@@ -14,8 +16,9 @@ pub mod workplace;
 /// `contract_tests!(tracker, MyHarness::start().await; files_tickets, lists_tickets)`
 #[macro_export]
 macro_rules! contract_tests {
-    ($suite:ident, $harness:expr; $($case:ident),+ $(,)?) => {$(
+    ($suite:ident, $harness:expr; $($(#[$attribute:meta])* $case:ident),+ $(,)?) => {$(
         #[::tokio::test]
+        $(#[$attribute])*
         async fn $case() {
             let harness = $harness;
             $crate::contract::$suite::$case(&harness).await;

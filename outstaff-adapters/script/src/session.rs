@@ -1,0 +1,86 @@
+//! Following one round's steps.
+
+use std::fs;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use outstaff_core::permissions::ToolCall;
+use outstaff_core::text::first_line;
+use outstaff_driver::{permit, read_tail, report_call, report_return, report_words};
+use outstaff_ports::{Launch, Process, RoundHost, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose, TurnResult};
+
+use crate::script::Step;
+
+const STEP_NAME_CHARS: usize = 80;
+
+pub(crate) struct ScriptSession {
+    /// Empty once they have run.
+    steps: Vec<Step>,
+    message: String,
+    spec: SessionSpec,
+    host: Arc<dyn RoundHost>,
+}
+
+impl ScriptSession {
+    pub(crate) fn new(steps: Vec<Step>, spec: SessionSpec, host: Arc<dyn RoundHost>) -> Self {
+        Self { steps, message: String::new(), spec, host }
+    }
+
+    async fn follow(&mut self, turn: Turn, stop: &Stop) -> Result<(), String> {
+        if turn.purpose != TurnPurpose::Work || self.steps.is_empty() {
+            return Ok(());
+        }
+        let prompt_file = self.spec.temp_dir.join("prompt.md");
+        fs::write(&prompt_file, turn.prompt)
+            .map_err(|error| format!("Could not write the prompt to {}: {error}.", prompt_file.display()))?;
+        self.spec.env.insert("OUTSTAFF_PROMPT_FILE".into(), prompt_file.into());
+        for (number, step) in (1..).zip(std::mem::take(&mut self.steps)) {
+            match step {
+                _ if stop.is_raised() => break,
+                Step::Say(text) => {
+                    report_words(&*self.host, &text);
+                    self.message = text;
+                }
+                Step::Run(line) => self.run(&line).await.map_err(|why| {
+                    format!("Step {number} of the script, `{}`, failed. {why}", first_line(&line, STEP_NAME_CHARS))
+                })?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn run(&self, line: &str) -> Result<(), String> {
+        let (host, cwd) = (&*self.host, self.spec.item_dir.clone());
+        report_call(host, "run", line);
+        permit(host, &ToolCall::Shell { line: line.into(), cwd: cwd.clone() })?;
+        let (args, env) = (vec!["-c".into(), line.into()], self.spec.env.clone());
+        let launch = Launch { program: "/bin/sh".into(), args, cwd, env, merge_output: true };
+        let Process { stdin, stdout, exit, .. } =
+            host.processes().launch(launch).await.map_err(|error| error.to_string())?;
+        drop(stdin);
+        let output = read_tail(stdout).await;
+        let status = exit.await.map_err(|error| error.to_string())?;
+        report_return(host, status.success(), &output);
+        match output.as_str() {
+            _ if status.success() => Ok(()),
+            "" => Err(format!("It printed nothing ({status}).")),
+            _ => Err(format!("Its output ends ({status}):\n{output}")),
+        }
+    }
+}
+
+#[async_trait]
+impl Session for ScriptSession {
+    async fn turn(&mut self, turn: Turn, stop: Stop) -> TurnResult {
+        let end = match stop.unless_raised(self.follow(turn, &stop)).await {
+            Some(followed) if !stop.is_raised() => followed.map_or_else(TurnEnd::Failed, |()| TurnEnd::Finished),
+            _ => {
+                self.host.processes().end().await;
+                TurnEnd::Interrupted
+            }
+        };
+        TurnResult { end, message: self.message.clone(), usage: Vec::new() }
+    }
+
+    async fn close(&mut self) {}
+}
