@@ -1,6 +1,6 @@
 //! The profile table: what a round may read and change, by where it is in the agent's home.
 
-use super::packs::FileUse;
+use super::packs::{FileUse, judge_file};
 use super::paths::{below, extension, file_name, is_known, split_first};
 use super::rules::{self, Judged};
 use super::{PermissionPolicy, Profile};
@@ -98,7 +98,7 @@ impl PermissionPolicy {
 
     pub(super) fn judge_read(&self, path: &str) -> Judged {
         self.judge_secrets_directory(path)?;
-        self.packs.judge_file(FileUse::Read, path, below(&self.home, path))
+        judge_file(FileUse::Read, path, below(&self.home, path))
     }
 
     pub(super) fn judge_secrets_directory(&self, path: &str) -> Judged {
@@ -110,7 +110,7 @@ impl PermissionPolicy {
 
     pub(super) fn judge_change(&self, path: &str, change: Change) -> Judged {
         self.judge_secrets_directory(path)?;
-        self.packs.judge_file(FileUse::Change, path, below(&self.home, path))?;
+        judge_file(FileUse::Change, path, below(&self.home, path))?;
         if change == Change::Remove && below(path.trim_end_matches("/*"), &self.home).is_some() {
             return rules::OUTSIDE.deny(path);
         }
@@ -124,6 +124,9 @@ impl PermissionPolicy {
                 (first, _) if !is_known(first) => Ok(()),
                 _ => rules::RENDERED.deny(path),
             },
+            Area::Worktree { .. } | Area::Clone { .. } if !self.profile.honours_write_grants() => {
+                rules::READ_ONLY.deny(path)
+            }
             // A worktree keeps its index and its locks in the clone.
             Area::Clone { repo, rest } if rest.starts_with(".git/") && change != Change::Tool => {
                 self.judge_grant(repo, path)
@@ -133,6 +136,8 @@ impl PermissionPolicy {
                 self.judge_grant(repo, path)?;
                 if repo.is_empty() {
                     rules::OUTSIDE.deny(path)
+                } else if rest == ".git" {
+                    rules::GIT_REDIRECT.deny(path)
                 } else if self.profile == Profile::Docs && change != Change::Fill && !may_be_document(rest) {
                     rules::DOCUMENTS_ONLY.deny(path)
                 } else {

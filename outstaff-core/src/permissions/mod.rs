@@ -7,6 +7,7 @@ mod files;
 mod packs;
 mod paths;
 mod policy;
+mod programs;
 mod rules;
 mod shell;
 

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::files::Change;
-use super::packs::Packs;
+use super::packs::ProgramRules;
 use super::paths::absolute;
 use super::rules::{self, Judged};
 use super::{Profile, ToolCall, Verdict, shell};
 use crate::ids::{Branch, RepoName};
 use crate::repository::Access;
-use crate::team::{Person, Team};
+use crate::team::{MemoryStore, Person, Team};
 
 /// Where a round runs. Every path is absolute.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +31,7 @@ pub struct Places {
 #[derive(Clone, Debug)]
 pub(super) struct RepoFacts {
     pub(super) access: Option<Access>,
+    pub(super) default_branch: Option<Branch>,
 }
 
 /// Judges the tool calls of one round.
@@ -38,30 +39,51 @@ pub(super) struct RepoFacts {
 pub struct PermissionPolicy {
     pub(super) profile: Profile,
     pub(super) home: String,
+    pub(super) temp_dir: String,
     pub(super) secrets_dir: Option<String>,
     /// The temporary directory and `sandbox.write`.
     pub(super) open_dirs: Vec<String>,
+    open_in_user_home: Vec<PathBuf>,
     pub(super) has_vault: bool,
     pub(super) repos: HashMap<String, RepoFacts>,
-    pub(super) packs: Packs,
+    pub(super) programs: ProgramRules,
 }
 
 impl PermissionPolicy {
     /// The policy for a round of `person`. `profile` is that of their role, or [`Profile::Chat`] in a chat session.
     pub fn new(team: &Team, person: &Person, profile: Profile, places: Places) -> Self {
-        let repos = team
-            .repos
-            .iter()
-            .map(|repo| (repo.name.to_string(), RepoFacts { access: team.access(person, &repo.name) }));
+        let repos = team.repos.iter().map(|repo| {
+            let default_branch = places.default_branches.get(&repo.name).or(repo.default_branch.as_ref()).cloned();
+            (repo.name.to_string(), RepoFacts { access: team.access(person, &repo.name), default_branch })
+        });
+        let opened = team.sandbox.write.iter();
+        // A chat session keeps the rule packs of the person's role.
+        let role_profile = if profile == Profile::Chat { team.profile(person) } else { profile };
+        let temp_dir = absolute(&places.temp_dir);
         Self {
             profile,
             home: absolute(&places.home),
             secrets_dir: places.secrets_dir.as_deref().map(absolute),
-            open_dirs: vec![absolute(&places.temp_dir)],
-            has_vault: true,
+            open_dirs: opened
+                .clone()
+                .filter(|dir| dir.is_absolute())
+                .map(|dir| absolute(dir))
+                .chain([temp_dir.clone()])
+                .collect(),
+            open_in_user_home: opened.filter_map(|dir| Some(dir.strip_prefix("~").ok()?.to_owned())).collect(),
+            temp_dir,
+            has_vault: team.memory_store() == MemoryStore::Vault,
             repos: repos.collect(),
-            packs: Packs::new(),
+            programs: ProgramRules::new(&team.policies.commands, role_profile),
         }
+    }
+
+    /// Says what `~` means in `sandbox.write`: the home of the user who runs the team, not the agent's. Without it,
+    /// such paths stay closed to the runtime's file tools.
+    #[must_use]
+    pub fn with_user_home(mut self, user_home: &Path) -> Self {
+        self.open_dirs.extend(self.open_in_user_home.iter().map(|dir| absolute(&user_home.join(dir))));
+        self
     }
 
     /// Whether the call may run. It runs nothing and never panics: a judgement that fails is a denial.

@@ -2,7 +2,7 @@
 
 use super::Verdict;
 use super::paths::RUN_TIME;
-use crate::text::{clip, printable};
+use crate::text::{first_line, printable};
 
 /// A reason to refuse a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,17 +23,15 @@ pub(super) type Judged<T = ()> = Result<T, Denial>;
 impl Rule {
     /// Refuses `subject`: the path, command or name at fault.
     pub(super) fn deny<T>(self, subject: &str) -> Judged<T> {
-        Err(self.denial(subject, self.advice))
+        self.deny_with(subject, None)
     }
 
-    /// Refuses `subject` with other advice than the rule's own.
-    pub(super) fn denial(self, subject: &str, advice: &str) -> Denial {
-        let subject = clip(subject, 200).replace(RUN_TIME, "…");
-        Denial { rule: self.name, reason: format!("`{}`: {advice}", printable(&subject)) }
-    }
-
-    pub(super) fn advice(self) -> &'static str {
-        self.advice
+    /// Refuses `subject`, with a note after the rule's advice.
+    pub(super) fn deny_with<T>(self, subject: &str, note: Option<&str>) -> Judged<T> {
+        let subject = first_line(subject, 200).replace(RUN_TIME, "…");
+        let mut reason = format!("`{}`: {}", printable(&subject), self.advice);
+        reason.extend(note.into_iter().flat_map(|note| [" ", note]));
+        Err(Denial { rule: self.name, reason })
     }
 }
 
@@ -52,6 +50,8 @@ macro_rules! rules {
 rules! {
     SYNTAX = "shell.syntax",
         "the line does not parse. Fix its quoting, or write it to a script in your scratch directory and run that.";
+    TOO_COMPLEX = "shell.too_complex",
+        "the line is too long or too deeply nested to be judged. Split it, or write it to a script in your scratch directory and run that.";
     FAILED = "policy.failed",
         "this could not be judged. Try it in a simpler form.";
 
@@ -65,9 +65,25 @@ rules! {
         "this file holds passwords. Use git and the `ost` verbs, which get their own credentials.";
     PROCESS_ENVIRONMENT = "secrets.process_environment",
         "a process's environment may hold secrets. Print the one variable of yours that you need, as in `echo $PATH`.";
+    PRINT_ENVIRONMENT = "env.print",
+        "the environment may hold secrets. Print the one variable that you need, as in `echo $PATH`.";
+    PRINT_CREDENTIAL = "env.credential",
+        "this prints a credential. Pass the variable to the program that needs it, or test it with `[ -n \"$NAME\" ]`.";
     OTHER_USER = "user.switch",
         "you may not become another user. Do it as yourself, or ask a human for what needs more rights.";
 
+    PUSH_DEFAULT_BRANCH = "git.push_default_branch",
+        "a default branch changes only by pull request. Push a branch of your own, then run `ost pr open`.";
+    PUSH_URL = "git.push_url",
+        "pushes go to the team's code host. Use `git push origin HEAD`.";
+    PUSH_ALL = "git.push_all",
+        "this pushes every branch, the default one too. Push yours alone: `git push origin HEAD`.";
+    PUSH_NO_VERIFY = "git.push_no_verify",
+        "the pre-push hook must run. Push without this option, and fix what the hook reports.";
+    PUSH_FORCE = "git.push_force",
+        "a forced push can erase a teammate's commits. Use `--force-with-lease` in its place.";
+    PUSH_READ_ONLY = "git.push_read_only",
+        "this round pushes nothing. Say what should change in a comment or a ticket.";
     GIT_REDIRECT = "git.redirect",
         "git's remotes, URL rewrites, credential helper and hooks path stay as they are. Use `origin` as it is set up.";
 
@@ -89,6 +105,13 @@ rules! {
         "your role changes only documents and images. File a ticket for a developer, or use your scratch directory.";
     OUTSIDE = "files.outside",
         "this is outside what you may change. Use your worktree, your scratch directory or `$TMPDIR`.";
+
+    INFRASTRUCTURE = "infra.change",
+        "this changes infrastructure. Read or plan instead and open a pull request; `policies.commands.allow` can open it to the infra profile.";
+    TEAM_DENIED = "team.denied",
+        "the team denies this in `policies.commands.deny`. Find another way, or ask a human.";
+    TEAM_NOT_LISTED = "team.not_listed",
+        "`policies.commands.allow` narrows this program. Ask a human, or use one of:";
 
     CHAT_VERB = "verbs.chat",
         "a chat session may not run this verb. File the work with `ost ticket create` or `ost work queue`.";

@@ -1,4 +1,5 @@
 //! The core's decisions, through its public interface.
 
+mod permissions;
 mod rounds;
 mod team;
