@@ -5,6 +5,9 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::limits::LOG_BYTES;
 
+/// A shorter line of a secret, such as a bracket, gives nothing away.
+const SHORTEST_LINE: usize = 4;
+
 pub(super) struct Output {
     /// Longest first, since one may hold another.
     secrets: Vec<SecretString>,
@@ -14,9 +17,10 @@ pub(super) struct Output {
 
 impl Output {
     pub(super) fn new(secrets: &[SecretString]) -> Self {
-        // Each line counts by itself, since programs indent and wrap what they print.
-        let lines = secrets.iter().flat_map(|secret| secret.expose_secret().lines()).map(str::trim);
-        let mut secrets: Vec<SecretString> = lines.filter(|line| !line.is_empty()).map(Into::into).collect();
+        // A secret's lines count by themselves too, since programs indent what they print.
+        let wholes = secrets.iter().map(|secret| secret.expose_secret().trim()).filter(|whole| !whole.is_empty());
+        let lines = wholes.clone().flat_map(str::lines).map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
+        let mut secrets: Vec<SecretString> = wholes.chain(lines).map(Into::into).collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.expose_secret().len()));
         Self { secrets, tail: Vec::new(), cut: false }
     }

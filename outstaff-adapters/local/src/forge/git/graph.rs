@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use git2::{Config, ErrorCode, ObjectType, Oid, Reference, Repository};
+use git2::{Config, ErrorCode, ObjectType, Oid, Reference, Repository, RepositoryOpenFlags};
 use outstaff_core::ids::{Branch, CommitId};
 
 use crate::fault::{Outcome, not_found, refused};
@@ -27,7 +27,9 @@ pub(in crate::forge) struct Graph(pub(super) Repository);
 
 impl Graph {
     pub(in crate::forge) fn open(path: &Path) -> Outcome<Self> {
-        let repository = Repository::open_bare(path)?;
+        // `open_bare` would not read where a shallow history ends.
+        let only_here = RepositoryOpenFlags::NO_SEARCH | RepositoryOpenFlags::NO_DOTGIT | RepositoryOpenFlags::BARE;
+        let repository = Repository::open_ext(path, only_here, None::<&Path>)?;
         repository.set_config(&Config::create_from_str(CONFIG)?)?;
         Ok(Self(repository))
     }
