@@ -1,6 +1,12 @@
 //! The built-in workplace, with the real git over real HTTP.
 
+mod checks;
 mod contracts;
+mod crashes;
 mod git;
-#[expect(dead_code)]
+mod import;
+mod merges;
+mod pushes;
 mod site;
+mod tickets;
+mod tokens;

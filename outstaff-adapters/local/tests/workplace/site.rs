@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use outstaff_core::ids::RepoName;
+use axum::serve::ListenerExt;
+use outstaff_core::event::Happening;
+use outstaff_core::ids::{Cursor, RepoName};
+use outstaff_core::pull_request::{NewPullRequest, PullRequest};
 use outstaff_core::repository::Access;
 use outstaff_core::team::Team;
 use outstaff_core::time::Timestamp;
@@ -42,26 +45,31 @@ pub(crate) fn team() -> Value {
 }
 
 /// A clock that moves only when it is told to.
-pub(crate) struct TestClock(watch::Sender<Timestamp>);
+pub(crate) struct TestClock {
+    now: watch::Sender<Timestamp>,
+    /// Called whenever the workplace asks for the time, which it does at the start of every transaction.
+    pub(crate) on_read: OnceLock<Box<dyn Fn() + Send + Sync>>,
+}
 
 impl TestClock {
     pub(crate) fn advance(&self, by: Duration) {
-        self.0.send_modify(|now| *now = *now + by);
+        self.now.send_modify(|now| *now = *now + by);
     }
 
     pub(crate) fn turn_back(&self, by: Duration) {
-        self.0.send_modify(|now| *now = *now - by);
+        self.now.send_modify(|now| *now = *now - by);
     }
 }
 
 #[async_trait]
 impl Clock for TestClock {
     fn now(&self) -> Timestamp {
-        *self.0.borrow()
+        self.on_read.get().inspect(|hook| hook());
+        *self.now.borrow()
     }
 
     async fn sleep_until(&self, moment: Timestamp) {
-        self.0.subscribe().wait_for(|&now| now >= moment).await.unwrap();
+        self.now.subscribe().wait_for(|&now| now >= moment).await.unwrap();
     }
 }
 
@@ -105,7 +113,8 @@ impl Ground {
 
     pub(crate) async fn try_open(&self, team: Value) -> PortResult<Running> {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let clock = Arc::new(TestClock(watch::Sender::new(Timestamp(1_800_000_000_000))));
+        let clock =
+            Arc::new(TestClock { now: watch::Sender::new(Timestamp(1_800_000_000_000)), on_read: OnceLock::new() });
         let settings = Settings {
             dir: self.state(),
             base_url: format!("http://{}", listener.local_addr().unwrap()),
@@ -116,6 +125,7 @@ impl Ground {
             secrets: Arc::new(HashMap::from([("SHOP_KEY".to_owned(), SecretString::from(SECRET))])),
         };
         let workplace = LocalWorkplace::open(settings.clone()).await?;
+        let listener = listener.tap_io(|connection| connection.set_nodelay(true).unwrap());
         let server = AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, workplace.routes()).into_future()));
         Ok(Running { workplace, settings, clock, _server: server })
     }
@@ -189,4 +199,33 @@ impl Site {
         let git = Git(tempfile::tempdir_in(&self.ground.root).unwrap().keep());
         git.attempt(&[&["clone", "--template="], options, &[url, "."]].concat()).await.map(|_| git)
     }
+
+    /// Sam's pull request from a new branch off the clone's `HEAD`, with a commit for each file.
+    pub(crate) async fn propose(&self, git: &Git, branch: &str, files: &[(&str, &str)]) -> PullRequest {
+        git.run(&["switch", "--create", branch]).await;
+        for file in files {
+            git.commit(&[*file]).await;
+        }
+        git.run(&["push", "origin", branch]).await;
+        let (title, body) = (format!("Work on {branch}"), "Why it is needed.".into());
+        let new = NewPullRequest { title, body, head: branch.into(), base: None, draft: false };
+        self.vcs(Seat::Developer).await.open(&shop(), &new).await.unwrap()
+    }
+
+    /// Where the forge's feed ends.
+    pub(crate) async fn forge_cursor(&self) -> Cursor {
+        self.vcs(Seat::Office).await.feed(None).await.unwrap().cursor
+    }
+
+    pub(crate) async fn forge_news(&self, since: &Cursor) -> Vec<Happening> {
+        let page = self.vcs(Seat::Office).await.feed(Some(since.clone())).await.unwrap();
+        page.entries.into_iter().map(|entry| entry.what).collect()
+    }
+}
+
+/// Asserts that there is an error, and that it has these words.
+#[track_caller]
+pub(crate) fn fails_with<T>(result: Result<T, impl std::fmt::Display>, words: &str) {
+    let why = result.err().unwrap_or_else(|| panic!("expected a failure with {words:?}")).to_string();
+    assert!(why.contains(words), "expected {words:?} in: {why}");
 }
