@@ -83,7 +83,15 @@ impl<'a> BaseClone<'a> {
             repo.refname_to_id(reference).is_ok_and(|found| found.to_string() == commit.as_str())
         };
         if !has(&default, head) || also.is_some_and(|tip| !has(&tracking(&tip.branch), &tip.commit)) {
-            let fetch = ["fetch", "--quiet", "--prune", "--no-auto-gc", "--no-recurse-submodules", "origin"];
+            let fetch = [
+                "fetch",
+                "--quiet",
+                "--prune",
+                "--update-shallow",
+                "--no-auto-gc",
+                "--no-recurse-submodules",
+                "origin",
+            ];
             self.git.run(&self.base, &fetch)?;
         }
         let latest = repo.refname_to_id(&default)?;
