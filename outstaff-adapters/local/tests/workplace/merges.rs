@@ -35,7 +35,7 @@ async fn an_agent_merges_only_where_the_policy_says_so() {
 }
 
 #[tokio::test]
-async fn an_agent_merges_on_an_allowed_approval_that_nobody_contests() {
+async fn an_agent_merges_on_an_allowed_approval_that_no_human_contests() {
     let (human, reviewer) = (Seat::Human, Seat::Reviewer);
     for (approver, allowed, other) in
         [("humans", human, reviewer), ("role:reviewer", reviewer, human), ("rae", reviewer, human)]
@@ -45,9 +45,9 @@ async fn an_agent_merges_on_an_allowed_approval_that_nobody_contests() {
         review(&site, other, &id, ReviewState::Approved).await;
         assert!(why_sam_may_not_merge(&site, &id).await.contains("approvers"));
         review(&site, allowed, &id, ReviewState::Approved).await;
-        review(&site, other, &id, ReviewState::ChangesRequested).await;
+        review(&site, human, &id, ReviewState::ChangesRequested).await;
         assert!(why_sam_may_not_merge(&site, &id).await.contains("still requests changes"));
-        review(&site, other, &id, ReviewState::Approved).await;
+        review(&site, human, &id, ReviewState::Approved).await;
         forbidden(site.vcs(reviewer).await.merge(&id, MergeMethod::Merge, None).await);
         assert_eq!(
             site.vcs(Seat::Developer).await.merge(&id, MergeMethod::Merge, None).await.unwrap().state,
