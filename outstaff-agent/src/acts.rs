@@ -8,6 +8,7 @@ use outstaff_core::protocol::AgentMessage;
 use outstaff_ports::{PortError, PortResult, Workplace};
 use tokio::sync::watch;
 
+use crate::crashes::caught;
 use crate::desk::Desk;
 use crate::waiting::outlast;
 
@@ -42,7 +43,8 @@ impl Acts {
 async fn make(desk: &Desk, act: &Act) -> ActResult {
     let mut result = ActResult { id: act.id.clone(), lines: Vec::new(), error: None };
     for (index, op) in act.ops.iter().enumerate() {
-        match outlast(&*desk.kit.clock, || change(&desk.workplace, op, act.once_key(index))).await {
+        let made = outlast(&*desk.kit.clock, || change(&desk.workplace, op, act.once_key(index)));
+        match caught(async { Ok(made.await?) }).await {
             Ok(lines) => result.lines.extend(lines),
             Err(error) => return ActResult { error: Some(error.to_string()), ..result },
         }

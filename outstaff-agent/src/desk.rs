@@ -13,7 +13,7 @@ use outstaff_ports::{Acting, AdapterContext, Origin, PortResult, Runtime, Workpl
 
 use crate::acts::Acts;
 use crate::agent::Kit;
-use crate::locked;
+use crate::crashes::locked;
 
 /// Whoever holds it is the only one to touch what an item has on disk.
 pub(crate) type Claim = tokio::sync::OwnedMutexGuard<()>;

@@ -5,6 +5,7 @@
 
 mod acts;
 mod agent;
+mod crashes;
 mod desk;
 mod office;
 mod round;
@@ -17,8 +18,3 @@ mod waiting;
 pub use agent::{Agent, AgentBuilder};
 pub use socket::RoundClient;
 pub use verbs::HumanVerbs;
-
-/// Locks state that every holder leaves whole, so that one round's panic is not the next one's too.
-fn locked<T>(state: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    state.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -12,10 +12,11 @@ use tokio::sync::Notify;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use tracing::Instrument;
 
+use crate::crashes::locked;
 use crate::desk::Desk;
 use crate::office::Connection;
 use crate::waiting::sleep;
-use crate::{locked, round, sweep};
+use crate::{round, sweep};
 
 /// How long a stopping agent waits for its hand-backs to be taken in.
 const LAST_WORDS: Duration = Duration::from_secs(15);
@@ -36,14 +37,21 @@ enum Hangup {
     Finished,
 }
 
+/// A run that the agent has in hand.
+struct Held {
+    stop: Stop,
+    /// A repeat of its offer. That is ignored, unless the first turns out to have been withdrawn.
+    offered_again: Option<Offer>,
+}
+
 pub(crate) struct Shift {
     desk: Arc<Desk>,
     /// Interrupts every round.
     halt: Stop,
     /// Lets the rounds that run finish, and starts no other.
     closing: Stop,
-    /// The runs that were offered and whose end the office has not taken in, each with what interrupts it.
-    runs: Arc<Mutex<HashMap<RunId, Stop>>>,
+    /// The runs that were offered and whose end the office has not taken in.
+    runs: Arc<Mutex<HashMap<RunId, Held>>>,
     rounds: TaskTracker,
     connected: Arc<Notify>,
 }
@@ -143,7 +151,7 @@ impl Shift {
             (OfficeMessage::Offer(offer), _) => self.offered(*offer),
             (OfficeMessage::Act(act), _) => self.desk.acts.add(act),
             (OfficeMessage::Stop { run, .. }, _) => match locked(&self.runs).get(&run) {
-                Some(stop) => stop.raise(),
+                Some(held) => held.stop.raise(),
                 None => tracing::debug!(%run, "asked to stop a run that is over"),
             },
             (answer, Some(id)) => self.desk.kit.office.answered(&id, answer),
@@ -152,22 +160,31 @@ impl Shift {
     }
 
     fn offered(&self, offer: Offer) {
-        let (run, stop) = (offer.run, self.halt.child());
-        let mut running = locked(&self.runs);
-        if self.closing.is_raised() || running.contains_key(&run) {
+        let (run, mut stop) = (offer.run, self.halt.child());
+        let mut held = locked(&self.runs);
+        if let Some(known) = held.get_mut(&run) {
+            known.offered_again = Some(offer);
             return;
         }
         // The office has given up on any earlier run of the item.
-        let superseded = running.iter().filter(|(other, _)| other.item == run.item && other.number < run.number);
-        superseded.for_each(|(_, stop)| stop.raise());
-        running.insert(run, stop.clone());
+        let superseded = held.iter().filter(|(other, _)| other.item == run.item && other.number < run.number);
+        superseded.for_each(|(_, earlier)| earlier.stop.raise());
+        held.insert(run, Held { stop: stop.clone(), offered_again: None });
 
-        let (desk, closing, runs) = (self.desk.clone(), self.closing.clone(), self.runs.clone());
+        let (desk, halt, closing, runs) =
+            (self.desk.clone(), self.halt.clone(), self.closing.clone(), self.runs.clone());
         let round = async move {
-            let claim = round::run(&desk, offer, &stop, &closing).await;
-            locked(&runs).remove(&run);
-            if let Some(claim) = claim.filter(|_| !closing.is_raised()) {
-                sweep::after_round(&desk, run.item, claim).await;
+            let mut offer = offer;
+            let claim = loop {
+                let outcome = round::run(&desk, offer, &stop, &closing).await;
+                let mut held = locked(&runs);
+                let again = held.remove(&run).and_then(|known| known.offered_again);
+                let Some(again) = again.filter(|_| !outcome.accepted) else { break outcome.claim };
+                (offer, stop) = (again, halt.child());
+                held.insert(run, Held { stop: stop.clone(), offered_again: None });
+            };
+            if let Some(claim) = claim {
+                sweep::after_round(&desk, run.item, claim, &closing).await;
             }
         };
         self.rounds.spawn(round.instrument(tracing::info_span!("round", %run)));

@@ -7,7 +7,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
 use outstaff_core::protocol::{AgentMessage, OfficeMessage, WorkState};
 use outstaff_core::round::Site;
-use outstaff_ports::SavedWork;
+use outstaff_ports::{SavedWork, Stop};
 use tokio::sync::Notify;
 
 use crate::desk::{Claim, Desk};
@@ -61,15 +61,14 @@ async fn sweep(desk: &Desk) -> Result<(), Failure> {
 }
 
 /// Clears away an item that its round has ended. The office decides that: late input keeps even a done one open.
-pub(crate) async fn after_round(desk: &Desk, item: ItemId, claim: Claim) {
-    let Ok(over) = over(desk, vec![item]).await else { return };
+pub(crate) async fn after_round(desk: &Desk, item: ItemId, claim: Claim, closing: &Stop) {
+    let Some(Ok(over)) = closing.unless_raised(over(desk, vec![item])).await else { return };
     if over.contains(&item) {
         clear(desk, item).await;
     } else {
-        round::remove_temp_dir(&desk.kit.home, item).await;
         drop(claim);
         // The item keeps its worktree, which was the spare one.
-        prepare_clones(desk).await;
+        closing.unless_raised(prepare_clones(desk)).await;
     }
 }
 

@@ -12,7 +12,7 @@ use outstaff_core::protocol::{AgentMessage, Frame, FrameId, OfficeMessage};
 use outstaff_ports::{Clock, FrameSender, OfficeLink, SecretString};
 use tokio::sync::oneshot;
 
-use crate::locked;
+use crate::crashes::locked;
 
 pub(crate) struct Office {
     handle: Handle,

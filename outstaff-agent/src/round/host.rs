@@ -15,8 +15,8 @@ use outstaff_ports::{ExposeSecret, ProcessGroup, RoundHost, RuntimeEvent, Secret
 use serde_json::Value;
 
 use super::transcript::Transcript;
+use crate::crashes::locked;
 use crate::desk::Desk;
-use crate::locked;
 use crate::verbs::Caller;
 
 /// Masking anything shorter would garble ordinary text.

@@ -6,11 +6,9 @@ mod temp_dir;
 mod transcript;
 mod turns;
 
-use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
 pub(crate) use host::Host;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
@@ -24,6 +22,7 @@ pub(crate) use temp_dir::{remove_temp_dir, remove_tree};
 use turns::Ending;
 
 use crate::agent::Kit;
+use crate::crashes::caught;
 use crate::desk::{Claim, Desk};
 use crate::waiting::sleep;
 
@@ -40,20 +39,35 @@ pub(crate) async fn processes(kit: &Kit, item: ItemId) -> PortResult<Box<dyn Pro
     kit.launcher.group(records(&kit.home).join(item.to_string())).await
 }
 
-/// Runs an offer when its turn comes, unless `closing` is raised first. Gives the item's claim if it was taken up.
-pub(crate) async fn run(desk: &Arc<Desk>, offer: Offer, stop: &Stop, closing: &Stop) -> Option<Claim> {
+/// What became of an offer.
+pub(crate) struct Outcome {
+    /// Whether the office let the agent have it.
+    pub(crate) accepted: bool,
+    /// The item's claim, if anything was prepared for it.
+    pub(crate) claim: Option<Claim>,
+}
+
+/// Runs an offer when its turn comes, unless `closing` is raised first.
+pub(crate) async fn run(desk: &Arc<Desk>, offer: Offer, stop: &Stop, closing: &Stop) -> Outcome {
+    let item = offer.run.item;
     let its_turn = async {
         let slot = if offer.kind == WorkKind::Chat { None } else { Some(desk.work_slot.lock().await) };
-        (slot, desk.claim(offer.run.item).lock_owned().await)
+        (slot, desk.claim(item).lock_owned().await)
     };
-    let (_slot, claim) = closing.unless_raised(stop.unless_raised(its_turn)).await??;
-    if !closing.is_raised()
-        && let Some(end) = play(desk, &Arc::new(offer), stop).await
+    let turn = closing.unless_raised(stop.unless_raised(its_turn)).await.flatten();
+    let Some((slot, claim)) = turn.filter(|_| !closing.is_raised()) else {
+        return Outcome { accepted: false, claim: None };
+    };
+    let end = play(desk, &Arc::new(offer), stop).await;
+    let accepted = end.is_some();
+    if let Some(end) = end
         && let Err(error) = desk.kit.office.ask(end).await
     {
         tracing::warn!(%error, "the office did not take in the round's end");
     }
-    Some(claim)
+    drop(slot);
+    remove_temp_dir(&desk.kit.home, item).await;
+    Outcome { accepted, claim: Some(claim) }
 }
 
 /// The message that ends the round, once its processes are gone; `None` if the offer was withdrawn.
@@ -137,15 +151,4 @@ async fn show_eyes(desk: &Desk, offer: &Offer) {
             tracing::warn!(%pr, %comment, %error, "could not react to a comment");
         }
     }
-}
-
-/// Turns a panic into a failure, so that the round is still ended and the agent goes on.
-async fn caught<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| {
-        let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Failure::new(
-            "round.crashed",
-            format!("The round crashed: {}. Its work is kept.", said.unwrap_or("a panic")),
-        ))
-    })
 }

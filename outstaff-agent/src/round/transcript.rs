@@ -10,7 +10,7 @@ use outstaff_core::work::TranscriptEntry;
 use tokio::sync::Notify;
 
 use super::Host;
-use crate::locked;
+use crate::crashes::locked;
 
 /// A batch of the longest entries fits a frame even if JSON needs six bytes for every character.
 const ENTRY_LIMIT: usize = 4000;

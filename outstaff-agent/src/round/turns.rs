@@ -11,7 +11,7 @@ use outstaff_core::work::{HandBackStatus, ModelUsage};
 use outstaff_ports::{PortError, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose};
 
 use super::stage::Stage;
-use crate::locked;
+use crate::crashes::locked;
 use crate::waiting::sleep;
 
 /// How long a runtime may take to stop or to close before it is left to the end of its process group.
@@ -39,7 +39,7 @@ pub(super) async fn converse(stage: &Stage, stop: &Stop, usage: &mut Vec<ModelUs
     let (session, restarted) = opened?;
     let mut talk = Talk { stage, session, stop, usage, message: String::new() };
     let ending = talk.work(restarted).await;
-    tokio::select! { () = talk.session.close() => {}, () = sleep(&*stage.host.desk.kit.clock, GRACE) => {} }
+    tokio::select! { biased; () = talk.session.close() => {}, () = sleep(&*stage.host.desk.kit.clock, GRACE) => {} }
     ending.map(|Ending { summary, journal, status, to_review }| Ending {
         summary: stage.host.mask(&summary),
         journal: stage.host.mask(&journal),

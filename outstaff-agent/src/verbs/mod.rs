@@ -16,7 +16,7 @@ use outstaff_core::team::{Member, Team};
 use outstaff_core::verbs::{Answer, Handback, Verb, answers};
 use outstaff_ports::{PortError, PortResult, Workplace};
 
-use crate::locked;
+use crate::crashes::locked;
 use crate::round::Host;
 
 /// Someone who runs a verb, with their own ports.

@@ -14,7 +14,7 @@ use outstaff_core::verbs::{Answer, PrOpen, answers, lookup};
 use outstaff_ports::{PortError, Tip};
 
 use super::{Caller, found};
-use crate::locked;
+use crate::crashes::locked;
 use crate::round::Host;
 
 impl Caller<'_> {

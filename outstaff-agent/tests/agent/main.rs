@@ -1,0 +1,8 @@
+//! The agent, between a scripted office and a runtime that each test plays, on the built-in workplace.
+
+mod connection;
+mod endings;
+mod harness;
+mod human_verbs;
+mod round_verbs;
+mod rounds;
