@@ -163,7 +163,11 @@ impl Decision {
 }
 
 fn outline_op(op: &Op) -> Vec<Value> {
-    let Some((ticket, edits)) = op.ticket_edits() else { return vec![json!(op)] };
+    let (ticket, edits) = match op {
+        Op::EditTicket { ticket, edits } => (ticket, edits),
+        Op::LinkDoc { ticket, doc } => return vec![json!({ "ticket": ticket, "link_doc": doc })],
+        Op::ChatDm { .. } => return vec![json!(op)],
+    };
     let outline = |edit: &TicketEdit| {
         let (key, value) = match edit {
             TicketEdit::Move { to, .. } => ("move", json!(to)),

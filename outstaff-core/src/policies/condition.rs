@@ -93,9 +93,14 @@ impl Case<'_> {
 }
 
 fn goes_by(member: Member<'_>, names: &[Login]) -> bool {
+    names_of(member).any(|known| names.contains(&known))
+}
+
+/// All that someone may be called in a file: their accounts, their address, their handle and their name.
+pub(crate) fn names_of(member: Member<'_>) -> impl Iterator<Item = Login> {
     let handle = if let Member::Agent(person) = member { Some(person.handle.as_str()) } else { None };
-    let logins = System::ALL.iter().filter_map(|&system| member.identities().on(system)).map(Login::as_str);
-    logins.chain(handle).chain([member.name()]).any(|known| names.contains(&Login::new(known)))
+    let logins = System::ALL.iter().filter_map(move |&system| member.identities().on(system)).map(Login::as_str);
+    logins.chain(member.identities().email.as_deref()).chain(handle).chain([member.name()]).map(Login::new)
 }
 
 fn kind_of(actor: &Actor) -> ActorKind {

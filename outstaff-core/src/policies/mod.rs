@@ -20,6 +20,7 @@ mod tickets;
 mod variables;
 
 pub use case::{Case, Held, Unmet};
+pub(crate) use condition::names_of;
 pub use edits::Edits;
 pub use proposal::{Proposal, Wake};
 pub use requirement::{Facet, Requirement, Test};
