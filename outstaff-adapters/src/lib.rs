@@ -1,1 +1,34 @@
 //! Outstaff's stock adapters, one feature each.
+
+#[cfg(feature = "checkouts")]
+pub use outstaff_checkouts as checkouts;
+#[cfg(feature = "claude")]
+pub use outstaff_claude as claude;
+#[cfg(feature = "host")]
+pub use outstaff_host as host;
+#[cfg(feature = "local")]
+pub use outstaff_local as local;
+use outstaff_ports::Registry;
+#[cfg(feature = "script")]
+pub use outstaff_script as script;
+#[cfg(feature = "store")]
+pub use outstaff_store as store;
+#[cfg(feature = "web")]
+pub use outstaff_web as web;
+
+/// Every adapter of this build that a team file can choose. Runtimes look for their programs on `path`, the value of
+/// a `PATH` variable.
+///
+/// Its `local` adapter can only describe itself, which is enough to check a team file. To work on the built-in
+/// workplace, open one and add its adapter with [`Registry::with`].
+#[cfg_attr(not(feature = "claude"), expect(unused_variables))]
+pub fn stock_registry(path: Option<std::ffi::OsString>) -> Registry {
+    let registry = Registry::new();
+    #[cfg(feature = "local")]
+    let registry = registry.with(local::LocalAdapter::default());
+    #[cfg(feature = "claude")]
+    let registry = registry.with(claude::ClaudeAdapter::new(path));
+    #[cfg(feature = "script")]
+    let registry = registry.with(script::ScriptAdapter);
+    registry
+}

@@ -1,1 +1,12 @@
 //! The Outstaff office: watches a team's systems and decides who should act.
+//!
+//! Every decision is taken in [`outstaff_core::office`]. This crate only connects that to ports: it observes,
+//! lets the core decide, commits, and then acts.
+
+mod builder;
+mod door;
+mod observe;
+mod queries;
+mod turns;
+
+pub use builder::{Office, OfficeBuilder};

@@ -21,6 +21,8 @@ mod launcher;
 
 mod link;
 
+mod queries;
+
 mod registry;
 
 mod runtime;
@@ -28,6 +30,8 @@ mod runtime;
 mod secrets;
 
 mod stop;
+
+mod store;
 
 mod tracker;
 
@@ -49,6 +53,8 @@ pub use launcher::*;
 
 pub use link::*;
 
+pub use queries::*;
+
 pub use registry::*;
 
 pub use runtime::*;
@@ -56,6 +62,8 @@ pub use runtime::*;
 pub use secrets::*;
 
 pub use stop::*;
+
+pub use store::*;
 
 pub use tracker::*;
 

@@ -3,6 +3,8 @@
 //! A database has one connection, so statements take turns, and a query made outside an open transaction waits for
 //! that transaction to end. What was committed survives a crash of the process or of the machine.
 
+mod tables;
+
 use std::fmt::Display;
 use std::path::Path;
 use std::time::Duration;
@@ -14,6 +16,8 @@ use sea_orm::{
     TransactionOptions, TransactionTrait,
 };
 use sea_orm_migration::MigratorTrait;
+
+pub use tables::NewTable;
 
 /// How long a write waits for another process's.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);

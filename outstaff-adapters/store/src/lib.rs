@@ -1,1 +1,81 @@
-//! The Outstaff office's store.
+//! The Outstaff office's store, on SeaORM.
+
+mod commit;
+mod history;
+mod migrations;
+mod tables;
+
+use std::path::Path;
+
+use async_trait::async_trait;
+use outstaff_core::ids::EventId;
+use outstaff_core::ledger::LedgerEntry;
+use outstaff_core::office::{Found, Lookup, Record, TraceFilter};
+use outstaff_core::pipeline::Trace;
+use outstaff_database::failed_to;
+use outstaff_ports::{Commit, Epoch, PortResult, Store};
+use sea_orm::{DatabaseConnection, DbErr};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// The most rows or keys in one statement, which stays well within what a database allows.
+const CHUNK: usize = 500;
+
+/// A store in a database.
+#[derive(Clone, Debug)]
+pub struct SqlStore {
+    database: DatabaseConnection,
+}
+
+impl SqlStore {
+    /// Opens the SQLite file at `path`, creating it and its folder if need be, and brings it up to date. One that a
+    /// newer version wrote is refused untouched.
+    pub async fn open(path: &Path) -> PortResult<Self> {
+        Ok(Self { database: outstaff_database::open::<migrations::Migrator>(path).await? })
+    }
+
+    /// A store that lasts as long as it and its clones.
+    pub async fn in_memory() -> PortResult<Self> {
+        Ok(Self { database: outstaff_database::in_memory::<migrations::Migrator>().await? })
+    }
+
+    /// Closes it, for all its clones. What was committed is safe without this; it only tidies the files.
+    pub async fn close(&self) {
+        self.database.close_by_ref().await.ok();
+    }
+}
+
+#[async_trait]
+impl Store for SqlStore {
+    async fn load(&self) -> PortResult<(Epoch, Vec<Record>)> {
+        commit::load(&self.database).await.map_err(failed_to("load the office's state"))
+    }
+
+    async fn commit(&self, commit: &Commit) -> PortResult<()> {
+        commit::commit(&self.database, commit).await
+    }
+
+    async fn look_up(&self, lookup: &Lookup) -> PortResult<Found> {
+        history::look_up(&self.database, lookup).await.map_err(failed_to("read the office's state"))
+    }
+
+    async fn trace(&self, event: &EventId) -> PortResult<Option<Trace>> {
+        history::trace(&self.database, event).await.map_err(failed_to("read a trace"))
+    }
+
+    async fn traces(&self, filter: &TraceFilter) -> PortResult<Vec<Trace>> {
+        history::traces(&self.database, filter).await.map_err(failed_to("read the traces"))
+    }
+
+    async fn ledger(&self, after: u64, limit: usize) -> PortResult<Vec<LedgerEntry>> {
+        history::ledger(&self.database, after, limit).await.map_err(failed_to("read the ledger"))
+    }
+}
+
+fn to_json(value: &impl Serialize) -> Result<String, DbErr> {
+    serde_json::to_string(value).map_err(|error| DbErr::Json(error.to_string()))
+}
+
+fn from_json<T: DeserializeOwned>(text: &str) -> Result<T, DbErr> {
+    serde_json::from_str(text).map_err(|error| DbErr::Json(error.to_string()))
+}

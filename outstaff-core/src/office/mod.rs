@@ -18,6 +18,7 @@ mod context;
 mod feeds;
 mod gather;
 mod hand_back;
+mod history;
 mod intake;
 mod judging;
 mod memory;

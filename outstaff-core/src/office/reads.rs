@@ -51,7 +51,7 @@ pub enum Read {
 
 impl Read {
     /// The system that is asked.
-    pub(super) fn source(&self) -> Source {
+    pub fn source(&self) -> Source {
         match self {
             Self::Feed(source, _) | Self::Nudge(source, _) => *source,
             Self::Ticket(_) | Self::OpenTickets | Self::Detail(..) => Source::Tracker,

@@ -7,6 +7,7 @@ pub mod chat;
 pub mod knowledge;
 pub mod runtime;
 
+pub mod store;
 pub mod tracker;
 pub mod vcs;
 pub mod workplace;

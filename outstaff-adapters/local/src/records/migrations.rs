@@ -1,5 +1,6 @@
 //! How the tables came to be. A released migration is never changed: add another.
 
+use outstaff_database::NewTable;
 use sea_orm_migration::prelude::*;
 use sea_orm_migration::schema::{big_integer, big_integer_null, big_pk_auto, blob, boolean, integer, text, text_null};
 
@@ -88,47 +89,4 @@ impl MigrationTrait for FirstTables {
         }
         Ok(())
     }
-}
-
-struct NewTable {
-    name: &'static str,
-    table: TableCreateStatement,
-    indexes: Vec<IndexCreateStatement>,
-}
-
-impl NewTable {
-    fn new(name: &'static str, columns: impl IntoIterator<Item = ColumnDef>) -> Self {
-        let mut table = Table::create().table(name).take();
-        for column in columns {
-            table.col(column);
-        }
-        Self { name, table, indexes: Vec::new() }
-    }
-
-    fn key(mut self, columns: &[&'static str]) -> Self {
-        self.table.primary_key(&mut over(columns));
-        self
-    }
-
-    fn index(mut self, columns: &[&'static str]) -> Self {
-        let name = format!("{}_by_{}", self.name, columns.join("_"));
-        self.indexes.push(over(columns).name(name).table(self.name).take());
-        self
-    }
-
-    async fn create(self, manager: &SchemaManager<'_>) -> Result<(), DbErr> {
-        manager.create_table(self.table).await?;
-        for index in self.indexes {
-            manager.create_index(index).await?;
-        }
-        Ok(())
-    }
-}
-
-fn over(columns: &[&'static str]) -> IndexCreateStatement {
-    let mut index = Index::create();
-    for &column in columns {
-        index.col(column);
-    }
-    index
 }

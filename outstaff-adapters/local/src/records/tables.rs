@@ -3,26 +3,7 @@
 //! What is searched by has a column. The rest of a thing is one JSON `record`, so that one statement reads it whole.
 //! Long texts come last in their rows, where a read that does not want them never reaches.
 
-macro_rules! tables {
-    ($($(#[doc = $doc:literal])* $module:ident = $name:tt { $($fields:tt)* })+) => {$(
-        $(#[doc = $doc])*
-        #[allow(unreachable_pub, reason = "the derived items are public, and name the model")]
-        pub(crate) mod $module {
-            use sea_orm::entity::prelude::*;
-
-            #[derive(Clone, Debug, DeriveEntityModel)]
-            #[sea_orm(table_name = $name)]
-            pub struct Model { $($fields)* }
-
-            #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
-            pub enum Relation {}
-
-            impl ActiveModelBehavior for ActiveModel {}
-        }
-    )+};
-}
-
-tables! {
+outstaff_database::tables! {
     /// The entries of every feed.
     entry = "local_feed" {
         #[sea_orm(primary_key)]

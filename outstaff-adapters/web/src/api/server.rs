@@ -1,0 +1,171 @@
+//! The API's routes.
+
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes};
+use axum::extract::rejection::BytesRejection;
+use axum::extract::{DefaultBodyLimit, FromRequestParts, Path, Query, Request, State};
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, Uri};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get, post};
+use axum::{Json, Router};
+use outstaff_core::failure::Failure;
+use outstaff_core::verbs::Answer;
+use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, TokenDigest, VerbRunner};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::{ACTING_AS, ById, ByPerson, ErrorBody, EventsQuery};
+
+/// The most bytes in a request's body.
+const MOST_BYTES: usize = 8 << 20;
+
+#[derive(Clone)]
+struct Api {
+    office: Arc<dyn OfficeQueries>,
+    verbs: Arc<dyn VerbRunner>,
+}
+
+/// The routes under `/api`, which answer only to `Authorization: Bearer <token>`; and `/healthz` and `/readyz`.
+pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, token: &SecretString) -> Router {
+    Router::new()
+        .route("/api/verbs/{name}", post(verb))
+        .route("/api/people", get(async |State(api): State<Api>| reply(api.office.people().await)))
+        .route(
+            "/api/items",
+            get(async |State(api): State<Api>, Asked(ByPerson { person })| reply(api.office.items(person).await)),
+        )
+        .route("/api/item", get(async |State(api): State<Api>, Asked(ById { id })| reply(api.office.item(id).await)))
+        .route("/api/needs_human", get(async |State(api): State<Api>| reply(api.office.needs_human().await)))
+        .route("/api/health", get(async |State(api): State<Api>| reply(api.office.health().await)))
+        .route("/api/events", get(events))
+        .route("/api/trace", get(trace))
+        .route("/api/steer", post(steer))
+        .route("/api/watch", get(watch))
+        .route("/api/{*rest}", any(no_such_route))
+        .route_layer(from_fn_with_state(TokenDigest::of(token.expose_secret()), authorize))
+        .route("/healthz", get(alive))
+        .route("/readyz", get(alive))
+        .layer(DefaultBodyLimit::max(MOST_BYTES))
+        .with_state(Api { office, verbs })
+}
+
+async fn authorize(State(token): State<TokenDigest>, request: Request, next: Next) -> Response {
+    let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok());
+    match header.and_then(|value| value.split_once(' ')) {
+        Some((scheme, given)) if scheme.eq_ignore_ascii_case("bearer") && token.matches(given.trim()) => {
+            next.run(request).await
+        }
+        _ => {
+            let message =
+                "This needs the header `Authorization: Bearer <token>`, with the token that `ost up --json` prints.";
+            ([(WWW_AUTHENTICATE, "Bearer")], Refusal(Failure::new("unauthorized", message))).into_response()
+        }
+    }
+}
+
+struct Refusal(Failure);
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        Self(failure)
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let status = match self.0.code.rsplit('.').next().unwrap_or_default() {
+            "unauthorized" => StatusCode::UNAUTHORIZED,
+            "forbidden" => StatusCode::FORBIDDEN,
+            "not_found" => StatusCode::NOT_FOUND,
+            "unknown" if self.0.code.starts_with("verb.") => StatusCode::NOT_FOUND,
+            "too_large" => StatusCode::PAYLOAD_TOO_LARGE,
+            "rate_limited" => StatusCode::TOO_MANY_REQUESTS,
+            "unavailable" | "stopped" => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::BAD_REQUEST,
+        };
+        (status, Json(ErrorBody { error: self.0 })).into_response()
+    }
+}
+
+fn reply(answer: Result<impl Serialize, Failure>) -> Response {
+    answer.map(Json).map_err(Refusal).into_response()
+}
+
+/// A request's query, refused in the API's own shape when it does not fit.
+struct Asked<T>(T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Asked<T> {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Refusal> {
+        let query =
+            Query::try_from_uri(&parts.uri).map_err(|error| Failure::new("request.query", format!("{error}.")))?;
+        Ok(Self(query.0))
+    }
+}
+
+/// A JSON body, whatever type the request declares. None at all is an empty object.
+fn parse<T: DeserializeOwned>(body: Result<Bytes, BytesRejection>) -> Result<T, Failure> {
+    let body = body.map_err(|error| match error.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => Failure::new(
+            "request.too_large",
+            format!("A request may have at most {} MiB. Send less.", MOST_BYTES >> 20),
+        ),
+        _ => Failure::new("request.body", format!("{error}.")),
+    })?;
+    serde_json::from_slice(if body.is_empty() { b"{}" } else { &body })
+        .map_err(|error| Failure::new("request.body", format!("The body must be a JSON object of options: {error}.")))
+}
+
+async fn verb(
+    State(api): State<Api>,
+    Path(name): Path<String>,
+    body: Result<Bytes, BytesRejection>,
+) -> Result<Json<Answer>, Refusal> {
+    let mut options: Map<String, Value> = parse(body)?;
+    let acting_as = match options.remove(ACTING_AS) {
+        None | Some(Value::Null) => None,
+        Some(Value::String(identity)) => Some(identity),
+        Some(_) => return Err(Failure::new("request.body", "`as` must be a human's identity, as a string.").into()),
+    };
+    Ok(Json(api.verbs.run(&name, options.into(), acting_as).await?))
+}
+
+async fn events(State(api): State<Api>, Asked(query): Asked<EventsQuery>) -> Response {
+    reply(api.office.traces(query.into()).await)
+}
+
+async fn trace(State(api): State<Api>, Asked(ById { id }): Asked<ById<outstaff_core::ids::EventId>>) -> Response {
+    let missing =
+        Failure::new("event.not_found", format!("No event {id} has been judged. `/api/events` lists the latest."));
+    reply(api.office.trace(id).await.and_then(|trace| trace.ok_or(missing)))
+}
+
+async fn steer(State(api): State<Api>, body: Result<Bytes, BytesRejection>) -> Result<Json<Answer>, Refusal> {
+    Ok(Json(Answer { text: api.office.steer(parse(body)?).await?, ..Answer::default() }))
+}
+
+/// One JSON line for each happening, until the office stops.
+async fn watch(State(api): State<Api>) -> Result<Response, Refusal> {
+    let lines = futures_util::stream::unfold(api.office.watch().await?, async |mut watcher| {
+        let line = serde_json::to_string(&watcher.next().await?).map(|json| json + "\n");
+        Some((line, watcher))
+    });
+    Ok(([(CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)).into_response())
+}
+
+async fn no_such_route(uri: Uri) -> Refusal {
+    Refusal(Failure::new("route.not_found", format!("There is no {}. Verbs are at `/api/verbs/<name>`.", uri.path())))
+}
+
+async fn alive(State(api): State<Api>) -> Response {
+    match api.office.health().await {
+        Ok(_) => Json(json!({ "ok": true, "state": "running" })).into_response(),
+        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({ "ok": false, "state": "stopped" }))).into_response(),
+    }
+}

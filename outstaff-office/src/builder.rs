@@ -1,0 +1,118 @@
+//! Starting an office.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::Handle;
+use outstaff_core::office::Activity;
+use outstaff_core::pipeline::Pipeline;
+use outstaff_core::policies::Policy;
+use outstaff_core::team::Team;
+use outstaff_ports::{Clock, ExposeSecret, SecretString, Stop, Store, TokenDigest, Workplace};
+use tokio::sync::{broadcast, mpsc, watch};
+use tracing::Instrument;
+
+use crate::observe::Observer;
+use crate::turns::{Mail, Phase, Turns};
+
+/// How far a watcher may fall behind before it skips ahead.
+const WATCHER_BACKLOG: usize = 1024;
+
+/// A running office. Its clones are the same office, which runs until the signal that it was started with is raised.
+///
+/// It is an [`OfficeLink`](outstaff_ports::OfficeLink) for agents, and answers
+/// [`OfficeQueries`](outstaff_ports::OfficeQueries).
+#[derive(Clone)]
+pub struct Office(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) team: Arc<Team>,
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) clock: Arc<dyn Clock>,
+    pub(crate) tokens: HashMap<Handle, TokenDigest>,
+    pub(crate) connections: AtomicU64,
+    pub(crate) mailbox: mpsc::UnboundedSender<Mail>,
+    /// Weak, so that watchers hear of the end.
+    pub(crate) activity: broadcast::WeakSender<Activity>,
+    phase: watch::Receiver<Phase>,
+}
+
+/// Gathers what an office needs.
+#[must_use]
+pub struct OfficeBuilder {
+    team: Arc<Team>,
+    store: Arc<dyn Store>,
+    workplace: Workplace,
+    clock: Arc<dyn Clock>,
+    tokens: HashMap<Handle, TokenDigest>,
+    policies: Vec<Arc<dyn Policy>>,
+}
+
+impl Office {
+    /// Begins to describe a team's office. `workplace` has the ports that it reads, under the office's own accounts.
+    pub fn builder(
+        team: Arc<Team>,
+        store: Arc<dyn Store>,
+        workplace: Workplace,
+        clock: Arc<dyn Clock>,
+    ) -> OfficeBuilder {
+        OfficeBuilder { team, store, workplace, clock, tokens: HashMap::new(), policies: Vec::new() }
+    }
+
+    /// Returns once the office has ended, with all that it decided committed. It fails if the office was not asked to
+    /// stop: its store refused it, or another office took the store over.
+    pub async fn stopped(&self) -> Result<(), Failure> {
+        self.reaches(|phase| matches!(phase, Phase::Ended(_))).await
+    }
+
+    async fn reaches(&self, awaited: impl FnMut(&Phase) -> bool) -> Result<(), Failure> {
+        match self.0.phase.clone().wait_for(awaited).await.as_deref() {
+            Ok(Phase::Ended(outcome)) => outcome.clone(),
+            Ok(_) => Ok(()),
+            Err(_) => Err(Failure::new("office.crashed", "The office crashed. Nothing is lost: start it again.")),
+        }
+    }
+}
+
+impl OfficeBuilder {
+    /// Lets this person's agent connect with this token. A person without one cannot.
+    pub fn agent_token(mut self, person: Handle, token: &SecretString) -> Self {
+        self.tokens.insert(person, TokenDigest::of(token.expose_secret()));
+        self
+    }
+
+    /// Adds a policy, which is evaluated after the built-in ones and the team's own.
+    pub fn policy(mut self, policy: impl Policy + 'static) -> Self {
+        self.policies.push(Arc::new(policy));
+        self
+    }
+
+    /// Starts the office on the current tokio runtime. Once this returns, whatever happens on the built-in workplace
+    /// is news to it.
+    pub async fn start(self, stop: Stop) -> Result<Office, Failure> {
+        let Self { team, store, workplace, clock, tokens, policies } = self;
+        let pipeline = policies.into_iter().try_fold(Pipeline::new(team.clone()), Pipeline::with)?;
+        let (epoch, live) = store.load().await?;
+        let (mailbox, mail) = mpsc::unbounded_channel();
+        let (activity, _) = broadcast::channel(WATCHER_BACKLOG);
+        let (phase_out, phase) = watch::channel(Phase::Starting);
+        let shared = Shared {
+            team: team.clone(),
+            store: store.clone(),
+            clock: clock.clone(),
+            tokens,
+            connections: AtomicU64::new(0),
+            mailbox,
+            activity: activity.downgrade(),
+            phase,
+        };
+        let mind = outstaff_core::office::Office::new(pipeline, live, clock.now());
+        let turns = Turns::new(mind, Observer::new(workplace), store, epoch, clock, activity, stop);
+        tokio::spawn(turns.run(mail, phase_out).instrument(tracing::info_span!("office", team = %team.team.name)));
+        let office = Office(Arc::new(shared));
+        office.reaches(|phase| *phase != Phase::Starting).await?;
+        Ok(office)
+    }
+}

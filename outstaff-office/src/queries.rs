@@ -1,0 +1,103 @@
+//! Answering questions: about the present from the core, about the past from the store.
+
+use async_trait::async_trait;
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::{EventId, Handle, ItemId};
+use outstaff_core::office::{
+    Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, Office as Mind, PersonView, TraceFilter,
+};
+use outstaff_core::pipeline::Trace;
+use outstaff_core::time::Timestamp;
+use outstaff_ports::{OfficeQueries, Watcher};
+use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::{broadcast, oneshot};
+
+use crate::Office;
+use crate::turns::Mail;
+
+fn stopped() -> Failure {
+    Failure::new("office.stopped", "The office has stopped. Start it again.")
+}
+
+impl Office {
+    /// Visits the core between two turns, and gives the answer once all that went before is committed.
+    async fn visit<T: Send + 'static>(
+        &self,
+        ask: impl FnOnce(&mut Mind, Timestamp) -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        let (reply, answered) = oneshot::channel();
+        let visit = Mail::Visit(Box::new(|mind, now| {
+            let answer = ask(mind, now);
+            Box::new(|| reply.send(answer).unwrap_or(()))
+        }));
+        self.0.mailbox.send(visit).map_err(|_| stopped())?;
+        answered.await.map_err(|_| stopped())
+    }
+
+    /// Returns once the store has all that the office has decided.
+    async fn catch_up(&self) -> Result<(), Failure> {
+        self.visit(|_, _| ()).await
+    }
+}
+
+#[async_trait]
+impl OfficeQueries for Office {
+    async fn people(&self) -> Result<Vec<PersonView>, Failure> {
+        self.visit(|mind, now| mind.people(now)).await
+    }
+
+    async fn items(&self, person: Option<Handle>) -> Result<Vec<ItemView>, Failure> {
+        self.visit(move |mind, now| {
+            person.iter().try_for_each(|person| mind.check_person(person))?;
+            Ok(mind.items(person.as_ref(), now))
+        })
+        .await?
+    }
+
+    async fn item(&self, id: ItemId) -> Result<ItemHistory, Failure> {
+        self.catch_up().await?;
+        let mut found = self.0.store.look_up(&ItemHistory::lookup(id)).await?;
+        found.records.extend(self.0.store.look_up(&ItemHistory::lookup_runs(&found)).await?.records);
+        ItemHistory::assemble(id, found)
+    }
+
+    async fn needs_human(&self) -> Result<NeedsHuman, Failure> {
+        self.visit(|mind, now| mind.needs_human(now)).await
+    }
+
+    async fn health(&self) -> Result<Health, Failure> {
+        self.visit(|mind, _| mind.health()).await
+    }
+
+    async fn traces(&self, filter: TraceFilter) -> Result<Vec<Trace>, Failure> {
+        self.catch_up().await?;
+        Ok(self.0.store.traces(&filter).await?)
+    }
+
+    async fn trace(&self, event: EventId) -> Result<Option<Trace>, Failure> {
+        self.catch_up().await?;
+        Ok(self.0.store.trace(&event).await?)
+    }
+
+    async fn steer(&self, command: Command) -> Result<String, Failure> {
+        self.visit(|mind, now| mind.steer(command, now)).await?
+    }
+
+    async fn watch(&self) -> Result<Box<dyn Watcher>, Failure> {
+        Ok(Box::new(Subscription(self.0.activity.upgrade().ok_or_else(stopped)?.subscribe())))
+    }
+}
+
+struct Subscription(broadcast::Receiver<Activity>);
+
+#[async_trait]
+impl Watcher for Subscription {
+    async fn next(&mut self) -> Option<Activity> {
+        loop {
+            match self.0.recv().await {
+                Err(RecvError::Lagged(_)) => {}
+                received => return received.ok(),
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The office's loop: observe, decide, commit, act.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use outstaff_core::failure::Failure;
+use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Office as Mind};
+use outstaff_core::protocol::{Frame, OfficeMessage};
+use outstaff_core::time::Timestamp;
+use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store};
+use tokio::sync::{broadcast, mpsc, watch};
+
+use crate::observe::Observer;
+
+/// The most inputs that share one turn, so that a flood cannot put off the commit for ever.
+const MOST_PER_TURN: usize = 1024;
+
+/// Hands an answer over, once what it shows is committed.
+pub(crate) type Reply = Box<dyn FnOnce() + Send>;
+
+/// Asks or steers the core.
+pub(crate) type Visit = Box<dyn FnOnce(&mut Mind, Timestamp) -> Reply + Send>;
+
+/// What reaches the loop from outside.
+pub(crate) enum Mail {
+    Input(Input),
+    /// Frames for this connection go here.
+    Attach(ConnectionId, FrameSender<OfficeMessage>),
+    Visit(Visit),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Phase {
+    Starting,
+    Running,
+    Ended(Result<(), Failure>),
+}
+
+pub(crate) struct Turns {
+    mind: Mind,
+    observer: Observer,
+    store: Arc<dyn Store>,
+    epoch: Epoch,
+    commits: u64,
+    clock: Arc<dyn Clock>,
+    activity: broadcast::Sender<Activity>,
+    stop: Stop,
+    connections: HashMap<ConnectionId, FrameSender<OfficeMessage>>,
+    frames_sent: u64,
+    replies: Vec<Reply>,
+}
+
+impl Turns {
+    pub(crate) fn new(
+        mind: Mind,
+        observer: Observer,
+        store: Arc<dyn Store>,
+        epoch: Epoch,
+        clock: Arc<dyn Clock>,
+        activity: broadcast::Sender<Activity>,
+        stop: Stop,
+    ) -> Self {
+        let (connections, replies) = (HashMap::new(), Vec::new());
+        Self { mind, observer, store, epoch, commits: 0, clock, activity, stop, connections, frames_sent: 0, replies }
+    }
+
+    pub(crate) async fn run(mut self, mut mail: mpsc::UnboundedReceiver<Mail>, phase: watch::Sender<Phase>) {
+        let outcome = loop {
+            let starting = *phase.borrow() == Phase::Starting;
+            let stopping = self.stop.is_raised();
+            if let Err(failure) = self.turn(starting || stopping).await {
+                break Err(failure);
+            }
+            if stopping {
+                break Ok(());
+            }
+            if starting && self.mind.is_listening() {
+                phase.send_replace(Phase::Running);
+            }
+            self.take_inputs(&mut mail).await;
+        };
+        drop((self, mail));
+        phase.send_replace(Phase::Ended(outcome));
+    }
+
+    /// Waits for something to happen, and then takes in all that is waiting.
+    async fn take_inputs(&mut self, mail: &mut mpsc::UnboundedReceiver<Mail>) {
+        let (clock, deadline) = (self.clock.clone(), self.mind.deadline());
+        let first = tokio::select! {
+            biased;
+            () = self.stop.raised() => None,
+            observed = self.observer.next() => Some(Mail::Input(observed)),
+            Some(mail) = mail.recv() => Some(mail),
+            () = async { clock.sleep_until(deadline.unwrap_or_default()).await }, if deadline.is_some() => None,
+        };
+        let now = self.clock.now();
+        first.into_iter().for_each(|mail| self.open(mail, now));
+        while let Some(observed) = self.observer.try_next() {
+            self.mind.take(observed, now);
+        }
+        std::iter::from_fn(|| mail.try_recv().ok()).take(MOST_PER_TURN).for_each(|mail| self.open(mail, now));
+    }
+
+    fn open(&mut self, mail: Mail, now: Timestamp) {
+        match mail {
+            Mail::Input(input) => {
+                if let Input::Disconnected { connection, .. } = &input {
+                    self.connections.remove(connection);
+                }
+                self.mind.take(input, now);
+            }
+            Mail::Attach(connection, sender) => {
+                self.connections.insert(connection, sender);
+            }
+            Mail::Visit(visit) => self.replies.push(visit(&mut self.mind, now)),
+        }
+    }
+
+    async fn turn(&mut self, commit_at_once: bool) -> Result<(), Failure> {
+        loop {
+            let lookup = self.mind.advance(self.clock.now());
+            self.observer.start(self.mind.reads_to_start());
+            let Some(lookup) = lookup else { break };
+            let found = patiently(&*self.clock, &self.stop, || self.store.look_up(&lookup)).await?;
+            self.mind.found(found);
+        }
+        if let Some(batch) = self.mind.flush(commit_at_once || !self.replies.is_empty()) {
+            if !batch.changes.is_empty() {
+                self.commits += 1;
+                let commit = Commit { epoch: self.epoch, number: self.commits, changes: batch.changes };
+                patiently(&*self.clock, &self.stop, || self.store.commit(&commit)).await?;
+            }
+            batch.effects.into_iter().for_each(|effect| self.act(effect));
+        }
+        self.replies.drain(..).for_each(|reply| reply());
+        Ok(())
+    }
+
+    fn act(&mut self, effect: Effect) {
+        match effect {
+            Effect::Send { connection, reply_to, message } => {
+                let last = matches!(message, OfficeMessage::Replaced {});
+                self.frames_sent += 1;
+                if let Some(sender) = self.connections.get(&connection) {
+                    sender.send(Frame { id: format!("o{}", self.frames_sent).into(), reply_to, message });
+                }
+                if last {
+                    self.connections.remove(&connection);
+                }
+            }
+            Effect::Tell(activity) => {
+                // It fails only when nobody is watching.
+                self.activity.send(activity).ok();
+            }
+            Effect::Log(Level::Debug, line) => tracing::debug!("{line}"),
+            Effect::Log(Level::Info, line) => tracing::info!("{line}"),
+            Effect::Log(Level::Warn, line) => tracing::warn!("{line}"),
+            Effect::Log(Level::Error, line) => tracing::error!("{line}"),
+        }
+    }
+}
+
+/// Waits out an outage of the store, such as a full disk. Nothing is acknowledged meanwhile, so nothing can be lost.
+async fn patiently<T, Attempt>(clock: &dyn Clock, stop: &Stop, attempt: impl Fn() -> Attempt) -> PortResult<T>
+where
+    Attempt: Future<Output = PortResult<T>>,
+{
+    let (shortest, longest) = (Duration::from_millis(50), Duration::from_secs(5));
+    let mut delays =
+        ExponentialBuilder::new().with_min_delay(shortest).with_max_delay(longest).without_max_times().build();
+    loop {
+        match attempt().await {
+            Err(error) if error.is_outage() && !stop.is_raised() => {
+                tracing::error!("store: {error} The office waits and tries again.");
+                stop.unless_raised(clock.sleep_until(clock.now() + delays.next().unwrap_or(longest))).await;
+            }
+            outcome => return outcome,
+        }
+    }
+}
