@@ -1,1 +1,90 @@
-//! ost: AI teammates who work where your team already does.
+//! `ost`: arguments, output, and the assembly of an office, its agents and their adapters.
+
+mod args;
+mod commands;
+mod demo;
+mod git;
+mod outlet;
+mod output;
+mod project;
+mod remote;
+mod state;
+mod up;
+mod verbs;
+
+use std::process::ExitCode;
+
+use outstaff_adapters::{host, stock_registry};
+use outstaff_core::failure::Failure;
+use outstaff_ports::Registry;
+
+use crate::args::{Command, Globals, Invocation};
+use crate::output::Outcome;
+
+/// The hidden first argument with which `ost` is the keeper of a round's processes.
+const KEEP: &str = "__keep";
+
+/// Runs `ost` with this process's arguments and environment.
+pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == KEEP) {
+        return host::keep(std::env::args_os().skip(2));
+    }
+    let (globals, invocation) = args::parse();
+    let outcome = match invocation {
+        Invocation::Verb(call) => verbs::run(&globals, call),
+        Invocation::Command(command) => run(&globals, command),
+    };
+    output::finish(outcome, globals.json)
+}
+
+fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
+    use commands::{explain, init, policies, status, validate, work};
+
+    match command {
+        Command::Demo(options) => on_all_cores(demo::run(globals, options)),
+        Command::Init => init::run(globals),
+        Command::Up(options) if options.detach => up::detach(globals, &options),
+        Command::Up(options) => on_all_cores(up::run(globals, options)),
+        Command::Down => up::down(globals),
+        Command::Status => on_this_thread(status::status(globals)),
+        Command::Roster => on_this_thread(status::roster(globals)),
+        Command::Watch { handle } => on_this_thread(status::watch(globals, handle)),
+        Command::Work { person, action } => on_this_thread(work::work(globals, person, action)),
+        Command::Pause { person } => on_this_thread(work::pause(globals, person)),
+        Command::Resume { person } => on_this_thread(work::resume(globals, person)),
+        Command::Events { action } => on_this_thread(work::events(globals, action)),
+        Command::Explain(options) => on_this_thread(explain::explain(globals, options)),
+        Command::Replay { since } => on_this_thread(explain::replay(globals, since)),
+        Command::Policies => policies::list(globals),
+        Command::Policy(action) => policies::test(globals, action),
+        Command::Validate => validate::run(globals),
+        Command::Remote(_) => remote::add_for_hand_written_team(globals),
+        Command::GitRemote(options) => remote::serve(globals, &options),
+        Command::GitCredential { operation } => verbs::git_credential(&operation),
+    }
+}
+
+/// The adapters that a team file can choose from.
+fn registry() -> Registry {
+    stock_registry(std::env::var_os("PATH"))
+}
+
+fn on_this_thread<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    block_on(&mut tokio::runtime::Builder::new_current_thread(), work)
+}
+
+fn on_all_cores<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    // The office's work is light, and each thread costs memory.
+    let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 4));
+    block_on(tokio::runtime::Builder::new_multi_thread().worker_threads(threads), work)
+}
+
+fn block_on<T>(
+    runtime: &mut tokio::runtime::Builder,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let runtime = runtime.enable_all().build().map_err(output::cannot("start", "Check this user's limits."))?;
+    let outcome = runtime.block_on(work);
+    runtime.shutdown_background();
+    outcome
+}

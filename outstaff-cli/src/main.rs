@@ -1,3 +1,5 @@
 //! The `ost` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    outstaff_cli::main()
+}

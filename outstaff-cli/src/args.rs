@@ -1,0 +1,238 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use outstaff_core::ids::ItemId;
+
+use crate::verbs::{self, VerbCall};
+
+/// AI teammates who work where your team already does.
+///
+/// Start with `ost demo`. Then, in your own repository: `ost init && ost up`.
+#[derive(Parser)]
+#[command(name = "ost", bin_name = "ost", version, max_term_width = 110)]
+struct Cli {
+    #[command(flatten)]
+    globals: Globals,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub(crate) struct Globals {
+    /// Answer in JSON: {text, data, links}, or {error: {code, message}}
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// The team file [default: $OUTSTAFF_TEAM_FILE, or .outstaff/team.yaml here or above]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) team: Option<PathBuf>,
+    /// Act as this one of the team's humans [default: the first]
+    #[arg(long = "as", global = true, value_name = "IDENTITY")]
+    pub(crate) acting_as: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Watch a ticket become a merged pull request, in a throwaway project
+    Demo(DemoOptions),
+    /// Write a team file for this repository, and add the git remote `outstaff`
+    Init,
+    /// Run the office, the built-in workplace and every agent
+    Up(UpOptions),
+    /// Stop the office. Running rounds keep their work, and go on at the next start
+    Down,
+    /// Show who is on what, and what waits for you
+    Status,
+    /// Follow what the agents do, step by step
+    Watch {
+        /// Only this agent
+        handle: Option<String>,
+    },
+    /// Show the agents with their state and their subscriptions' use
+    Roster,
+    /// List the open work items, show one, or reorder a queue
+    Work {
+        /// Only this agent's
+        #[arg(long, value_name = "HANDLE")]
+        person: Option<String>,
+        #[command(subcommand)]
+        action: Option<WorkAction>,
+    },
+    /// Start no new work, for one agent or for all
+    Pause {
+        /// The agent [default: the whole team]
+        #[arg(value_name = "HANDLE")]
+        person: Option<String>,
+    },
+    /// Take a pause back
+    Resume {
+        /// The agent [default: everyone]
+        #[arg(value_name = "HANDLE")]
+        person: Option<String>,
+    },
+    /// Say why an agent did, or did not, react
+    Explain(ExplainOptions),
+    /// List the events that the office gave up on, or try them again
+    Events {
+        #[command(subcommand)]
+        action: Option<EventsAction>,
+    },
+    /// List the team's policies
+    Policies,
+    /// Try the team's policies on a described situation
+    #[command(subcommand)]
+    Policy(PolicyAction),
+    /// Show what the team file given with --team would have decided differently. It changes nothing
+    Replay {
+        /// Only events since then: a date, a time, or a span such as `2h` or `7d`
+        #[arg(long, value_name = "WHEN")]
+        since: Option<String>,
+    },
+    /// Check the team file, and report every problem in it
+    Validate,
+    /// Set up the git remote `outstaff`
+    #[command(subcommand)]
+    Remote(RemoteAction),
+    /// Git's remote helper for `outstaff::` URLs
+    #[command(hide = true)]
+    GitRemote(GitRemoteOptions),
+    /// Git's credential helper inside a round
+    #[command(hide = true)]
+    GitCredential { operation: String },
+}
+
+#[derive(Args)]
+pub(crate) struct DemoOptions {
+    /// Stop when the story is over, with status 0 only if it worked
+    #[arg(long)]
+    pub(crate) exit: bool,
+    /// What does Sam's work
+    #[arg(long, value_enum, default_value_t = DemoRuntime::Script)]
+    pub(crate) runtime: DemoRuntime,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum DemoRuntime {
+    /// A script, in place of a model. It needs no account
+    Script,
+    /// A real model, through Claude Code. It spends tokens
+    Claude,
+}
+
+#[derive(Args)]
+pub(crate) struct UpOptions {
+    /// The port to listen on, on loopback; 0 picks one [default: 7411, or any if that is taken]
+    #[arg(long, value_name = "N")]
+    pub(crate) port: Option<u16>,
+    /// Leave it running in the background
+    #[arg(long, short)]
+    pub(crate) detach: bool,
+    /// This is the process that --detach leaves running
+    #[arg(long, hide = true, conflicts_with = "detach")]
+    pub(crate) detached: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum WorkAction {
+    /// List the open work items, in the order in which they run
+    List,
+    /// Show a work item with its runs and its journal
+    Show {
+        /// The item, such as w12
+        item: ItemId,
+    },
+    /// Move a queued item within its agent's queue
+    Move(MoveOptions),
+}
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("to").required(true))]
+pub(crate) struct MoveOptions {
+    /// The item, such as w12
+    pub(crate) item: ItemId,
+    /// Where to
+    #[arg(group = "to", value_enum, requires_ifs = [("before", "other"), ("after", "other")])]
+    pub(crate) place: Option<Place>,
+    /// The item that it goes before or after
+    pub(crate) other: Option<ItemId>,
+    /// Just before this item
+    #[arg(long, group = "to", value_name = "ITEM")]
+    pub(crate) before: Option<ItemId>,
+    /// Just after this item
+    #[arg(long, group = "to", value_name = "ITEM")]
+    pub(crate) after: Option<ItemId>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Place {
+    Next,
+    Last,
+    Before,
+    After,
+}
+
+#[derive(Args)]
+pub(crate) struct ExplainOptions {
+    /// An event's id, a ticket's key, or a pull request as `repo#4` or `4` [default: the latest events]
+    #[arg(value_name = "EVENT|TICKET|PR")]
+    pub(crate) what: Option<String>,
+    /// How many of the latest events [default: 20]
+    #[arg(long, value_name = "N")]
+    pub(crate) recent: Option<usize>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum EventsAction {
+    /// Try an event that was given up on again
+    Retry {
+        /// Its id [default: all of them]
+        event: Option<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum PolicyAction {
+    /// Judge a scenario's event, with no office. It fails if the scenario expects other decisions
+    Test {
+        /// The scenario
+        file: PathBuf,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum RemoteAction {
+    /// Add it to this repository, for a team file that was written by hand
+    Add,
+}
+
+#[derive(Args)]
+pub(crate) struct GitRemoteOptions {
+    #[arg(long)]
+    pub(crate) state: Option<PathBuf>,
+    pub(crate) remote: String,
+    pub(crate) repo: String,
+}
+
+pub(crate) enum Invocation {
+    Verb(VerbCall),
+    Command(Command),
+}
+
+/// Every command: the verbs come from their definitions.
+pub(crate) fn command() -> clap::Command {
+    verbs::add_to(Cli::command())
+}
+
+/// Reads the process's arguments. A usage error ends it with status 2.
+pub(crate) fn parse() -> (Globals, Invocation) {
+    let matches = command().get_matches();
+    let invocation = match verbs::call_in(&matches) {
+        Some(call) => Ok(Invocation::Verb(call)),
+        None => Command::from_arg_matches(&matches).map(Invocation::Command),
+    };
+    invocation
+        .and_then(|invocation| Ok((Globals::from_arg_matches(&matches)?, invocation)))
+        .unwrap_or_else(|error| error.exit())
+}

@@ -1,0 +1,183 @@
+//! Reading the traces: `ost explain` and `ost replay`. Neither needs a running office.
+
+use std::fmt::Write;
+
+use jiff::tz::TimeZone;
+use outstaff_adapters::store::SqlStore;
+use outstaff_adapters::web::ApiClient;
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::{EventId, ItemId, PrId, RepoName, Subject};
+use outstaff_core::office::TraceFilter;
+use outstaff_core::pipeline::{Decision, Pipeline, Trace};
+use outstaff_core::time::Timestamp;
+use outstaff_ports::{OfficeQueries, Store};
+use serde_json::{Value, json};
+
+use crate::args::{ExplainOptions, Globals};
+use crate::output::{Outcome, columns, counted, time_of_day};
+use crate::project::TeamSource;
+use crate::state::StateDir;
+
+const RECENT: usize = 20;
+
+/// The office's past: through the office while it runs, and else from its store.
+enum Past {
+    Office(ApiClient),
+    Store(SqlStore),
+}
+
+impl Past {
+    async fn open(state: &StateDir) -> Result<Self, Failure> {
+        match state.require_running() {
+            Ok(running) => running.client().map(Self::Office),
+            Err(_) if state.store().is_file() => Ok(Self::Store(SqlStore::open(&state.store()).await?)),
+            Err(not_running) => Err(not_running),
+        }
+    }
+
+    async fn trace(&self, event: EventId) -> Result<Option<Trace>, Failure> {
+        match self {
+            Self::Office(office) => office.trace(event).await,
+            Self::Store(store) => Ok(store.trace(&event).await?),
+        }
+    }
+
+    /// Goes through the traces that pass a filter, however many, the last judged first.
+    async fn each(&self, mut filter: TraceFilter, mut take: impl FnMut(Trace)) -> Result<(), Failure> {
+        while filter.limit > 0 {
+            let page = TraceFilter { limit: filter.limit.min(TraceFilter::MOST), ..filter.clone() };
+            let traces = match self {
+                Self::Office(office) => office.traces(page.clone()).await?,
+                Self::Store(store) => store.traces(&page).await?,
+            };
+            filter.limit = if traces.len() < page.limit { 0 } else { filter.limit - page.limit };
+            filter.before = traces.last().map(|trace| trace.event.id.clone());
+            traces.into_iter().for_each(&mut take);
+        }
+        Ok(())
+    }
+}
+
+fn outlines(trace: &Trace) -> Vec<Value> {
+    trace.decisions.iter().map(Decision::outline).collect()
+}
+
+fn data_of(trace: &Trace) -> Value {
+    json!({ "event": trace.event, "decisions": outlines(trace), "trace": trace })
+}
+
+pub(crate) async fn explain(
+    globals: &Globals,
+    ExplainOptions { what, recent }: ExplainOptions,
+) -> Result<Outcome, Failure> {
+    let state = StateDir::find(globals)?;
+    let past = Past::open(&state).await?;
+    let unknown = |what: &str| {
+        let hint = match what.parse::<ItemId>() {
+            Ok(item) => format!("`ost work show {item}` names the events that woke that item."),
+            Err(_) => "`ost explain --recent 20` lists the latest events.".to_owned(),
+        };
+        Failure::new("event.not_found", format!("The office has judged nothing about `{what}`. {hint}"))
+    };
+    if let Some(id) = what.as_deref().filter(|what| what.contains(':')) {
+        let trace = past.trace(id.into()).await?.ok_or_else(|| unknown(id))?;
+        return Ok(Outcome::of(trace.to_string(), data_of(&trace)));
+    }
+    let about = what.as_deref().map(|what| subject_named(what, || primary_repo(globals, &state))).transpose()?;
+    let mut traces = Vec::new();
+    past.each(TraceFilter { about, ..TraceFilter::latest(recent.unwrap_or(RECENT)) }, |trace| traces.push(trace))
+        .await?;
+    let text = match &what {
+        Some(what) if traces.is_empty() => return Err(unknown(what)),
+        None if traces.is_empty() => "The office has judged no event yet.".to_owned(),
+        Some(_) => in_full(&traces),
+        None => {
+            let row = |trace: &Trace| vec![time_of_day(trace.event.at), trace.event.id.to_string(), trace.summary()];
+            format!("{}\n\n`ost explain EVENT` gives the reasons.", columns(traces.iter().rev().map(row)))
+        }
+    };
+    Ok(Outcome::of(text, traces.iter().map(data_of).collect::<Vec<_>>()))
+}
+
+/// Oldest first. The report of an act that led to nothing gets only a line.
+fn in_full(traces: &[Trace]) -> String {
+    let told = |trace: &Trace| match trace.event.echo {
+        Some(_) if trace.policies.iter().all(|run| run.proposals.is_empty()) => {
+            format!("── {}, as the office had asked ({})\n", trace.event, trace.event.id)
+        }
+        _ => format!("── {trace}"),
+    };
+    traces.iter().rev().map(told).collect::<Vec<_>>().join("\n")
+}
+
+fn subject_named(name: &str, primary: impl FnOnce() -> Result<RepoName, Failure>) -> Result<Subject, Failure> {
+    Ok(match (name.parse::<PrId>(), name.trim_start_matches('#').parse()) {
+        (Ok(pr), _) => Subject::Pr(pr),
+        (_, Ok(number)) => Subject::Pr(PrId { repo: primary()?, number }),
+        _ => Subject::Ticket(name.to_ascii_uppercase().into()),
+    })
+}
+
+fn primary_repo(globals: &Globals, state: &StateDir) -> Result<RepoName, Failure> {
+    let repo = match state.running() {
+        Some((running, _)) => running.primary_repo,
+        None => TeamSource::find(globals.team.as_deref())?.load()?.team.primary_repo().map(|repo| repo.name.clone()),
+    };
+    repo.ok_or_else(|| {
+        Failure::new("repo.unknown", "The team has no primary repository. Name the pull request as `repo#4`.")
+    })
+}
+
+pub(crate) async fn replay(globals: &Globals, since: Option<String>) -> Result<Outcome, Failure> {
+    let since = since.as_deref().map(moment).transpose()?;
+    // Here `--team` is the file to try. The state is that of the team file that is in use.
+    let pipeline = Pipeline::new(TeamSource::find(globals.team.as_deref())?.load()?.team);
+    let past = Past::open(&StateDir::find(&Globals { team: None, acting_as: None, ..*globals })?).await?;
+    let (mut judged, mut changed) = (0, Vec::new());
+    past.each(TraceFilter { since, ..TraceFilter::latest(usize::MAX) }, |trace| {
+        judged += 1;
+        changed.extend(pipeline.replay(&trace).map(|again| (trace, again)));
+    })
+    .await?;
+    changed.reverse();
+
+    let mut text = String::new();
+    for (was, would_be) in &changed {
+        let _ = writeln!(text, "{} ({}, {})", was.event, was.event.id, was.event.at);
+        for (sign, of, other) in [('-', was, would_be), ('+', would_be, was)] {
+            for decision in of.decisions.iter().filter(|it| other.decisions.iter().all(|same| same.what != it.what)) {
+                let _ = writeln!(text, "  {sign} {}{}", decision.what, detail(decision));
+            }
+        }
+    }
+    let _ = write!(text, "\nOf {}, {} would have been decided differently.", counted(judged, "event"), changed.len());
+    let change = |(was, would_be): &(Trace, Trace)| json!({ "event": was.event, "before": outlines(was), "after": outlines(would_be) });
+    Ok(Outcome::of(
+        text.trim_start(),
+        json!({ "judged": judged, "changes": changed.iter().map(change).collect::<Vec<_>>() }),
+    ))
+}
+
+fn detail(decision: &Decision) -> String {
+    let policy = decision.policy.as_ref().map(|policy| format!(" [{policy}]")).unwrap_or_default();
+    match &decision.what {
+        outstaff_core::policies::Proposal::Wake(wake) => {
+            format!("{policy}: {}", outstaff_core::text::first_line(&wake.instruction, 70))
+        }
+        _ => policy,
+    }
+}
+
+/// A time with an offset, a date or time on this machine, or a span back from now.
+fn moment(text: &str) -> Result<Timestamp, Failure> {
+    let local =
+        || text.parse::<jiff::civil::DateTime>()?.to_zoned_datetime(TimeZone::system()).map(|at| at.timestamp());
+    let ago = || jiff::ZonedDateTime::now().checked_sub(text.parse::<jiff::Span>()?.abs()).map(|at| at.timestamp());
+    let moment = text.parse::<jiff::Timestamp>().or_else(|_| local()).or_else(|_| ago()).map_err(|_| {
+        Failure::new(
+            "time.unreadable",
+            format!("`{text}` is not a time. Write it like `2027-01-31`, `2027-01-31T09:00` or `2h`."),
+        )
+    })?;
+    Ok(Timestamp(moment.as_millisecond()))
+}

@@ -1,0 +1,64 @@
+//! `ost init`.
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::Path;
+
+use outstaff_core::failure::Failure;
+use outstaff_core::team::{self, starter};
+use serde_json::json;
+
+use crate::args::Globals;
+use crate::git::Checkout;
+use crate::output::{Outcome, cannot};
+use crate::project::{TEAM_FILE, TeamSource, current_dir, variable};
+use crate::remote;
+
+pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {
+    let checkout = Checkout::around(&current_dir()?)?;
+    let named = globals.team.clone().or_else(|| variable("OUTSTAFF_TEAM_FILE"));
+    let path = named.unwrap_or_else(|| checkout.top.join(TEAM_FILE));
+    let created = TeamSource::find(Some(&path)).is_err();
+    if created {
+        write_starter(&checkout, &path)?;
+    }
+    let project = TeamSource::find(Some(&path))?.load()?;
+    let shown = project.source.path.strip_prefix(&checkout.top).unwrap_or(&project.source.path).display();
+    let mut text = if created {
+        format!("Wrote {shown}: Sam, a developer on Claude Code, with the built-in forge and tracker.\n")
+    } else {
+        format!("Kept {shown} as it is.\n")
+    };
+    let remote = remote::add(&checkout, &project);
+    match &remote {
+        Ok(_) => text += "Added the git remote `outstaff`, from which you pull merged work.\n",
+        Err(failure) => text += &format!("Did not add the git remote. {}\n", failure.message),
+    }
+    if checkout.git(&["rev-parse", "--verify", "HEAD"]).is_err() {
+        text += "This repository has no commit yet. Make one first: agents start from what is committed.\n";
+    }
+    let first = project.team.people.first().map_or("sam", |person| person.handle.as_str());
+    let _ = write!(
+        text,
+        "\nNext:\n  ost up\n  ost ticket create --assignee {first} --title \"What you want done\"    # in another terminal"
+    );
+    Ok(Outcome::of(
+        text,
+        json!({ "path": project.source.path.to_string_lossy(), "created": created, "remote": remote.is_ok() }),
+    ))
+}
+
+fn write_starter(checkout: &Checkout, path: &Path) -> Result<(), Failure> {
+    let user_name = checkout.setting("user.name").or_else(|| std::env::var("USER").ok());
+    let text = starter(&team::Project {
+        folder: &checkout.top.file_name().unwrap_or_default().to_string_lossy(),
+        user_name: user_name.as_deref(),
+        user_email: checkout.setting("user.email").as_deref(),
+        default_branch: None,
+    });
+    let write = || {
+        std::fs::create_dir_all(std::path::absolute(path)?.parent().unwrap_or(path))?;
+        std::fs::File::create_new(path)?.write_all(text.as_bytes())
+    };
+    write().map_err(cannot(format_args!("write {}", path.display()), "Check the folder's permissions."))
+}

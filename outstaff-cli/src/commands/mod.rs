@@ -1,0 +1,8 @@
+//! The commands that ask, check or set up, and then end.
+
+pub(crate) mod explain;
+pub(crate) mod init;
+pub(crate) mod policies;
+pub(crate) mod status;
+pub(crate) mod validate;
+pub(crate) mod work;

@@ -1,0 +1,116 @@
+//! Seeing and steering the queues: `ost work`, `ost pause`, `ost resume` and `ost events`.
+
+use std::fmt::Write;
+
+use outstaff_core::failure::Failure;
+use outstaff_core::office::{Command, ItemHistory, ItemView};
+use outstaff_core::scheduler::{Placement, RunState};
+use outstaff_core::text::first_line;
+use outstaff_ports::OfficeQueries;
+use serde_json::{Value, json};
+
+use crate::args::{EventsAction, Globals, MoveOptions, Place, WorkAction};
+use crate::output::{Outcome, columns, indented, roughly};
+use crate::state::StateDir;
+
+/// `ACME-1 Fix the rounding (assigned)`.
+pub(super) fn what_it_is(item: &ItemView) -> String {
+    format!("{} {} ({})", item.subject, first_line(&item.title, 60), item.kind)
+}
+
+async fn steer(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
+    Ok(Outcome::of(StateDir::find(globals)?.office()?.steer(command).await?, Value::Null))
+}
+
+pub(crate) async fn work(
+    globals: &Globals,
+    person: Option<String>,
+    action: Option<WorkAction>,
+) -> Result<Outcome, Failure> {
+    match action.unwrap_or(WorkAction::List) {
+        WorkAction::Move(options) => {
+            steer(globals, Command::Move { item: options.item, to: placement(&options) }).await
+        }
+        WorkAction::Show { item } => {
+            let history = StateDir::find(globals)?.office()?.item(item).await?;
+            Ok(Outcome::of(story_of(&history), history))
+        }
+        WorkAction::List => {
+            let items = StateDir::find(globals)?.office()?.items(person.map(Into::into)).await?;
+            let row = |item: &ItemView| {
+                let why = item
+                    .hold
+                    .map(|hold| hold.to_string())
+                    .or_else(|| Some(first_line(item.reason.as_ref()?, 80).into()));
+                vec![
+                    item.id.to_string(),
+                    item.person.to_string(),
+                    item.status.to_string(),
+                    what_it_is(item),
+                    why.unwrap_or_default(),
+                ]
+            };
+            let text =
+                if items.is_empty() { "There is no open work.".to_owned() } else { columns(items.iter().map(row)) };
+            Ok(Outcome::of(text, items))
+        }
+    }
+}
+
+fn placement(options: &MoveOptions) -> Placement {
+    let other = options.other.unwrap_or(options.item);
+    match (options.place, options.before, options.after) {
+        (Some(Place::Before), ..) => Placement::Before(other),
+        (Some(Place::After), ..) => Placement::After(other),
+        (_, Some(other), _) => Placement::Before(other),
+        (_, _, Some(other)) => Placement::After(other),
+        (Some(Place::Last), ..) => Placement::Last,
+        (Some(Place::Next) | None, ..) => Placement::Next,
+    }
+}
+
+fn story_of(ItemHistory { item, events, runs, journal, .. }: &ItemHistory) -> String {
+    let woken_by: Vec<_> = events.iter().map(|event| event.as_str()).collect();
+    let mut text = format!("{} of {} is {}: {}\n", item.id, item.person, item.status, what_it_is(item));
+    text.extend((!woken_by.is_empty()).then(|| format!("Woken by {}. `ost explain` says why.\n", woken_by.join(", "))));
+    for run in runs {
+        let state = match run.state {
+            RunState::Running | RunState::Ending => "running".to_owned(),
+            RunState::Declined => "cut short by a restart".to_owned(),
+            RunState::Stale => "went silent".to_owned(),
+            RunState::HandedBack(status) => format!("handed back as {status}"),
+            RunState::Failed => "failed".to_owned(),
+        };
+        let took = run.ended_at.map(|end| format!(" after {}", roughly(end.since(run.started_at)))).unwrap_or_default();
+        let _ = writeln!(text, "Run {}, {} on {}: {state}{took}", run.id, run.model, run.runtime);
+    }
+    for entry in journal {
+        let _ = write!(text, "\n{}, {}\n{}", entry.at, entry.kind, indented(&entry.text));
+    }
+    text
+}
+
+pub(crate) async fn pause(globals: &Globals, person: Option<String>) -> Result<Outcome, Failure> {
+    steer(globals, Command::Pause { person: person.map(Into::into) }).await
+}
+
+pub(crate) async fn resume(globals: &Globals, person: Option<String>) -> Result<Outcome, Failure> {
+    steer(globals, Command::Resume { person: person.map(Into::into) }).await
+}
+
+pub(crate) async fn events(globals: &Globals, action: Option<EventsAction>) -> Result<Outcome, Failure> {
+    if let Some(EventsAction::Retry { event }) = action {
+        return steer(globals, Command::Retry { event: event.map(Into::into) }).await;
+    }
+    let given_up = StateDir::find(globals)?.office()?.health().await?.given_up;
+    let rows = given_up.iter().map(|it| {
+        vec![it.event.id.to_string(), format!("{}\n{}", it.event, it.given_up.as_deref().unwrap_or_default())]
+    });
+    let text = match given_up.len() {
+        0 => "The office has given up on no event. `ost explain` lists the latest that it judged.".to_owned(),
+        _ => format!("{}\n\n`ost events retry [EVENT]` tries them again.", columns(rows)),
+    };
+    let data: Vec<_> =
+        given_up.iter().map(|it| json!({ "event": it.event, "attempts": it.attempts, "error": it.given_up })).collect();
+    Ok(Outcome::of(text, data))
+}

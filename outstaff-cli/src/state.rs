@@ -1,0 +1,181 @@
+//! The state directory: all that `ost up` stores, and how other commands find the running office.
+
+use std::collections::BTreeMap;
+use std::fs::{DirBuilder, File, TryLockError};
+use std::io::{self, BufReader};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use outstaff_adapters::web::ApiClient;
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::{Handle, RepoName};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::args::Globals;
+use crate::output::cannot;
+use crate::project::{TeamSource, variable};
+
+pub(crate) const STATE_VARIABLE: &str = "OUTSTAFF_STATE_DIR";
+
+const REMEDY: &str = "Set OUTSTAFF_STATE_DIR to a folder that you can write to.";
+
+#[derive(Clone)]
+pub(crate) struct StateDir(PathBuf);
+
+/// How to reach a running office. The file counts only while the office holds its lock, so a stale one, whose port
+/// and process id may be someone else's by now, is never followed.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Running {
+    pub(crate) pid: u32,
+    pub(crate) url: String,
+    pub(crate) token: String,
+    pub(crate) team: String,
+    pub(crate) primary_repo: Option<RepoName>,
+    /// What the `outstaff` remote uses, for each repository on the built-in forge.
+    pub(crate) remotes: BTreeMap<RepoName, RemoteAccess>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct RemoteAccess {
+    pub(crate) url: String,
+    pub(crate) username: String,
+    pub(crate) password: String,
+}
+
+/// The one office's hold on a state directory. It ends with the process, however that ends.
+pub(crate) struct Claim {
+    state: StateDir,
+    // In this order: whoever waits for the announcement to go may start the next office at once.
+    _lock: File,
+    announcement: Option<File>,
+}
+
+impl StateDir {
+    pub(crate) fn at(path: &Path) -> Result<Self, Failure> {
+        std::path::absolute(path).map(Self).map_err(cannot(format_args!("find {}", path.display()), REMEDY))
+    }
+
+    /// The one that the environment names, or else the team file's own.
+    pub(crate) fn find(globals: &Globals) -> Result<Self, Failure> {
+        match variable(STATE_VARIABLE) {
+            Some(path) => Self::at(&path),
+            None => Self::of(&TeamSource::find(globals.team.as_deref())?),
+        }
+    }
+
+    /// A team file's own, in the user's state directory. It goes by where the file is and not by what it says, so
+    /// that an office can be reached while its team file is being edited.
+    pub(crate) fn of(team: &TeamSource) -> Result<Self, Failure> {
+        let base = variable("XDG_STATE_HOME").filter(|path| path.is_absolute());
+        let base = base.or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+        let base =
+            base.ok_or_else(|| Failure::new("state.no_home", format!("This user has no home folder. {REMEDY}")))?;
+        let project = team.project_root().file_name().unwrap_or_default().to_string_lossy();
+        let project: String =
+            project.chars().filter(|c| c.is_alphanumeric() || matches!(c, '-' | '_')).take(32).collect();
+        let place = hex::encode(&Sha256::digest(team.path.as_os_str().as_encoded_bytes())[..5]);
+        Ok(Self(base.join("outstaff").join(format!("{project}-{place}"))))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn store(&self) -> PathBuf {
+        self.0.join("office/office.db")
+    }
+
+    pub(crate) fn workplace(&self) -> PathBuf {
+        self.0.join("workplace")
+    }
+
+    pub(crate) fn home(&self, agent: &Handle) -> PathBuf {
+        self.0.join("agents").join(agent.as_str())
+    }
+
+    pub(crate) fn log(&self) -> PathBuf {
+        self.0.join("office/up.log")
+    }
+
+    fn announcement(&self) -> PathBuf {
+        self.0.join("running.json")
+    }
+
+    /// Makes its folders, for this user alone.
+    pub(crate) fn create(&self) -> Result<(), Failure> {
+        let create = || {
+            let is_new = !self.0.exists();
+            for folder in ["office", "workplace", "agents"] {
+                DirBuilder::new().recursive(true).mode(0o700).create(self.0.join(folder))?;
+            }
+            // Someone may have pointed it into a repository.
+            if is_new { std::fs::write(self.0.join(".gitignore"), "*\n") } else { Ok(()) }
+        };
+        create().map_err(cannot(format_args!("create the state directory {}", self.0.display()), REMEDY))
+    }
+
+    pub(crate) fn claim(&self) -> Result<Claim, Failure> {
+        self.create()?;
+        let unusable = || cannot::<io::Error>(format!("lock the state directory {}", self.0.display()), REMEDY);
+        let lock = File::create(self.0.join("office/lock")).map_err(unusable())?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Claim { state: self.clone(), _lock: lock, announcement: None }),
+            Err(TryLockError::WouldBlock) => Err(self.taken()),
+            Err(TryLockError::Error(error)) => Err(unusable()(error)),
+        }
+    }
+
+    pub(crate) fn taken(&self) -> Failure {
+        let at = self.running().map(|(office, _)| format!(" at {} (process {})", office.url, office.pid));
+        let message = format!(
+            "Another `ost up` is already running{} on the state in {}. Use that one, or stop it with `ost down`.",
+            at.unwrap_or_default(),
+            self.0.display()
+        );
+        Failure::new("office.already_running", message)
+    }
+
+    /// The running office, and the file whose lock it holds for as long as it runs.
+    pub(crate) fn running(&self) -> Option<(Running, File)> {
+        let file = File::open(self.announcement()).ok()?;
+        let held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        Some((serde_json::from_reader(BufReader::new(&file)).ok().filter(|_| held)?, file))
+    }
+
+    pub(crate) fn require_running(&self) -> Result<Running, Failure> {
+        let stopped =
+            "The office is not running. Start it with `ost up`, or with `ost up --detach` to leave it running.";
+        self.running().map(|(running, _)| running).ok_or_else(|| Failure::new("office.not_running", stopped))
+    }
+
+    pub(crate) fn office(&self) -> Result<ApiClient, Failure> {
+        self.require_running()?.client()
+    }
+}
+
+impl Running {
+    pub(crate) fn client(&self) -> Result<ApiClient, Failure> {
+        ApiClient::new(&self.url, self.token.as_str().into())
+    }
+}
+
+impl Claim {
+    /// Tells other commands of this user where the office is.
+    pub(crate) fn announce(&mut self, running: &Running) -> Result<(), Failure> {
+        let write = || {
+            let draft = tempfile::NamedTempFile::new_in(self.state.path())?;
+            draft.as_file().lock()?;
+            std::fs::write(draft.path(), serde_json::to_vec_pretty(running)?)?;
+            io::Result::Ok(draft.persist(self.state.announcement())?)
+        };
+        self.announcement = Some(write().map_err(cannot("write to the state directory", REMEDY))?);
+        Ok(())
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        std::fs::remove_file(self.state.announcement()).ok();
+    }
+}
