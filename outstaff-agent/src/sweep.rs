@@ -7,6 +7,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
 use outstaff_core::protocol::{AgentMessage, OfficeMessage, WorkState};
 use outstaff_core::round::Site;
+use outstaff_core::sandbox::Confinement;
 use outstaff_ports::{SavedWork, Stop};
 use tokio::sync::Notify;
 
@@ -54,7 +55,7 @@ async fn sweep(desk: &Desk) -> Result<(), Failure> {
     idle.retain(|(item, _)| over.contains(item));
     for (item, _claim) in idle {
         // What a killed agent's round started may not be gone yet.
-        round::processes(&desk.kit, item).await?.end().await;
+        round::processes(&desk.kit, item, Confinement::default()).await?.end().await;
         clear(desk, item).await;
     }
     Ok(())

@@ -40,6 +40,8 @@ pub mod repository;
 
 pub mod round;
 
+pub mod sandbox;
+
 pub mod scenario;
 
 pub mod scheduler;

@@ -1,4 +1,4 @@
-//! Starting processes that cannot outlive what they were started for.
+//! Starting processes that reach only what they are given, and cannot outlive what they were started for.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use async_trait::async_trait;
+use outstaff_core::sandbox::Confinement;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::PortResult;
@@ -13,7 +14,7 @@ use crate::PortResult;
 /// A program to start for a round or a check.
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
-    /// The program: a path, or a name on the `PATH` of `env`.
+    /// The program: a name on the `PATH` of `env`, or an absolute path, which the sandbox then lets it read.
     pub program: OsString,
     /// Its arguments.
     pub args: Vec<OsString>,
@@ -32,9 +33,16 @@ pub trait Launcher: Send + Sync {
     /// settings, and the homes of installed toolchains. Never a secret.
     fn base_env(&self) -> BTreeMap<OsString, OsString>;
 
-    /// A new group of processes, under a name that outlasts this process: a path for the launcher's own files.
+    /// The home of the user who runs the team: what `~` means in `sandbox.read` and `sandbox.write`.
+    fn user_home(&self) -> Option<PathBuf>;
+
+    /// Confines the calling thread's use of files for good, where the system can, so that it may work among files
+    /// that a round has had its hands on. The thread must be one made for that, and start no thread or process.
+    fn confine_thread(&self, confinement: &Confinement) -> PortResult<()>;
+
+    /// A new group of confined processes, under a name that outlasts this process: a path for the launcher's own files.
     /// Returns once nothing is left of any earlier group of that name, even one whose starter was killed.
-    async fn group(&self, name: PathBuf) -> PortResult<Box<dyn ProcessGroup>>;
+    async fn group(&self, name: PathBuf, confinement: Confinement) -> PortResult<Box<dyn ProcessGroup>>;
 }
 
 /// The processes of one round or check, with all that they start in turn. They are ended when the group is ended or

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use base64::Engine;
 use outstaff_core::ids::RepoName;
 use outstaff_core::round::{Home, command_env};
+use outstaff_core::sandbox::Confinement;
 use outstaff_core::text::printable;
 use outstaff_ports::{ExposeSecret, Launch, Launcher, Origin, ProcessGroup, Stop};
 use tokio::io::AsyncReadExt;
@@ -22,6 +23,7 @@ pub(crate) struct Git {
     launcher: Arc<dyn Launcher>,
     home: Home,
     group: PathBuf,
+    confinement: Confinement,
     runtime: Handle,
     abandoned: Stop,
     /// Settings for our own commands. They travel in the environment, so the token is on no disk or command line.
@@ -43,6 +45,7 @@ impl Git {
             launcher,
             home: home.clone(),
             group: crate::clone::private_dir(home, repo).join("git"),
+            confinement: Confinement::upkeep(home, repo, &crate::clone::private_dir(home, repo)),
             runtime: Handle::current(),
             abandoned,
             settings: settings.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
@@ -94,7 +97,7 @@ impl Git {
 
     fn in_group(&self, work: impl AsyncFnOnce(&dyn ProcessGroup) -> Result<()>) -> Result<()> {
         let in_group = async {
-            let group = self.launcher.group(self.group.clone()).await?;
+            let group = self.launcher.group(self.group.clone(), self.confinement.clone()).await?;
             let done = work(&*group).await;
             group.end().await;
             done

@@ -46,8 +46,12 @@ impl Host {
             secrets_dir: desk.kit.secrets_dir.clone(),
             default_branches: desk.repositories().into_iter().map(|repo| (repo.name, repo.default_branch)).collect(),
         };
+        let mut policy = PermissionPolicy::new(&desk.team, &desk.person, profile, places);
+        if let Some(user_home) = desk.kit.launcher.user_home() {
+            policy = policy.with_user_home(&user_home);
+        }
         Self {
-            policy: PermissionPolicy::new(&desk.team, &desk.person, profile, places),
+            policy,
             once: Mutex::new(OnceKeys::new(&desk.kit.handle, &offer)),
             desk,
             offer,

@@ -14,6 +14,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
 use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage};
 use outstaff_core::round::{Home, links_in};
+use outstaff_core::sandbox::Confinement;
 use outstaff_core::text::clip;
 use outstaff_core::work::{HandBackStatus, ModelUsage, WorkKind};
 use outstaff_ports::{PortResult, ProcessGroup, Stop};
@@ -35,8 +36,8 @@ pub(crate) fn records(home: &Home) -> PathBuf {
 }
 
 /// A new group for an item's processes, once nothing is left of its last one.
-pub(crate) async fn processes(kit: &Kit, item: ItemId) -> PortResult<Box<dyn ProcessGroup>> {
-    kit.launcher.group(records(&kit.home).join(item.to_string())).await
+pub(crate) async fn processes(kit: &Kit, item: ItemId, confinement: Confinement) -> PortResult<Box<dyn ProcessGroup>> {
+    kit.launcher.group(records(&kit.home).join(item.to_string()), confinement).await
 }
 
 /// What became of an offer.

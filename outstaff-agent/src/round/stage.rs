@@ -9,7 +9,8 @@ use outstaff_core::ids::Branch;
 use outstaff_core::prompt::{Briefing, WorktreeBrief};
 use outstaff_core::protocol::Offer;
 use outstaff_core::repository::Access;
-use outstaff_core::round::{CONVENTION_FILES, Env, Site, command_env, round_env};
+use outstaff_core::round::{CONVENTION_FILES, Env, Site, command_env, profile, round_env};
+use outstaff_core::sandbox::Confinement;
 use outstaff_core::team::{EnvValue, Repo};
 use outstaff_core::verbs;
 use outstaff_core::work::ModelUsage;
@@ -44,16 +45,20 @@ impl Stage {
     pub(super) async fn set(desk: &Arc<Desk>, offer: &Arc<Offer>) -> Result<Self, Failure> {
         let (kit, item) = (&desk.kit, offer.run.item);
         let site = Site::of(&desk.team, &desk.person, offer);
-        let (group, checkout) = match site {
-            Some(site) => check_out(desk, offer, site).await.map(|(group, checkout)| (group, Some(checkout)))?,
-            None => (tokio::join!(processes(kit, item), follow_clones(desk)).0?, None),
-        };
-
         let no_room =
             |error: io::Error| Failure::new("round.files", format!("Could not make the round's files: {error}."));
         let scratch = kit.home.scratch(item);
         std::fs::create_dir_all(&scratch).map_err(no_room)?;
         let temp_dir = make_temp_dir(&kit.home, item).await.map_err(no_room)?;
+        let profile = profile(&desk.team, &desk.person, offer.kind);
+        let confinement = Confinement::round(&desk.team, &desk.person, profile, &kit.home, item, &temp_dir);
+        let (group, checkout) = match site {
+            Some(site) => {
+                check_out(desk, offer, site, confinement).await.map(|(group, checkout)| (group, Some(checkout)))?
+            }
+            None => (tokio::join!(processes(kit, item, confinement), follow_clones(desk)).0?, None),
+        };
+
         let host = Arc::new(Host::new(desk.clone(), offer.clone(), group, temp_dir.clone()));
         let (socket, way_in) = socket::serve(&temp_dir, host.clone()).map_err(no_room)?;
 
@@ -123,7 +128,12 @@ impl Stage {
 }
 
 /// The worktree is touched only once nothing is left of the item's earlier processes.
-async fn check_out(desk: &Desk, offer: &Offer, site: Site<'_>) -> PortResult<(Box<dyn ProcessGroup>, Checkout)> {
+async fn check_out(
+    desk: &Desk,
+    offer: &Offer,
+    site: Site<'_>,
+    confinement: Confinement,
+) -> PortResult<(Box<dyn ProcessGroup>, Checkout)> {
     let (kit, repo, item) = (&desk.kit, &site.repo.name, offer.run.item);
     let tip = async |branch: Option<&Branch>| {
         let Some(branch) = branch else { return Ok(None) };
@@ -131,7 +141,7 @@ async fn check_out(desk: &Desk, offer: &Offer, site: Site<'_>) -> PortResult<(Bo
         Ok(commit.map(|commit| Tip { branch: branch.clone(), commit }))
     };
     let read = outlast(&*kit.clock, || async { tokio::try_join!(desk.origin(repo, Access::Write), tip(site.branch)) });
-    let ((origin, found), group) = tokio::try_join!(read, processes(kit, item))?;
+    let ((origin, found), group) = tokio::try_join!(read, processes(kit, item, confinement))?;
     let worktree = kit.checkouts.worktree(&origin, item, found.clone()).await?;
 
     let dir = kit.home.worktree(repo, item);

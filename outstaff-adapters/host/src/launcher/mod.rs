@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use group::KeptGroup;
+use outstaff_core::sandbox::Confinement;
 use outstaff_ports::{Launcher, PortError, PortResult, ProcessGroup};
 
 use crate::keeper::lock;
@@ -38,8 +39,16 @@ impl Launcher for HostLauncher {
         self.base_env.clone()
     }
 
+    fn user_home(&self) -> Option<PathBuf> {
+        None
+    }
+
+    fn confine_thread(&self, _: &Confinement) -> PortResult<()> {
+        Ok(())
+    }
+
     /// While the group lives there is a file at `name` with `.lock` added.
-    async fn group(&self, name: PathBuf) -> PortResult<Box<dyn ProcessGroup>> {
+    async fn group(&self, name: PathBuf, _: Confinement) -> PortResult<Box<dyn ProcessGroup>> {
         let lock_path = name.with_added_extension("lock");
         let lock = lock::acquire(&lock_path)
             .await

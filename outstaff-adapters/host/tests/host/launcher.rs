@@ -2,6 +2,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
 
+use outstaff_core::sandbox::Confinement;
 use outstaff_fixtures::processes::{is_running, launcher, this_binary, this_test};
 use outstaff_ports::{Launch, Launcher, PortError, Process, ProcessGroup};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -21,7 +22,10 @@ fn scratch() -> TempDir {
 }
 
 async fn group(dir: &Path) -> Box<dyn ProcessGroup> {
-    launcher().group(dir.join("groups/w1.1")).await.unwrap()
+    launcher()
+        .group(dir.join("groups/w1.1"), Confinement { write: vec![dir.into()], ..Confinement::default() })
+        .await
+        .unwrap()
 }
 
 fn shell(dir: &Path, line: &str) -> Launch {

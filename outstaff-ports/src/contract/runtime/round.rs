@@ -7,6 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use outstaff_core::failure::Failure;
 use outstaff_core::permissions::{ToolCall, Verdict};
+use outstaff_core::sandbox::Confinement;
 use outstaff_core::verbs::Answer;
 use outstaff_core::work::{TranscriptEntry, WorkKind};
 use serde_json::{Value, json};
@@ -48,7 +49,8 @@ impl TestRound {
             temp_dir,
             env,
         };
-        let processes = launcher.group(home.join("processes")).await.expect("the launcher works");
+        let confinement = Confinement { home: Some(home.into()), read: Vec::new(), write: vec![home.into()] };
+        let processes = launcher.group(home.join("processes"), confinement).await.expect("the launcher works");
         Arc::new(Self { spec, processes, judged: Mutex::default(), events: Mutex::default() })
     }
 

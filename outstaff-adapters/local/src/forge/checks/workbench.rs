@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use outstaff_core::ids::CommitId;
+use outstaff_core::sandbox::Confinement;
 use outstaff_core::team::{EnvValue, RepoCheck};
 use outstaff_ports::{ExposeSecret, Launch, PortError, ProcessGroup, SecretString};
 
@@ -14,6 +15,8 @@ use crate::fault::{Outcome, not_set_up};
 use crate::forge::Hosted;
 use crate::forge::git::output;
 use crate::workplace::Settings;
+
+const HOME: &str = "home";
 
 const SETUP_TIME: Duration = Duration::from_secs(30 * 60);
 
@@ -65,7 +68,7 @@ impl<'a> Workbench<'a> {
     async fn prepare(&mut self) -> Outcome<Ending> {
         self.new_group().await?;
         self.remove_folder().await?;
-        for (variable, name) in [("HOME", "home"), ("TMPDIR", "tmp")] {
+        for (variable, name) in [("HOME", HOME), ("TMPDIR", "tmp")] {
             let folder = self.folder.join(name);
             tokio::fs::create_dir_all(&folder).await?;
             self.env.insert(variable.into(), folder.into());
@@ -134,7 +137,8 @@ impl<'a> Workbench<'a> {
     /// Once it returns, nothing runs here that an earlier command or an earlier process started.
     async fn new_group(&mut self) -> Outcome<&dyn ProcessGroup> {
         self.end_processes().await;
-        let group = self.settings.launcher.group(self.folder.clone()).await?;
+        let confinement = Confinement::check(&self.folder, &self.folder.join(HOME), &self.repo.path.join("objects"));
+        let group = self.settings.launcher.group(self.folder.clone(), confinement).await?;
         Ok(&**self.running.insert(group))
     }
 
