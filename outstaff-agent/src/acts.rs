@@ -58,16 +58,16 @@ async fn change(workplace: &Workplace, op: &Op, once: OnceKey) -> PortResult<Vec
         Op::EditTicket { ticket, edits } => {
             let tracker = workplace.tracker.as_ref().ok_or_else(|| missing("tracker"))?;
             let outcomes = tracker.edit(ticket, edits, Some(once)).await?;
-            Ok(edits.iter().zip(outcomes).map(|(edit, outcome)| format!("{ticket}: {edit} ({outcome})")).collect())
+            Ok(edits.iter().zip(outcomes).map(|(edit, outcome)| edit.report(ticket, outcome)).collect())
         }
         Op::LinkDoc { ticket, doc } => {
             workplace.knowledge.as_ref().ok_or_else(|| missing("knowledge"))?.link_ticket(doc, ticket).await?;
-            Ok(vec![format!("{ticket}: link the document {doc}")])
+            Ok(vec![format!("linked the document {doc} on {ticket}")])
         }
         Op::ChatDm { to, text } => {
             let chat = workplace.chat.as_ref().ok_or_else(|| missing("chat"))?;
             chat.post(&chat.direct(to).await?, None, text, Some(once)).await?;
-            Ok(vec![format!("write to {to}")])
+            Ok(vec![format!("wrote to {to}")])
         }
     }
 }

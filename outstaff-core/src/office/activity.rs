@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::event::EventType;
 use crate::ids::{EventId, Handle, ItemId, RunId, Subject};
 use crate::text::first_line;
+use crate::ticket::NO_NEED;
 use crate::time::Timestamp;
 use crate::work::{HandBackStatus, TranscriptEntry, WorkKind};
 
@@ -81,6 +82,7 @@ impl Doing {
             Self::Judged { r#type, echo, .. } => {
                 !echo && !matches!(r#type, AgentStarted | AgentHandedBack | PrMergeChecksPassed)
             }
+            Self::Acted { lines, error: None, .. } => !lines.iter().all(|line| line.starts_with(NO_NEED)),
             Self::Connected { .. } | Self::Step { .. } => false,
             _ => true,
         }
@@ -104,10 +106,11 @@ impl fmt::Display for Activity {
             }
             Doing::Step { person, step, .. } => match step {
                 TranscriptEntry::Said { text } => write!(f, "{person}: {}", line(text)),
-                TranscriptEntry::Called { tool, input } => write!(f, "{person} runs {tool}: {}", line(input)),
+                TranscriptEntry::Called { tool, input } => write!(f, "{person} [{tool}] {}", line(input)),
                 TranscriptEntry::Returned { ok, output } => {
                     let last = output.lines().rfind(|text| !text.trim().is_empty()).unwrap_or_default();
-                    write!(f, "{person}   {} {}", if *ok { "ok" } else { "failed" }, line(last))
+                    let said = format!("{} {}", if *ok { "✓" } else { "✗" }, line(last));
+                    write!(f, "{person}   {}", said.trim_end())
                 }
                 TranscriptEntry::Denied { rule, reason } => write!(f, "{person}   denied by {rule}: {}", line(reason)),
             },
@@ -123,7 +126,8 @@ impl fmt::Display for Activity {
                 write!(f, "{person}'s work on {subject} is set aside: {}", line(reason))
             }
             Doing::Acted { person, lines, error } => {
-                write!(f, "{person} kept the books: {}", lines.join("; "))?;
+                let done = if lines.is_empty() { "changed nothing".to_owned() } else { lines.join(", ") };
+                write!(f, "{person} {done}")?;
                 error.iter().try_for_each(|error| write!(f, " (stopped: {})", line(error)))
             }
         }

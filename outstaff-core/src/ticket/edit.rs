@@ -92,6 +92,23 @@ impl fmt::Display for TicketEdit {
     }
 }
 
+/// How the report of an edit that was not needed starts.
+pub(crate) const NO_NEED: &str = "had no need to change";
+
+impl TicketEdit {
+    /// What became of it on a ticket, as the rest of a sentence that starts with whoever made it.
+    pub fn report(&self, ticket: &TicketKey, outcome: EditOutcome) -> String {
+        match (outcome, self) {
+            (EditOutcome::Unneeded, _) => format!("{NO_NEED} {ticket} ({self})"),
+            (EditOutcome::Overtaken, _) => format!("left {ticket} as someone else had changed it (no {self})"),
+            (EditOutcome::Made, Self::Move { to, .. }) => format!("moved {ticket} to {to}"),
+            (EditOutcome::Made, Self::Assign { to: Some(login), .. }) => format!("assigned {ticket} to {login}"),
+            (EditOutcome::Made, Self::Comment(_) | Self::Note(_)) => format!("commented on {ticket}"),
+            (EditOutcome::Made, _) => format!("changed {ticket} ({self})"),
+        }
+    }
+}
+
 words! {
     /// What became of a change.
     pub enum EditOutcome {

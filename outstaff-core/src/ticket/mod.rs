@@ -5,6 +5,7 @@ mod extras;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use edit::NO_NEED;
 pub use edit::{EditOutcome, Expect, LinkKind, TicketEdit, plan_edits};
 pub use extras::{Attachment, MilestoneDetail};
 

@@ -1,0 +1,96 @@
+//! The whole path through the real Claude Code, against a scripted model.
+
+use outstaff_fixtures::model::{INPUT_TOKENS, ScriptedModel, Step};
+use outstaff_fixtures::network::{claude_cli, isolated};
+use outstaff_fixtures::site::{Site, gate};
+use serde_json::json;
+
+use crate::site;
+
+const KEY: &str = "sk-ant-made-up-for-this-test";
+
+/// Claude Code's shell starts in the agent's `work` folder.
+const TO_THE_WORKTREE: &str = r#"cd "$HOME/worktrees/shop/$OUTSTAFF_ITEM""#;
+
+fn on_claude(model: &ScriptedModel) -> Site {
+    let mut site = site();
+    site.env.insert("ANTHROPIC_API_KEY", KEY.into());
+    let runtime = json!({ "adapter": "claude", "file": null, "command": claude_cli(), "base_url": model.url() });
+    site.team(json!({ "integrations": { "runtime": runtime } }), json!([]));
+    site
+}
+
+fn hand_back(done: &str) -> [Step; 2] {
+    [Step::call("mcp__ost__handback", json!({ "status": "done", "done": done })), Step::say(done)]
+}
+
+#[test]
+#[ignore = "needs Claude Code and a network namespace"]
+fn e2e_claude_takes_a_ticket_to_a_pull_request_across_a_restart() {
+    if !isolated() {
+        return;
+    }
+    let model = ScriptedModel::start([
+        Step::bash(format!(
+            r#"{TO_THE_WORKTREE} && git switch -c feat/ACME-1 && echo hi > hi.txt && git add . && git commit -m "Say hi""#
+        )),
+        Step::bash(r#"touch "$SHARED/denied" && git push origin HEAD:main"#),
+        Step::bash(r#"./log-variables > "$SHARED/variables""#),
+        Step::bash(gate("go")),
+    ]);
+    let site = on_claude(&model);
+    site.commit("log-variables", "#!/bin/sh\nenv\n");
+    site.git(&["update-index", "--chmod=+x", "log-variables"]);
+    site.git(&["commit", "--quiet", "--message", "Make it run"]);
+    let up = site.up();
+    let key = site.file("Greet the customer", "sam");
+    site.until("the model is at work", || site.path("shared/go.reached").exists().then_some(()));
+    assert!(!site.path("shared/denied").exists(), "no part of a denied line runs");
+    assert!(model.last_request().mentions("default branch"), "the model is told why");
+    let variables = site.read("shared/variables");
+    assert!(variables.contains("OUTSTAFF_TICKET=ACME-1") && !variables.contains(KEY), "{variables}");
+    assert!(up.interrupt().success());
+
+    let before = model.requests().len();
+    model.then([
+        Step::bash(format!("{TO_THE_WORKTREE} && git push -u origin HEAD")),
+        Step::call("mcp__ost__pr_open", json!({ "title": "Say hi" })),
+    ]);
+    model.then(hand_back("The greeting is there."));
+    let _up = site.up();
+    let ticket = site.until_ticket(&key, "review", "ada");
+    assert!(model.requests()[before].mentions("echo hi > hi.txt"), "the session is resumed, with what it did before");
+    assert!(model.requests().iter().all(|request| request.header("x-api-key") == Some(KEY)));
+    assert_eq!(ticket["comments"].as_array().unwrap().last().unwrap()["body"], "The greeting is there.");
+    assert!(site.run(&["pr", "diff", "1"]).succeeded().contains("+hi"));
+
+    let runs = site.ost(&["work", "show", "w1"])["runs"].take();
+    assert_eq!(runs[0]["state"], json!({ "handed_back": "interrupted" }));
+    assert!(runs[1]["model"].as_str().unwrap().starts_with("claude-sonnet"), "{runs:#}");
+    assert_eq!(runs[1]["usage"][0]["inputTokens"], INPUT_TOKENS * (model.requests().len() - before) as u64);
+}
+
+#[test]
+#[ignore = "needs Claude Code and a network namespace"]
+fn e2e_claude_plays_the_demo() {
+    if !isolated() {
+        return;
+    }
+    let fix = r#"sed -i 's|cents - off|cents * (100 - off) / 100|' price.sh && git switch -c fix/discount && git commit -am Fix && git push -u origin HEAD"#;
+    let cap =
+        r#"sed -i 's|^off=.*|off=$(($2 > 100 ? 100 : $2))|' price.sh && git commit -am Cap && git push origin HEAD"#;
+    let model = ScriptedModel::start([
+        Step::bash(format!("{TO_THE_WORKTREE} && {fix}")),
+        Step::call("mcp__ost__pr_open", json!({ "title": "Fix it" })),
+    ]);
+    model.then(hand_back("Fixed."));
+    model.then([Step::bash(format!("{TO_THE_WORKTREE} && {cap}"))]);
+    model.then(hand_back("Capped."));
+
+    let mut site = site();
+    let path = std::env::join_paths([claude_cli().parent().unwrap(), "/usr/bin".as_ref(), "/bin".as_ref()]).unwrap();
+    site.env.extend([("PATH", path), ("ANTHROPIC_API_KEY", KEY.into()), ("ANTHROPIC_BASE_URL", model.url().into())]);
+    let told = site.run(&["demo", "--exit", "--runtime", "claude"]).succeeded();
+    assert!(told.contains("A real model") && told.contains("ACME-1 is done"), "{told}");
+    assert!(model.last_request().mentions("150% off now gives a negative price"));
+}

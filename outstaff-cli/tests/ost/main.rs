@@ -1,0 +1,19 @@
+//! The real `ost`, run as a user runs it.
+
+mod api;
+mod architecture;
+mod bad_input;
+mod crashes;
+mod demo;
+mod e2e_claude;
+mod main_loop;
+mod teamwork;
+
+use outstaff_fixtures::site::Site;
+
+const OST: &str = env!("CARGO_BIN_EXE_ost");
+
+/// A machine with a project that has no team file yet.
+fn site() -> Site {
+    Site::new(OST)
+}
