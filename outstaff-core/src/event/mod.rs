@@ -89,6 +89,7 @@ impl fmt::Display for Event {
                 write!(f, "{who} commented on {it}")
             }
             H::TicketEdited { .. } | H::PrChanged { .. } => write!(f, "{it} changed"),
+            H::TicketClosed { status, closed_by: Some(closer), .. } => write!(f, "{closer} closed {it} as {status}"),
             H::TicketClosed { status, .. } => write!(f, "{it} is {status}"),
             H::TicketUnblocked { .. } => write!(f, "nothing blocks {it} any more"),
             H::TicketBlockMaybeResolved { .. } => write!(f, "what blocked {it} may be resolved"),
@@ -110,7 +111,8 @@ impl fmt::Display for Event {
             H::ChatMessage { addressed, .. } => write!(f, "{who} wrote to {addressed}"),
             H::MailReceived { to, .. } => write!(f, "{who} sent mail to {to}"),
             H::ScheduleDue { schedule } => write!(f, "the schedule {schedule} came due"),
-            H::BoardStale { tickets } => write!(f, "tickets that look forgotten: {}", tickets.len()),
+            H::BoardStale { tickets } if tickets.len() == 1 => f.write_str("1 ticket looks forgotten"),
+            H::BoardStale { tickets } => write!(f, "{} tickets look forgotten", tickets.len()),
             H::AgentStarted { round } => write!(f, "{who} started on {it} ({})", round.kind),
             H::AgentHandedBack { ending, .. } => write!(f, "{who} handed {it} back as {}", ending.status),
             H::AgentIdle { person, .. } => write!(f, "{person} is idle, and {it} is ready"),

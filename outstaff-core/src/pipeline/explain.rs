@@ -1,12 +1,16 @@
 //! A trace in words that a newcomer can follow.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 
+use super::findings::{joined, pr_standing, standing, who};
 use super::{Decision, Fate, HandedOver, Invariant, PolicyRun, Sequel, Trace};
-use crate::event::{Actor, Happening};
-use crate::policies::{Facet, Proposal, Test};
-use crate::pull_request::CheckState;
-use crate::world::TicketRecord;
+use crate::policies::{Proposal, Requirement, Test};
+use crate::text::{first_line, printable};
+use crate::ticket::TicketEdit;
+use crate::time::Timestamp;
+
+/// Where the list of conditions that held goes on in a new line.
+const WIDTH: usize = 100;
 
 impl Trace {
     /// What happened and what was decided, on one line.
@@ -16,99 +20,98 @@ impl Trace {
         if shown.is_empty() {
             shown.extend(self.decisions.first().map(|decision| decision.what.to_string()));
         }
-        format!("{} → {}", self.event, shown.join("; "))
+        printable(&format!("{} → {}", self.event, shown.join("; "))).into_owned()
     }
 
-    fn write_policy(&self, f: &mut Formatter<'_>, run: &PolicyRun) -> fmt::Result {
-        if let Some(error) = &run.error {
-            return writeln!(f, "  ! {} failed, so it was left out: {error}", run.policy);
+    fn write_story(&self, out: &mut String) -> fmt::Result {
+        let event = &self.event;
+        // A scenario's event has no time.
+        let at = if event.at == Timestamp::default() { String::new() } else { format!(" at {}", event.at) };
+        writeln!(out, "{event}")?;
+        writeln!(out, "  Event {} ({}){at}, by {}.", event.id, event.what.event_type(), who(&event.actor))?;
+        if let Some(act) = &event.echo {
+            writeln!(out, "  It is the echo of an act ({act}): it only reports a change that the office asked for.")?;
         }
-        if let Some(unmet) = &run.unmet {
-            write!(f, "  ✗ {} needs that {unmet}", run.policy)?;
-            let found = if let Test::BuiltIn(requirement) = unmet { self.found(requirement.facet()) } else { None };
-            return found.map_or(Ok(()), |found| write!(f, ", but {found}")).and_then(|()| writeln!(f));
+        let (ticket, pr) = (self.situation.ticket.as_deref(), self.situation.pr.as_deref());
+        ticket.map(standing).into_iter().chain(pr.map(pr_standing)).try_for_each(|it| writeln!(out, "  {it}."))?;
+        if !self.policies.is_empty() {
+            writeln!(out, "\nPolicies")?;
         }
-        match run.held.as_slice() {
-            [] => writeln!(f, "  ✓ {}", run.policy)?,
-            held => writeln!(f, "  ✓ {} holds: {}", run.policy, joined(held, "; "))?,
+        self.policies.iter().try_for_each(|run| self.write_policy(out, run))?;
+        writeln!(out, "\nDecided")?;
+        self.decisions.iter().try_for_each(|decision| write_decision(out, decision))?;
+        if !self.sequels.is_empty() {
+            writeln!(out, "\nAfterwards")?;
         }
-        if let Some(remark) = &run.remark {
-            writeln!(f, "      ({remark})")?;
-        }
-        for proposed in &run.proposals {
-            write!(f, "      proposes: {}", proposed.proposal)?;
-            match &proposed.fate {
-                Fate::Kept => writeln!(f)?,
-                Fate::Merged(policy) => writeln!(f, " — merged with the same wake from {policy}")?,
-                Fate::Suppressed(policy) => writeln!(f, " — suppressed by {policy}")?,
-                Fate::Outranked(policy) => writeln!(f, " — {policy} changes the same field, and wins there")?,
-                Fate::Rejected(invariant) => writeln!(f, " — rejected: {}", invariant.in_words())?,
+        self.sequels.iter().try_for_each(|(at, sequel)| writeln!(out, "  {at}  {sequel}"))
+    }
+
+    fn write_policy(&self, out: &mut String, run: &PolicyRun) -> fmt::Result {
+        let policy = &run.policy;
+        match (&run.error, &run.unmet) {
+            (Some(error), _) => writeln!(out, "  ! {policy} failed, so it was left out: {error}"),
+            (_, Some(Test::BuiltIn(Requirement::SwitchedOn))) => {
+                writeln!(out, "  ✗ {policy} is switched off in `pipeline.policies`")
             }
+            (_, Some(unmet)) => {
+                let found = if let Test::BuiltIn(it) = unmet { self.found(it.facet()) } else { None };
+                let but = found.map(|found| format!(", but {found}")).unwrap_or_default();
+                writeln!(out, "  ✗ {policy} applies only when {unmet}{but}")
+            }
+            (None, None) => write_match(out, run),
         }
-        Ok(())
-    }
-
-    /// What the situation shows of a facet, as a clause.
-    fn found(&self, facet: Facet) -> Option<String> {
-        let world = &self.situation;
-        let ticket = world.ticket.as_deref();
-        let parent = || world.relative(ticket?.parent.as_ref()?);
-        let statuses = |of: &TicketRecord| {
-            let each: Vec<_> = world.relatives(&of.children).map(standing).collect();
-            (!each.is_empty()).then(|| each.join("; "))
-        };
-        Some(match facet {
-            Facet::Plain => return None,
-            Facet::Actor => format!("it was {}", who(&self.event.actor)),
-            Facet::Status => format!("it is {}", ticket?.status),
-            Facet::Assignee => standing(ticket?),
-            Facet::Pr => self.pr_standing()?,
-            Facet::Parent => standing(parent()?),
-            Facet::Children => statuses(ticket?)?,
-            Facet::Siblings => statuses(parent()?)?,
-            Facet::Round => match &self.event.what {
-                Happening::AgentHandedBack { round, ending } => {
-                    format!("its kind is {} and it ended as {}", round.kind, ending.status)
-                }
-                other => format!("its kind is {}", other.round()?.kind),
-            },
-        })
-    }
-
-    fn pr_standing(&self) -> Option<String> {
-        let pr = self.situation.pr.as_ref()?;
-        let draft = if pr.draft { " as a draft" } else { "" };
-        let mut words = format!("{} by {} into {} is {}{draft}", pr.id, pr.author, pr.base_ref, pr.state);
-        words.extend(CheckState::overall(&pr.checks).map(|checks| format!(", checks {checks}")));
-        for (label, logins) in [("approved", &pr.approved_by), ("changes requested", &pr.changes_requested_by)] {
-            words.extend((!logins.is_empty()).then(|| format!(", {label} by {}", joined(logins, " and "))));
-        }
-        Some(words)
     }
 }
 
-/// The whole story: the event, each policy, the decisions and what came of them.
+fn write_match(out: &mut String, run: &PolicyRun) -> fmt::Result {
+    let mut line = format!("  ✓ {} applies", run.policy);
+    for (at, test) in run.held.iter().map(Test::to_string).enumerate() {
+        line.push(if at == 0 { ':' } else { ';' });
+        if line.chars().count() + test.chars().count() >= WIDTH {
+            writeln!(out, "{}", std::mem::replace(&mut line, "   ".to_owned()))?;
+        }
+        write!(line, " {test}")?;
+    }
+    writeln!(out, "{line}")?;
+    if let Some(remark) = &run.remark {
+        writeln!(out, "    ({remark})")?;
+    }
+    run.proposals.iter().try_for_each(|proposed| {
+        writeln!(out, "      → {}", proposed.proposal)?;
+        match &proposed.fate {
+            Fate::Kept => Ok(()),
+            Fate::Merged(policy) => writeln!(out, "        merged with the same wake from {policy}"),
+            Fate::Suppressed(policy) => writeln!(out, "        suppressed by {policy}"),
+            Fate::Outranked(policy) => writeln!(out, "        overruled where {policy} sets something else"),
+            Fate::Rejected(invariant) => writeln!(out, "        rejected: {}", invariant.in_words()),
+        }
+    })
+}
+
+/// A decision, with the words that go with it.
+fn write_decision(out: &mut String, decision: &Decision) -> fmt::Result {
+    writeln!(out, "  {decision}")?;
+    match &decision.what {
+        Proposal::Wake(wake) => writeln!(out, "      instruction: {}", wake.instruction.replace('\n', "\n      ")),
+        Proposal::Act { ops, .. } => {
+            let mut edits = ops.iter().filter_map(|op| op.ticket_edits()).flat_map(|(_, edits)| edits);
+            edits.try_for_each(|edit| match edit {
+                TicketEdit::Comment(text) | TicketEdit::Note(text) => {
+                    writeln!(out, "      comment: {}", first_line(text, WIDTH))
+                }
+                _ => Ok(()),
+            })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The whole story, safe to print: the event, each policy, the decisions and what came of them.
 impl Display for Trace {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let event = &self.event;
-        writeln!(f, "{event}")?;
-        writeln!(f, "  {} {}, at {}, by {}", event.what.event_type(), event.id, event.at, who(&event.actor))?;
-        if let Some(act) = &event.echo {
-            writeln!(f, "  It only reports a change that the office asked for (act {act}).")?;
-        }
-        for state in self.situation.ticket.as_deref().map(standing).into_iter().chain(self.pr_standing()) {
-            writeln!(f, "  {state}.")?;
-        }
-        if !self.policies.is_empty() {
-            writeln!(f, "\nPolicies")?;
-        }
-        self.policies.iter().try_for_each(|run| self.write_policy(f, run))?;
-        writeln!(f, "\nDecided")?;
-        self.decisions.iter().try_for_each(|decision| writeln!(f, "  {decision}"))?;
-        if !self.sequels.is_empty() {
-            writeln!(f, "\nAfterwards")?;
-        }
-        self.sequels.iter().try_for_each(|(at, sequel)| writeln!(f, "  {at}  {sequel}"))
+        let mut story = String::new();
+        self.write_story(&mut story)?;
+        f.write_str(&printable(&story))
     }
 }
 
@@ -161,30 +164,11 @@ impl Invariant {
         match self {
             Self::NotAnAgent => "only the team's agents can be woken, or act",
             Self::OwnAction => "an agent's own action never wakes it",
-            Self::Echo => "the report of a change that the office asked for wakes nobody",
+            Self::Echo => "the echo of an act wakes nobody",
             Self::Automation => "what another program does wakes nobody",
             Self::NotBookkeeping => "an act may not rewrite a ticket or send a message",
             Self::SecondAct => "a policy has only one act for an event",
-            Self::OwnEcho => "a team's own policies do not act on the reports of each other's acts",
+            Self::OwnEcho => "a team's own policies do not act on the echoes of their own or each other's acts",
         }
     }
-}
-
-fn who(actor: &Actor) -> String {
-    match actor {
-        Actor::Office | Actor::Automation { login: None } => actor.to_string(),
-        Actor::Agent { .. } => format!("{actor}, an agent"),
-        Actor::Human { trusted: true, .. } => format!("{actor}, a trusted human"),
-        Actor::Human { trusted: false, .. } => format!("{actor}, a human who is not trusted"),
-        Actor::Automation { .. } => format!("{actor}, a program"),
-    }
-}
-
-fn standing(ticket: &TicketRecord) -> String {
-    let assignee = ticket.assignee.as_ref().map_or("nobody", |login| login.as_str());
-    format!("{} is {}, with {assignee}", ticket.key, ticket.status)
-}
-
-fn joined(parts: &[impl Display], joint: &str) -> String {
-    parts.iter().map(ToString::to_string).collect::<Vec<_>>().join(joint)
 }

@@ -1,7 +1,9 @@
 //! The event pipeline: puts an event before the team's policies, and decides on what they propose.
 
 mod aggregate;
+mod conflicts;
 mod explain;
+mod findings;
 mod trace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,10 +13,10 @@ use serde::Serialize;
 
 pub use trace::{Decision, Fate, HandedOver, Invariant, PolicyRun, Proposed, Sequel, Trace};
 
-use crate::event::{Actor, Event, EventType};
+use crate::event::{Event, EventType, Happening};
 use crate::failure::Failure;
 use crate::ids::{PolicyId, RoleId};
-use crate::policies::{BUILT_IN, Case, Policy, Proposal};
+use crate::policies::{BUILT_IN, Case, Policy, Proposal, Requirement, Test};
 use crate::team::{Action, PolicyOverride, StockRole, Team, Who};
 use crate::world::Situation;
 
@@ -23,7 +25,7 @@ use crate::world::Situation;
 pub struct Pipeline {
     team: Arc<Team>,
     policies: Vec<Seated>,
-    /// For each type of event, the indexes of the enabled policies that listen to it.
+    /// For each type of event, the indexes of the policies that listen to it.
     listeners: Vec<Vec<usize>>,
 }
 
@@ -77,7 +79,7 @@ impl Pipeline {
     fn seat(&mut self, policy: Arc<dyn Policy>) {
         let id = policy.id();
         let changes = self.team.pipeline.policies.get(&id).cloned().unwrap_or_default();
-        for &event in EventType::ALL.iter().filter(|event| changes.enabled && policy.events().contains(event)) {
+        for &event in EventType::ALL.iter().filter(|event| policy.events().contains(event)) {
             self.listeners[event as usize].push(self.policies.len());
         }
         self.policies.push(Seated { id, policy, changes });
@@ -127,12 +129,14 @@ impl Pipeline {
     /// Judges an event against the situation that it met.
     pub fn judge(&self, event: Event, situation: Situation) -> Trace {
         let mut policies = Vec::new();
-        let decisions = if event.actor.is_untrusted() || event.what.closed_by().is_some_and(Actor::is_untrusted) {
-            vec![Decision::new(Proposal::Drop { reason: "it comes from someone who is not trusted".into() }, None)]
+        let stranger = [Some(&event.actor), event.what.closed_by()].into_iter().flatten().find(|it| it.is_untrusted());
+        let decisions = if let Some(stranger) = stranger {
+            vec![Decision::new(Proposal::Drop { reason: format!("{stranger} is an untrusted human").into() }, None)]
         } else {
             let listeners = &self.listeners[event.what.event_type() as usize];
             policies.extend(listeners.iter().map(|&at| self.run(&self.policies[at], &event, &situation)));
-            aggregate::aggregate(&self.team, &event, &mut policies, |at| self.policies[listeners[at]].policy.priority())
+            let priority = |at: usize| self.policies[listeners[at]].policy.priority();
+            aggregate::aggregate(&self.team, &event, self.echoes_an_own_act(&event), &mut policies, priority)
         };
         Trace { event, situation, policies, decisions, sequels: Vec::new() }
     }
@@ -141,6 +145,11 @@ impl Pipeline {
     pub fn replay(&self, recorded: &Trace) -> Option<Trace> {
         let mut event = recorded.event.clone();
         event.actor.reconsider(&self.team);
+        if let Happening::TicketClosed { closed_by, .. } | Happening::TicketUnblocked { closed_by, .. } =
+            &mut event.what
+        {
+            closed_by.iter_mut().for_each(|closer| closer.reconsider(&self.team));
+        }
         let again = self.judge(event, recorded.situation.clone());
         let doings = |trace: &Trace| -> Vec<Proposal> {
             let all = trace.decisions.iter().map(|decision| decision.what.clone());
@@ -149,7 +158,19 @@ impl Pipeline {
         (doings(&again) != doings(recorded)).then_some(again)
     }
 
+    /// Whether the event reports the act of a policy that is not built in.
+    fn echoes_an_own_act(&self, event: &Event) -> bool {
+        let made = |own: &Seated, act: &str| act.strip_suffix(own.id.as_str()).is_some_and(|rest| rest.ends_with(':'));
+        event.echo.as_ref().is_some_and(|act| self.policies[BUILT_IN.len()..].iter().any(|own| made(own, act.as_str())))
+    }
+
     fn run(&self, seated: &Seated, event: &Event, situation: &Situation) -> PolicyRun {
+        if !seated.changes.enabled {
+            return PolicyRun {
+                unmet: Some(Test::BuiltIn(Requirement::SwitchedOn)),
+                ..PolicyRun::of(seated.id.clone())
+            };
+        }
         let mut case = Case::new(&self.team, event, situation, PolicyRun::of(seated.id.clone()));
         let held = catch_unwind(AssertUnwindSafe(|| {
             seated.policy.judge(&mut case)?;

@@ -85,11 +85,11 @@ impl From<Proposal> for Proposed {
 pub enum Fate {
     /// It stands.
     Kept,
-    /// This earlier policy proposed the same wake.
+    /// This earlier policy proposed the same wake, which now has both instructions.
     Merged(PolicyId),
     /// This policy suppressed it.
     Suppressed(PolicyId),
-    /// This policy's act changes the same field, and wins. What else the act does still happens.
+    /// This policy's act sets a ticket's status or assignee otherwise, and wins. The rest of the proposal stands.
     Outranked(PolicyId),
     /// It breaks a rule that no policy may.
     Rejected(Invariant),

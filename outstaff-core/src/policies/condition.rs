@@ -2,9 +2,10 @@
 
 use super::{Case, Held};
 use crate::event::{Actor, Happening};
-use crate::ids::Login;
+use crate::ids::{Label, Login};
 use crate::pull_request::CheckState;
 use crate::team::{ActorKind, AssigneeKind, Condition, Fact, Member, System};
+use crate::ticket::Ticket;
 
 impl Case<'_> {
     /// States a condition from the team file. Each part of an `all` is a line of its own on the trace.
@@ -41,12 +42,9 @@ impl Case<'_> {
                 None if ticket?.assignee.is_some() => AssigneeKind::Human,
                 None => AssigneeKind::None,
             }),
-            Fact::AssigneeRole(roles) => roles.contains(&self.assigned_agent(ticket?)?.role),
+            Fact::AssigneeRole(roles) => self.assigned_agent(ticket?)?.roles().any(|role| roles.contains(role)),
             Fact::TicketStatus(statuses) => statuses.contains(&ticket?.status),
-            Fact::HasLabel(wanted) => {
-                let is_wanted = |label: &str| wanted.iter().any(|w| w.as_str().to_lowercase() == label.to_lowercase());
-                ticket?.labels.iter().any(|label| is_wanted(label.as_str()))
-            }
+            Fact::HasLabel(wanted) => wanted.iter().any(|label| ticket.is_some_and(|it| label_on(it, label).is_some())),
             Fact::Priority(priorities) => priorities.contains(&ticket?.priority?),
             Fact::MovedFrom(statuses) => statuses.contains(moved?.0),
             Fact::MovedTo(statuses) => statuses.contains(moved?.1),
@@ -92,15 +90,13 @@ impl Case<'_> {
     }
 }
 
-fn goes_by(member: Member<'_>, names: &[Login]) -> bool {
-    names_of(member).any(|known| names.contains(&known))
+/// A label as the ticket spells it, if it has that label in any case.
+pub(super) fn label_on<'a>(ticket: &'a Ticket, label: &Label) -> Option<&'a Label> {
+    ticket.labels.iter().find(|own| own.as_str().to_lowercase() == label.as_str().to_lowercase())
 }
 
-/// All that someone may be called in a file: their accounts, their address, their handle and their name.
-pub(crate) fn names_of(member: Member<'_>) -> impl Iterator<Item = Login> {
-    let handle = if let Member::Agent(person) = member { Some(person.handle.as_str()) } else { None };
-    let logins = System::ALL.iter().filter_map(move |&system| member.identities().on(system)).map(Login::as_str);
-    logins.chain(member.identities().email.as_deref()).chain(handle).chain([member.name()]).map(Login::new)
+fn goes_by(member: Member<'_>, names: &[Login]) -> bool {
+    names.iter().any(|name| member.goes_by(name.as_str()))
 }
 
 fn kind_of(actor: &Actor) -> ActorKind {

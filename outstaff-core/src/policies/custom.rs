@@ -1,5 +1,6 @@
 //! The policies that a team writes in `policies.custom`.
 
+use super::condition::label_on;
 use super::{Case, Edits, Held, Policy, Proposal};
 use crate::event::EventType;
 use crate::ids::{Login, PolicyId};
@@ -71,8 +72,9 @@ fn propose_act(case: &mut Case<'_>, act: &ActAction, reason: &str) -> Result<(),
     if let Some(who) = &act.assign {
         edits = edits.assign(Some(&tracker_login(case, who).ok_or_else(|| format!("`{who}` is nobody here"))?));
     }
-    let added = act.add_label.iter().filter(|label| !ticket.labels.contains(label)).cloned().map(TicketEdit::AddLabel);
-    let removed = act.remove_label.iter().filter(|label| ticket.labels.contains(label)).cloned();
+    let added =
+        act.add_label.iter().filter(|label| label_on(ticket, label).is_none()).cloned().map(TicketEdit::AddLabel);
+    let removed = act.remove_label.iter().filter_map(|label| label_on(ticket, label)).cloned();
     let comment = act.comment.as_ref().map(|text| TicketEdit::Note(case.fill(text, &by.handle, reason)));
     case.act(by, [added.chain(removed.map(TicketEdit::RemoveLabel)).chain(comment).fold(edits, Edits::with)]);
     Ok(())
@@ -90,7 +92,7 @@ fn agent<'a>(case: &Case<'a>, who: &Who) -> Result<&'a Person, String> {
         Who::Role(role) => case.least_busy(case.team.with_role(role)),
         Who::Handle(handle) => case.team.person(handle),
     };
-    found.ok_or_else(|| format!("`{who}` is no agent here"))
+    found.ok_or_else(|| format!("`{who}` is not an agent here"))
 }
 
 fn tracker_login(case: &Case<'_>, who: &Who) -> Option<Login> {

@@ -1,5 +1,6 @@
 //! What the start and the end of a round do to its ticket.
 
+use super::tickets::assignment_stands;
 use super::{Case, Edits, Held, Proposal, Requirement as R};
 use crate::event::{Ending, Happening, Round};
 use crate::ids::{Login, Subject};
@@ -39,7 +40,7 @@ pub(super) fn hand_back_done(case: &mut Case<'_>) -> Held {
     if !handed_over(case, back, requester) {
         let tickets = for_review(case, back, requester);
         if tickets.is_empty() {
-            case.drop(format!("{} stays active while its sub-tickets are being worked on", back.ticket.key));
+            case.drop(format!("{} stays as it is while a sub-ticket or a draft of it is unfinished", back.ticket.key));
             return Ok(());
         }
         let edits = tickets.into_iter().map(|ticket| {
@@ -61,7 +62,8 @@ pub(super) fn hand_back_silent_restores(case: &mut Case<'_>) -> Held {
         case.run.remark = Some(format!("the ticket only waits on {}", waits.join(", ")).into());
     }
     let mut edits = Edits::of(ticket);
-    if let Some(before) = &ending.before {
+    let start_took = |found: Status| !found.is_closed() && (found != Status::Backlog || round.from_chat);
+    if let Some(before) = ending.before.as_ref().filter(|before| start_took(before.status)) {
         if ticket.status == Status::Active && before.status != Status::Unmapped {
             edits = edits.move_to(before.status);
         }
@@ -113,11 +115,13 @@ pub(super) fn notify_human_on_handoff(case: &mut Case<'_>) -> Held {
         (back.agent, human, tickets.iter().map(|ticket| ticket.key.clone()).collect())
     } else if let Some(pr) = &case.world.pr {
         let author = case.find(R::PrByAgent, case.author())?;
+        case.require(R::PrOpen, pr.is_open())?;
         case.require(R::PrNotDraft, !pr.draft)?;
         (author, case.recipient(ticket), own)
     } else {
         let agent = case.find(R::ByAgent, case.acting_agent())?;
         case.require(R::NotAnEcho, case.event.echo.is_none())?;
+        assignment_stands(case, ticket)?;
         case.require(R::TicketHandedBack, matches!(ticket.status, Status::Review | Status::Blocked))?;
         (agent, ticket.assignee.as_ref(), own)
     };

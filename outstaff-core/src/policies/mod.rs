@@ -20,10 +20,10 @@ mod tickets;
 mod variables;
 
 pub use case::{Case, Held, Unmet};
-pub(crate) use condition::names_of;
 pub use edits::Edits;
 pub use proposal::{Proposal, Wake};
-pub use requirement::{Facet, Requirement, Test};
+pub(crate) use requirement::Facet;
+pub use requirement::{Requirement, Test};
 pub(crate) use reviews::MERGED_FEEDBACK;
 
 use crate::event::EventType;
@@ -31,7 +31,7 @@ use crate::ids::PolicyId;
 
 /// Decides what should follow from some types of event. It must be pure: the same case gives the same proposals.
 pub trait Policy: Send + Sync {
-    /// Its name in traces and in `pipeline.policies`.
+    /// Its name in traces.
     fn id(&self) -> PolicyId;
 
     /// What it does, in a sentence.

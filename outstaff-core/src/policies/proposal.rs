@@ -43,11 +43,12 @@ pub struct Wake {
 
 impl fmt::Display for Proposal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let on = |op: &Op| if matches!(op, Op::ChatDm { .. }) { "" } else { "on " };
         match self {
             Self::Wake(wake) => write!(f, "wake {} on {} ({})", wake.person, wake.subject, wake.kind),
             Self::Act { by, ops } => {
-                let ops: Vec<_> = ops.iter().map(ToString::to_string).collect();
-                write!(f, "as {by}: {}", ops.join("; "))
+                let ops: Vec<_> = ops.iter().map(|op| format!("{}{op}", on(op))).collect();
+                write!(f, "as {by}, {}", ops.join("; "))
             }
             Self::Notify { by, human, tickets, .. } => {
                 let tickets: Vec<_> = tickets.iter().map(TicketKey::as_str).collect();
@@ -57,7 +58,7 @@ impl fmt::Display for Proposal {
             Self::Stop { ticket, except: Some(spared) } => write!(f, "stop all work on {ticket} but {spared}'s"),
             Self::Suppress { person, kind } => {
                 write!(f, "keep {} from being woken", person.as_ref().map_or("everyone", Handle::as_str))?;
-                kind.map_or(Ok(()), |kind| write!(f, " as {kind}"))
+                kind.map_or(Ok(()), |kind| write!(f, " for a round of kind {kind}"))
             }
             Self::Drop { reason } => write!(f, "do nothing: {reason}"),
         }

@@ -1,5 +1,6 @@
 //! A ticket is assigned, moved or closed, or waits for its idle agent.
 
+use super::condition::label_on;
 use super::{Case, Edits, Held, Proposal, Requirement as R, subtickets};
 use crate::event::{Actor, Happening};
 use crate::ids::Subject;
@@ -12,8 +13,7 @@ pub(super) const DO_THE_TICKET: &str = "This ticket is yours. Do what it asks, a
 pub(super) fn assigned_to_assignee(case: &mut Case<'_>) -> Held {
     let (ticket, event) = (case.ticket()?, case.event);
     let agent = case.find(R::WithAgent, case.assigned_agent(ticket))?;
-    let superseded = matches!(&event.what, Happening::TicketAssigned { to, .. } if *to != ticket.assignee);
-    case.require(R::StillWithThem, !superseded)?;
+    assignment_stands(case, ticket)?;
     case.require(R::NotByAssignee, !event.actor.is(&agent.handle))?;
     case.require(R::ByHumanOrAgent, !event.actor.is_automation())?;
     case.require(R::TicketOpen, !ticket.status.is_closed())?;
@@ -22,6 +22,12 @@ pub(super) fn assigned_to_assignee(case: &mut Case<'_>) -> Held {
     case.require(R::NoOpenBlocker, !(ticket.status == Status::Blocked && open_blocker))?;
     case.wake(&agent.handle, WorkKind::Assigned, DO_THE_TICKET);
     Ok(())
+}
+
+/// An assignment that another has followed is left to the later one's event.
+pub(super) fn assignment_stands(case: &mut Case<'_>, ticket: &TicketRecord) -> Held {
+    let Happening::TicketAssigned { to, .. } = &case.event.what else { return Ok(()) };
+    case.require(R::StillWithThem, *to == ticket.assignee)
 }
 
 pub(super) fn moved_active_to_assignee(case: &mut Case<'_>) -> Held {
@@ -34,8 +40,7 @@ pub(super) fn moved_active_to_assignee(case: &mut Case<'_>) -> Held {
 pub(super) fn moved_active_to_last_worker(case: &mut Case<'_>) -> Held {
     let ticket = made_active_by_a_human(case)?;
     case.require(R::WithHuman, case.is_with_a_human(ticket))?;
-    let needs_human = case.team.workflow.needs_human_label.as_str();
-    case.require(R::NoNeedsHumanLabel, !ticket.labels.iter().any(|l| l.as_str().eq_ignore_ascii_case(needs_human)))?;
+    case.require(R::NoNeedsHumanLabel, label_on(ticket, &case.team.workflow.needs_human_label).is_none())?;
     let agent = case.find(R::HasLastWorker, case.last_worker(ticket))?;
     case.act(agent, [Edits::of(ticket).give_to(agent)]);
     case.wake(
@@ -80,8 +85,10 @@ pub(super) fn idle_pulls_next(case: &mut Case<'_>) -> Held {
     case.require(R::TicketReady, ticket.status == Status::Ready)?;
     let agent = case.find(R::WithThatAgent, case.assigned_agent(ticket).filter(|agent| agent.handle == *person))?;
     case.require(R::Pullable, ticket.pullable)?;
+    // A round on someone else's parent would take it from them.
     let own_parent = subtickets::parent_of(case, ticket)
-        .filter(|parent| !parent.status.is_closed() && case.assigned_agent(parent) == Some(agent));
+        .filter(|parent| !parent.status.is_closed())
+        .filter(|parent| parent.assignee.is_none() || case.agent_of(parent) == Some(agent));
     match own_parent {
         // The agent planned the order of the pieces when it split the parent.
         Some(parent) => {

@@ -4,31 +4,33 @@ use std::collections::HashSet;
 
 use crate::event::Actor;
 use crate::ids::{Handle, Login};
-use crate::policies::names_of;
+use crate::pipeline::Pipeline;
 use crate::team::{Member, System, Team};
 use crate::yaml::{Spot, quoted, suggest};
 
 pub(super) struct Cast<'a> {
+    pub pipeline: &'a Pipeline,
     pub team: &'a Team,
     /// The humans whom their permissions make trusted, on a team that lists none.
     trusted: HashSet<Login>,
 }
 
 impl<'a> Cast<'a> {
-    pub(super) fn new(team: &'a Team, trusted: Vec<Login>, at: Spot<'_>) -> Self {
+    pub(super) fn new(pipeline: &'a Pipeline, trusted: Vec<Login>, at: Spot<'_>) -> Self {
+        let team = pipeline.team();
         if team.humans.is_some() && !trusted.is_empty() {
             at.error("scenario.unused_key", || {
                 "`trusted` is for a team file without `humans`; this one trusts only those that it lists there".into()
             });
         }
-        Self { team, trusted: trusted.into_iter().collect() }
+        Self { pipeline, team, trusted: trusted.into_iter().collect() }
     }
 
     pub(super) fn member(&self, name: &Login) -> Option<Member<'a>> {
         let agents = self.team.people.iter().map(Member::Agent);
         let mut everyone = self.team.humans().iter().map(Member::Human).chain(agents);
         let by_handle = self.team.person(&Handle::new(name.as_str().to_ascii_lowercase())).map(Member::Agent);
-        by_handle.or_else(|| everyone.find(|&member| names_of(member).any(|known| known == *name)))
+        by_handle.or_else(|| everyone.find(|member| member.goes_by(name.as_str())))
     }
 
     /// Someone who acts in a system.

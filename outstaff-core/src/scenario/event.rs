@@ -7,7 +7,7 @@ use super::keys::EventKeys;
 use super::world::{Stage, check};
 use crate::UnknownWord;
 use crate::event::{Actor, Ending, Event, EventType as E, Happening as H, Round, Staleness};
-use crate::ids::{Handle, ItemId, Login, PrId, Subject, TicketKey};
+use crate::ids::{ActId, Handle, ItemId, Login, PrId, Subject, TicketKey};
 use crate::pull_request::{CheckState, InlineComment, Place, ReviewState};
 use crate::team::System;
 use crate::ticket::{Standing, Status};
@@ -84,11 +84,7 @@ pub(super) fn build(cast: &Cast<'_>, stage: &Stage, keys: &EventKeys, at: Spot<'
         _ if what.subject().pr().is_some() => reading.actor(System::Vcs),
         _ => reading.actor(System::Tracker),
     };
-    let echo = keys.echo.as_deref().and_then(|word| match switch(word) {
-        Some(echoes) => echoes.then(|| "earlier".into()),
-        None => Some(format!("earlier:{word}").into()),
-    });
-    Some(Event { id: "scenario".into(), at: Timestamp::default(), actor, echo, what })
+    Some(Event { id: "scenario".into(), at: Timestamp::default(), actor, echo: reading.echo(), what })
 }
 
 struct Reading<'a> {
@@ -183,6 +179,21 @@ impl Reading<'_> {
 
     fn actor(&self, system: System) -> Actor {
         self.keys.actor.as_ref().map_or(Actor::Office, |name| self.cast.actor(name, system))
+    }
+
+    fn echo(&self) -> Option<ActId> {
+        let word = self.keys.echo.as_deref()?;
+        if let Some(echoes) = switch(word) {
+            return echoes.then(|| "earlier".into());
+        }
+        let policies = self.cast.pipeline.policies();
+        let ids = || policies.iter().map(|policy| policy.id.as_str());
+        if ids().all(|id| id != word) {
+            self.at.key("echo").error("schema.invalid_value", || {
+                format!("`echo` is `true`, or the policy whose act it echoes; {}", suggest(word, ids()))
+            });
+        }
+        Some(format!("earlier:{word}").into())
     }
 
     fn assigned_to(&self) -> Option<Login> {

@@ -26,7 +26,7 @@ pub struct Outcome {
 pub fn run(pipeline: &Pipeline, source: &str) -> Result<Outcome, Vec<Problem>> {
     let (read, problems) = yaml::read_and_check(source, |mut file: File, root| {
         let (world_at, event_at) = (root.key("world"), root.key("event"));
-        let cast = Cast::new(pipeline.team(), std::mem::take(&mut file.world.trusted), world_at.key("trusted"));
+        let cast = Cast::new(pipeline, std::mem::take(&mut file.world.trusted), world_at.key("trusted"));
         let expected = file.expect.take().map(|entries| expect::read(&cast, entries, root.key("expect")));
         // Without its type nothing can be said of the event's other keys.
         if event_at.key("type").is_sound() {

@@ -70,6 +70,15 @@ impl<'a> Member<'a> {
             Self::Human(human) => &human.identities,
         }
     }
+
+    /// Whether this is their handle, their name, their address or one of their accounts, in any case.
+    pub(crate) fn goes_by(self, name: &str) -> bool {
+        let (identities, name) = (self.identities(), name.to_lowercase());
+        let handle = if let Self::Agent(person) = self { Some(person.handle.as_str()) } else { None };
+        let accounts = System::ALL.iter().filter_map(|&system| identities.on(system)).map(Login::as_str);
+        let mut known = accounts.chain(identities.email.as_deref()).chain(handle).chain([self.name()]);
+        known.any(|known| known.to_lowercase() == name)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

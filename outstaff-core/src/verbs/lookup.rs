@@ -16,7 +16,7 @@ pub fn assignee(team: &Team, caller: Member<'_>, who: &str) -> Result<Option<Log
             let members = || team.people.iter().map(Member::Agent).chain(team.humans().iter().map(Member::Human));
             let by_handle = team.person(&name.into()).map(Member::Agent);
             let by_account = || team.member(System::Tracker, &who.into());
-            by_handle.or_else(by_account).or_else(|| members().find(|&member| answers_to(member, name))).ok_or_else(
+            by_handle.or_else(by_account).or_else(|| members().find(|member| member.goes_by(name))).ok_or_else(
                 || {
                     let names = members().map(|member| match member {
                         Member::Agent(person) => person.handle.as_str(),
@@ -45,20 +45,11 @@ pub fn human(team: &Team, identity: Option<&str>) -> Result<usize, Failure> {
             Err(Failure::new("person.unknown", "The team file lists no human to act as. Add yourself to `humans`."))
         }
         None => Ok(0),
-        Some(who) => {
-            let name = who.to_lowercase();
-            humans.iter().position(|human| answers_to(Member::Human(human), &name)).ok_or_else(|| {
-                let cause = format!("None of the team's humans is called {}.", typed(who));
-                unknown_person(cause, who, humans.iter().map(short_name))
-            })
-        }
+        Some(who) => humans.iter().position(|human| Member::Human(human).goes_by(who)).ok_or_else(|| {
+            let cause = format!("None of the team's humans is called {}.", typed(who));
+            unknown_person(cause, who, humans.iter().map(short_name))
+        }),
     }
-}
-
-fn answers_to(member: Member<'_>, lowercase_name: &str) -> bool {
-    let identities = member.identities();
-    let accounts = System::ALL.iter().filter_map(|&system| identities.on(system)).map(Login::as_str);
-    accounts.chain(identities.email.as_deref()).chain([member.name()]).any(|name| name.to_lowercase() == lowercase_name)
 }
 
 fn short_name(human: &Human) -> &str {
