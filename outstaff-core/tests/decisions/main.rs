@@ -1,5 +1,8 @@
 //! The core's decisions, through its public interface.
 
 mod permissions;
+mod pipeline;
+mod policies;
 mod rounds;
+mod scenarios;
 mod team;

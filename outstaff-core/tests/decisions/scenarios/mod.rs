@@ -1,0 +1,5 @@
+//! The scenario format.
+
+mod expectations;
+mod faults;
+mod reading;
