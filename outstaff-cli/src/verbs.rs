@@ -61,7 +61,7 @@ fn argument(option: &VerbOption) -> Arg {
         arg = arg.value_name(option.name.to_uppercase());
     }
     match option.kind {
-        OptionKind::Text => arg.allow_hyphen_values(PROSE.contains(&option.name)),
+        OptionKind::Text | OptionKind::File => arg.allow_hyphen_values(PROSE.contains(&option.name)),
         OptionKind::Texts => arg.action(ArgAction::Append),
         OptionKind::Number => arg.value_parser(value_parser!(u64)),
         OptionKind::Switch => arg.action(ArgAction::SetTrue),
@@ -79,7 +79,9 @@ pub(crate) fn call_in(root: &ArgMatches) -> Option<VerbCall> {
     let verb = ALL.iter().find(|verb| verb.words == words)?;
     let value = |VerbOption { name, kind, .. }: &VerbOption| -> Option<Value> {
         Some(match kind {
-            OptionKind::Text | OptionKind::OneOf(_) => matches.get_one::<String>(name)?.as_str().into(),
+            OptionKind::Text | OptionKind::File | OptionKind::OneOf(_) => {
+                matches.get_one::<String>(name)?.as_str().into()
+            }
             OptionKind::Texts => matches.get_many::<String>(name)?.map(String::as_str).collect(),
             OptionKind::Number => (*matches.get_one::<u64>(name)?).into(),
             OptionKind::Switch => matches.get_flag(name).then_some(true)?.into(),

@@ -73,8 +73,11 @@ impl Host {
 
     /// Runs a verb for a caller in the directory `cwd`.
     pub(crate) async fn verb(&self, name: &str, options: Value, cwd: Option<&Path>) -> Result<Answer, Failure> {
-        self.may_call(verbs::find(name)?)?;
-        Caller::in_round(self, cwd).run(Verb::parse(name, options)?).await
+        let spec = verbs::find(name)?;
+        self.may_call(spec)?;
+        let mut verb = Verb::parse(name, options)?;
+        verb.keep_within(&self.desk.team, spec);
+        Caller::in_round(self, cwd).run(verb).await
     }
 
     /// Answers a request in git's credential protocol; with nothing, unless it is for a granted repository.

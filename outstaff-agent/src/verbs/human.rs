@@ -8,20 +8,22 @@ use outstaff_ports::{Acting, AdapterContext, Registry, VerbRunner, Workplace};
 use tokio::sync::OnceCell;
 
 use super::Caller;
+use super::filing::RecentTitles;
 
 /// Runs verbs as one of the team's humans.
 pub struct HumanVerbs {
     registry: Registry,
-    context: AdapterContext,
+    pub(super) context: AdapterContext,
     /// Each human's ports, made when they first act.
     workplaces: Vec<OnceCell<Workplace>>,
+    pub(super) titles: RecentTitles,
 }
 
 impl HumanVerbs {
     /// Runs verbs through these adapters. Whoever acts in `context` is replaced by the human of each call.
     pub fn new(registry: Registry, context: AdapterContext) -> Self {
         let workplaces = context.team.humans().iter().map(|_| OnceCell::new()).collect();
-        Self { registry, context, workplaces }
+        Self { registry, context, workplaces, titles: RecentTitles::default() }
     }
 }
 
@@ -32,6 +34,15 @@ impl VerbRunner for HumanVerbs {
         let index = lookup::human(team, acting_as.as_deref())?;
         let make = || async { self.registry.workplace(&self.context.acting_as(Acting::Human(index))).await };
         let workplace = self.workplaces[index].get_or_try_init(make).await?;
-        Caller { team, member: Member::Human(&team.humans()[index]), workplace, round: None, cwd: None }.run(verb).await
+        Caller {
+            team,
+            member: Member::Human(&team.humans()[index]),
+            workplace,
+            round: None,
+            cwd: None,
+            humans: Some(self),
+        }
+        .run(verb)
+        .await
     }
 }

@@ -1,8 +1,13 @@
 //! The one executor of the verbs, for agents and humans alike.
 
+mod checks;
+mod docs;
+mod filing;
 mod human;
+mod milestones;
 mod opening;
 mod pull_requests;
+mod reviews;
 mod tickets;
 
 use std::path::Path;
@@ -27,6 +32,8 @@ pub(crate) struct Caller<'a> {
     round: Option<&'a Host>,
     /// Where a command in a round was run.
     cwd: Option<&'a Path>,
+    /// What the humans' calls share.
+    humans: Option<&'a HumanVerbs>,
 }
 
 impl<'a> Caller<'a> {
@@ -38,6 +45,7 @@ impl<'a> Caller<'a> {
             workplace: &desk.workplace,
             round: Some(round),
             cwd,
+            humans: None,
         }
     }
 
@@ -51,6 +59,11 @@ impl<'a> Caller<'a> {
             Verb::TicketComment(options) => self.ticket_comment(options).await,
             Verb::TicketAssign(options) => self.ticket_assign(options).await,
             Verb::TicketMove(options) => self.ticket_move(options).await,
+            Verb::TicketUpdate(options) => self.ticket_edit(options).await,
+            Verb::TicketParent(options) => self.ticket_parent(options).await,
+            Verb::TicketLink(options) => self.ticket_link(options).await,
+            Verb::TicketAttach(options) => self.ticket_attach(options).await,
+            Verb::TicketAttachment(options) => self.ticket_attachment(options).await,
             Verb::PrOpen(options) => self.pr_open(options).await,
             Verb::PrList(options) => self.pr_list(options).await,
             Verb::PrStatus(options) => self.pr_status(options).await,
@@ -60,6 +73,24 @@ impl<'a> Caller<'a> {
             Verb::PrComment(options) => self.pr_comment(options).await,
             Verb::PrReview(options) => self.pr_review(options).await,
             Verb::PrMerge(options) => self.pr_merge(options).await,
+            Verb::PrUpdate(options) => self.pr_update(options).await,
+            Verb::PrReady(options) => self.pr_ready(options).await,
+            Verb::PrClose(options) => self.pr_close(options).await,
+            Verb::PrChecks(options) => self.pr_checks(options).await,
+            Verb::PrReply(options) => self.pr_reply(options).await,
+            Verb::PrResolve(options) => self.pr_resolve(options).await,
+            Verb::CiLog(options) => self.ci_log(options).await,
+            Verb::DocSearch(options) => self.doc_search(options).await,
+            Verb::DocShow(options) => self.doc_show(options).await,
+            Verb::DocCreate(options) => self.doc_create(options).await,
+            Verb::DocUpdate(options) => self.doc_update(options).await,
+            Verb::DocComments(options) => self.doc_comments(options).await,
+            Verb::DocComment(options) => self.doc_comment(options).await,
+            Verb::DocReply(options) => self.doc_reply(options).await,
+            Verb::MilestoneList(options) => self.milestone_list(options).await,
+            Verb::MilestoneShow(options) => self.milestone_show(options).await,
+            Verb::MilestoneCreate(options) => self.milestone_create(options).await,
+            Verb::MilestoneClose(options) => self.milestone_close(options).await,
             Verb::Handback(options) => self.handback(options),
         }
     }
@@ -88,6 +119,12 @@ impl<'a> Caller<'a> {
         }
     }
 
+    /// Takes note of a result to review, and tells the office of it.
+    fn produced(&self, subject: Subject) {
+        self.record(|deeds| deeds.results.push(subject.clone()));
+        self.created(subject);
+    }
+
     /// Tells the office what a round made.
     fn created(&self, subject: Subject) {
         if let Some(round) = self.round {
@@ -99,4 +136,18 @@ impl<'a> Caller<'a> {
 /// A port's answer, with our own words for a thing that does not exist.
 fn found<T>(answer: PortResult<T>, missing: impl FnOnce() -> Failure) -> Result<T, Failure> {
     answer.map_err(|error| if matches!(error, PortError::NotFound(_)) { missing() } else { error.into() })
+}
+
+/// A port's answer, or nothing if its service does not keep such things.
+fn if_kept<T: Default>(answer: PortResult<T>) -> PortResult<T> {
+    if matches!(answer, Err(PortError::Unsupported(_))) { Ok(T::default()) } else { answer }
+}
+
+/// A number from an option, or the most that the type holds.
+fn count(number: u64) -> usize {
+    u32::try_from(number).unwrap_or(u32::MAX) as usize
+}
+
+fn nothing_to_change(options: &str) -> Failure {
+    Failure::new("option.missing", format!("There is nothing to change. Give {options}."))
 }

@@ -33,8 +33,7 @@ impl Caller<'_> {
         };
 
         let pr = vcs.open(&repo.name, &proposal.pr).await?;
-        self.record(|deeds| deeds.results.push(Subject::Pr(pr.id.clone())));
-        self.created(Subject::Pr(pr.id.clone()));
+        self.produced(Subject::Pr(pr.id.clone()));
         if let Some(ticket) = &ticket
             && let Err(error) = self.link(ticket, &pr).await
         {

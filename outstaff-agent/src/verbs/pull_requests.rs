@@ -1,16 +1,15 @@
-//! `ost pr`, apart from `open`.
+//! `ost pr`: reading a pull request, and changing one that is open.
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{PrId, RepoName, Subject, TicketKey};
-use outstaff_core::pull_request::{LinkedBy, NewReview, PrState, PullRequest, ReviewState, ticket_candidates};
-use outstaff_core::round::{Site, may_merge};
+use outstaff_core::pull_request::{LinkedBy, PrEdit, PrState, PullRequest, ticket_candidates};
+use outstaff_core::round::{Site, keep_ticket, may_change, may_merge};
 use outstaff_core::team::Repo;
-use outstaff_core::verbs::{
-    Answer, PrComment, PrConversation, PrDiff, PrList, PrMerge, PrReview, PrStatus, PrThreads, answers, lookup,
-};
+use outstaff_core::verbs::{Answer, PrClose, PrDiff, PrList, PrMerge, PrReady, PrStatus, PrUpdate, answers, lookup};
 use outstaff_ports::PortError;
 
-use super::{Caller, found};
+use super::{Caller, found, nothing_to_change};
+use crate::crashes::locked;
 use crate::round::Host;
 
 impl Caller<'_> {
@@ -24,8 +23,17 @@ impl Caller<'_> {
         lookup::repo(self.team, self.member, name.or(usual.as_ref().map(RepoName::as_str)))
     }
 
-    async fn pr(&self, repo: Option<String>, number: u64) -> Result<PullRequest, Failure> {
-        let id = PrId { repo: self.repo(repo.as_deref())?.name.clone(), number };
+    /// The pull request with this number, or else the round's.
+    pub(super) async fn pr(&self, repo: Option<String>, number: Option<u64>) -> Result<PullRequest, Failure> {
+        let id = match number {
+            Some(number) => PrId { repo: self.repo(repo.as_deref())?.name.clone(), number },
+            None => {
+                let id = self.round.and_then(|round| locked(&round.deeds).pr(&round.offer, repo.as_deref()));
+                let message = "Which pull request? Give its number; `ost pr list` shows them.";
+                let id = id.ok_or_else(|| Failure::new("option.missing", message))?;
+                self.repo(Some(id.repo.as_str())).map(|_| id)?
+            }
+        };
         found(self.workplace.vcs.pull_request(&id).await, || lookup::no_pr(&id))
     }
 
@@ -50,7 +58,7 @@ impl Caller<'_> {
     }
 
     /// The answer after a write, which must not turn into a failure because the tracker is away.
-    async fn changed(&self, what: &str, pr: &PullRequest) -> Answer {
+    pub(super) async fn changed(&self, what: &str, pr: &PullRequest) -> Answer {
         answers::pr_changed(what, pr, self.ticket_of(pr).await.unwrap_or_default().as_ref())
     }
 
@@ -81,42 +89,51 @@ impl Caller<'_> {
         Ok(answers::diff(&id, &self.workplace.vcs.diff(&id).await?))
     }
 
-    pub(super) async fn pr_conversation(&self, options: PrConversation) -> Result<Answer, Failure> {
-        let id = self.pr(options.repo, options.number).await?.id;
-        Ok(answers::conversation(&self.workplace.vcs.conversation(&id).await?))
+    /// A pull request that the caller may edit, ready or close.
+    async fn own_pr(&self, repo: Option<String>, number: Option<u64>) -> Result<PullRequest, Failure> {
+        let pr = self.pr(repo, number).await?;
+        self.round.map_or(Ok(()), |round| may_change(&round.desk.person, &pr)).map(|()| pr)
     }
 
-    pub(super) async fn pr_threads(&self, options: PrThreads) -> Result<Answer, Failure> {
-        let id = self.pr(options.repo, options.number).await?.id;
-        Ok(answers::threads(&self.workplace.vcs.threads(&id).await?))
+    pub(super) async fn pr_update(&self, options: PrUpdate) -> Result<Answer, Failure> {
+        let before = self.own_pr(options.repo, options.number).await?;
+        let mut after = before.clone();
+        if options.title.is_none() && options.body.is_none() && options.base.is_none() {
+            return Err(nothing_to_change("`--title`, `--body` or `--base`; a push updates the code"));
+        }
+        after.title = options.title.map_or(after.title, |title| title.trim().to_owned());
+        after.body = options.body.unwrap_or(after.body);
+        if self.round.is_some()
+            && let Some(ticket) = self.ticket_of(&before).await?
+        {
+            let named = self.ticket_of(&after).await?;
+            keep_ticket(&mut after, &ticket, named.as_ref())?;
+        }
+        let edits = [
+            (after.title != before.title).then_some(PrEdit::Retitle(after.title)),
+            (after.body != before.body).then_some(PrEdit::Describe(after.body)),
+            options.base.map(|base| PrEdit::Retarget(base.into())),
+        ];
+        let pr = self.workplace.vcs.edit(&before.id, &Vec::from_iter(edits.into_iter().flatten())).await?;
+        self.produced(Subject::Pr(before.id));
+        Ok(self.changed("Updated", &pr).await)
     }
 
-    pub(super) async fn pr_comment(&self, options: PrComment) -> Result<Answer, Failure> {
-        let (vcs, pr) = (&self.workplace.vcs, self.pr(options.repo, options.number).await?);
-        self.once(&["comment", &pr.id.to_string(), &options.body], |once| vcs.comment(&pr.id, &options.body, once))
-            .await?;
-        Ok(self.changed("Commented on", &pr).await)
+    pub(super) async fn pr_ready(&self, options: PrReady) -> Result<Answer, Failure> {
+        let id = self.own_pr(options.repo, options.number).await?.id;
+        let pr = self.workplace.vcs.edit(&id, &[PrEdit::MarkReady]).await?;
+        self.produced(Subject::Pr(id));
+        Ok(self.changed("Ready for review:", &pr).await)
     }
 
-    pub(super) async fn pr_review(&self, options: PrReview) -> Result<Answer, Failure> {
-        let (state, what) = match (options.approve, options.request_changes, &options.body) {
-            (true, true, _) => {
-                let message = "A review has one verdict. Give `--approve` or `--request-changes`, not both.";
-                return Err(Failure::new("option.invalid", message));
-            }
-            (false, false, None) => {
-                let message = "The review says nothing. Give `--approve`, `--request-changes` or `--body`.";
-                return Err(Failure::new("option.missing", message));
-            }
-            (true, false, _) => (ReviewState::Approved, "Approved"),
-            (false, true, _) => (ReviewState::ChangesRequested, "Requested changes on"),
-            (false, false, Some(_)) => (ReviewState::Commented, "Reviewed"),
-        };
-        let (vcs, pr) = (&self.workplace.vcs, self.pr(options.repo, options.number).await?);
-        let review = NewReview { state, body: options.body.unwrap_or_default(), comments: Vec::new() };
-        let content = ["review", &pr.id.to_string(), pr.head_commit.as_str(), state.as_str(), &review.body];
-        self.once(&content, |once| vcs.review(&pr.id, &review, once)).await?;
-        Ok(self.changed(what, &pr).await)
+    pub(super) async fn pr_close(&self, options: PrClose) -> Result<Answer, Failure> {
+        let id = self.own_pr(options.repo, options.number).await?.id;
+        let pr = self.workplace.vcs.edit(&id, &[PrEdit::Close]).await?;
+        self.record(|deeds| deeds.results.retain(|result| result.pr() != Some(&id)));
+        if let Some(body) = options.body {
+            self.comment_on(&id, &body).await?;
+        }
+        Ok(self.changed("Closed", &pr).await)
     }
 
     pub(super) async fn pr_merge(&self, options: PrMerge) -> Result<Answer, Failure> {

@@ -1,14 +1,15 @@
 //! `ost ticket`.
 
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::{Subject, TicketKey};
-use outstaff_core::ticket::{Expect, NewTicket, Status, Ticket, TicketEdit, TicketFilter};
+use outstaff_core::ids::TicketKey;
+use outstaff_core::ticket::{Expect, Status, Ticket, TicketEdit, TicketFilter};
 use outstaff_core::verbs::{
-    Answer, TicketAssign, TicketComment, TicketCreate, TicketList, TicketMove, TicketShow, answers, lookup,
+    Answer, TicketAssign, TicketAttach, TicketAttachment, TicketComment, TicketLink, TicketList, TicketMove,
+    TicketParent, TicketShow, TicketUpdate, answers, lookup,
 };
 use outstaff_ports::Tracker;
 
-use super::{Caller, found};
+use super::{Caller, count, found, if_kept, nothing_to_change};
 
 const COMMENTS_SHOWN: usize = 500;
 
@@ -22,48 +23,52 @@ impl Caller<'_> {
         })
     }
 
-    async fn ticket(&self, key: &str) -> Result<Ticket, Failure> {
+    pub(super) async fn ticket(&self, key: &str) -> Result<Ticket, Failure> {
         let key = TicketKey::new(key.trim());
         found(self.tracker()?.ticket(&key).await, || lookup::no_ticket(&key))
     }
 
-    pub(super) async fn ticket_create(&self, options: TicketCreate) -> Result<Answer, Failure> {
-        let assignee =
-            options.assignee.map(|who| lookup::assignee(self.team, self.member, &who)).transpose()?.flatten();
-        // What an agent files for nobody waits for a human to want it.
-        let usual = if self.round.is_some() && assignee.is_none() { Status::Backlog } else { Status::Ready };
-        let status = options.status.map_or(Ok(usual), |name| lookup::status(self.team, &name))?;
-        let body = options.body.unwrap_or_default();
-        let new = NewTicket { body, status, assignee, ..NewTicket::titled(options.title.trim()) };
-
-        let (tracker, whose) = (self.tracker()?, new.assignee.as_ref().map_or("", |login| login.as_str()));
-        let ticket = self.once(&["ticket", &new.title, &new.body, whose], |once| tracker.create(&new, once)).await?;
-        self.record(|deeds| deeds.filed.push(ticket.key.clone()));
-        self.created(Subject::Ticket(ticket.key.clone()));
-        Ok(answers::ticket_changed("Filed", &ticket))
+    /// Makes the edits, and answers with the ticket as they leave it.
+    async fn edit(&self, what: &str, key: &str, edits: &[TicketEdit]) -> Result<(Answer, TicketKey), Failure> {
+        self.tracker()?.edit(&self.ticket(key).await?.key, edits, None).await?;
+        if let Some(humans) = self.humans {
+            humans.titles.forget().await;
+        }
+        let ticket = self.ticket(key).await?;
+        Ok((answers::ticket_changed(what, &ticket), ticket.key))
     }
 
     pub(super) async fn ticket_show(&self, options: TicketShow) -> Result<Answer, Failure> {
         let key = TicketKey::new(options.key.trim());
         let detail = found(self.tracker()?.detail(&key, COMMENTS_SHOWN).await, || lookup::no_ticket(&key))?;
-        Ok(answers::ticket_show(&detail))
+        let (tracker, key) = (self.tracker()?, &detail.ticket.key);
+        let docs = async {
+            match &self.workplace.knowledge {
+                // A ticket is still worth showing while the knowledge base is away.
+                Some(knowledge) => knowledge.linked(key).await.unwrap_or_default(),
+                None => Vec::new(),
+            }
+        };
+        let (docs, attachments, fields) = tokio::join!(docs, tracker.attachments(key), tracker.fields(key));
+        let extras = answers::TicketExtras { docs, attachments: if_kept(attachments)?, fields: if_kept(fields)? };
+        Ok(answers::ticket_show(&detail, &extras))
     }
 
     pub(super) async fn ticket_list(&self, options: TicketList) -> Result<Answer, Failure> {
-        let status = options.status.map(|name| lookup::status(self.team, &name)).transpose()?;
+        let statuses = match options.status.map(|name| (lookup::status(self.team, &name), name)) {
+            Some((Err(_), name)) if name.eq_ignore_ascii_case("open") => open_statuses(),
+            Some((status, _)) => vec![status?],
+            None => Vec::new(),
+        };
         let assignee = options.assignee.map(|who| lookup::assignee(self.team, self.member, &who)).transpose()?;
-        let limit = options.limit.map(|limit| usize::try_from(limit).unwrap_or(usize::MAX));
-        let limit = limit.or(self.round.map(|_| LISTED_IN_A_ROUND));
+        let limit = options.limit.map(count).or(self.round.map(|_| LISTED_IN_A_ROUND));
         // Trackers cannot be asked for nobody's tickets, so those are picked out here.
         let nobodys = assignee == Some(None);
         let filter = TicketFilter {
-            statuses: status.into_iter().collect(),
+            statuses,
             assignee: assignee.flatten(),
             milestone: None,
-            limit: limit
-                .filter(|_| !nobodys)
-                .and_then(|limit| u32::try_from(limit).ok())
-                .map(|limit| limit as usize + 1),
+            limit: limit.filter(|_| !nobodys).map(|limit| limit.saturating_add(1)),
         };
         let mut tickets = self.tracker()?.list(&filter).await?;
         tickets.retain(|ticket| !nobodys || ticket.assignee.is_none());
@@ -81,19 +86,74 @@ impl Caller<'_> {
     }
 
     pub(super) async fn ticket_assign(&self, options: TicketAssign) -> Result<Answer, Failure> {
-        let assignee = lookup::assignee(self.team, self.member, &options.who)?;
-        let ticket = Ticket { assignee: assignee.clone(), ..self.ticket(&options.key).await? };
-        self.tracker()?
-            .edit(&ticket.key, &[TicketEdit::Assign { to: assignee, expect: Expect::Anything }], None)
-            .await?;
-        Ok(answers::ticket_changed("Assigned", &ticket))
+        let to = lookup::assignee(self.team, self.member, &options.who)?;
+        Ok(self.edit("Assigned", &options.key, &[TicketEdit::Assign { to, expect: Expect::Anything }]).await?.0)
     }
 
     pub(super) async fn ticket_move(&self, options: TicketMove) -> Result<Answer, Failure> {
-        let status = lookup::status(self.team, &options.status)?;
-        let ticket = Ticket { status, ..self.ticket(&options.key).await? };
-        self.tracker()?.edit(&ticket.key, &[TicketEdit::Move { to: status, expect: Expect::Anything }], None).await?;
-        self.record(|deeds| deeds.moved(ticket.key.clone(), status));
-        Ok(answers::ticket_changed("Moved", &ticket))
+        let to = lookup::status(self.team, &options.status)?;
+        let (answer, key) =
+            self.edit("Moved", &options.key, &[TicketEdit::Move { to, expect: Expect::Anything }]).await?;
+        self.record(|deeds| deeds.moved(key, to));
+        Ok(answer)
     }
+
+    pub(super) async fn ticket_edit(&self, options: TicketUpdate) -> Result<Answer, Failure> {
+        let mut edits = Vec::new();
+        edits.extend(options.title.map(|title| TicketEdit::Retitle(title.trim().to_owned())));
+        edits.extend(options.body.map(TicketEdit::Describe));
+        edits.extend(options.remove_label.iter().map(|label| TicketEdit::RemoveLabel(label.trim().into())));
+        edits.extend(options.label.iter().map(|label| TicketEdit::AddLabel(label.trim().into())));
+        edits.extend(options.priority.map(|number| TicketEdit::SetPriority(priority(number))));
+        edits.extend(options.field.into_iter().map(|it| TicketEdit::SetField { name: it.name, value: it.value }));
+        match options.milestone {
+            Some(named) if lookup::is_none(&named) => edits.push(TicketEdit::SetMilestone(None)),
+            Some(named) => edits.push(TicketEdit::SetMilestone(Some(self.milestone(&named).await?.milestone.id))),
+            None => {}
+        }
+        if edits.is_empty() {
+            return Err(nothing_to_change("`--title`, `--body`, `--label`, `--priority`, `--milestone` or `--field`"));
+        }
+        Ok(self.edit("Changed", &options.key, &edits).await?.0)
+    }
+
+    pub(super) async fn ticket_parent(&self, options: TicketParent) -> Result<Answer, Failure> {
+        let parent =
+            if lookup::is_none(&options.parent) { None } else { Some(self.ticket(&options.parent).await?.key) };
+        let what =
+            parent.as_ref().map_or_else(|| "Now without a parent:".to_owned(), |key| format!("Now under {key}:"));
+        Ok(self.edit(&what, &options.key, &[TicketEdit::SetParent(parent)]).await?.0)
+    }
+
+    pub(super) async fn ticket_link(&self, options: TicketLink) -> Result<Answer, Failure> {
+        let (kind, other) = (options.kind, self.ticket(&options.other).await?.key);
+        let what = format!("{} {kind} {other}:", if options.remove { "No longer" } else { "Now" });
+        let edit = if options.remove { TicketEdit::Unlink { kind, other } } else { TicketEdit::Link { kind, other } };
+        Ok(self.edit(&what, &options.key, &[edit]).await?.0)
+    }
+
+    pub(super) async fn ticket_attach(&self, options: TicketAttach) -> Result<Answer, Failure> {
+        let name = options.name.ok_or_else(|| Failure::new("option.missing", "The file has no name. Give `name`."))?;
+        let (tracker, ticket, content) = (self.tracker()?, self.ticket(&options.key).await?, options.file.0);
+        let text = self.round.map(|_| content.escape_ascii().to_string()).unwrap_or_default();
+        let write = |once| tracker.attach(&ticket.key, &name, content, once);
+        Ok(answers::attached(&ticket, &self.once(&["attach", ticket.key.as_str(), &name, &text], write).await?))
+    }
+
+    pub(super) async fn ticket_attachment(&self, options: TicketAttachment) -> Result<Answer, Failure> {
+        let (tracker, key) = (self.tracker()?, self.ticket(&options.key).await?.key);
+        let files = tracker.attachments(&key).await?;
+        let file = lookup::attachment(&files, options.attachment.trim())?;
+        Ok(answers::attachment(file, &tracker.attachment(&key, &file.id).await?))
+    }
+}
+
+/// The priority with this number. 0 is none, and the tracker refuses one that it does not have.
+pub(super) fn priority(number: u64) -> Option<u8> {
+    (number > 0).then(|| u8::try_from(number).unwrap_or(u8::MAX))
+}
+
+/// The statuses of a ticket that is not closed.
+pub(super) fn open_statuses() -> Vec<Status> {
+    Status::ALL.iter().copied().filter(|status| !status.is_closed()).collect()
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::quoting::{block, listed, phrase, word};
 use crate::ids::{Login, TicketKey};
-use crate::pull_request::{Mergeability, PrState, PullRequest, ReviewThread};
+use crate::pull_request::{Check, Mergeability, PrState, PullRequest, ReviewThread};
 use crate::ticket::{Comment, Ticket, TicketDetail};
 
 /// How a description names the author of a comment.
@@ -20,7 +20,7 @@ fn comment(comment: &Comment, name: Naming<'_>) -> String {
 }
 
 /// `Label: a, b`, unless there is nothing to list.
-fn fact<T: Display>(label: &str, values: impl IntoIterator<Item = T>) -> Option<String> {
+pub(crate) fn fact<T: Display>(label: &str, values: impl IntoIterator<Item = T>) -> Option<String> {
     let values = listed(values.into_iter().map(word));
     (!values.is_empty()).then(|| format!("{label}: {values}"))
 }
@@ -57,12 +57,16 @@ pub(crate) fn pr_line(pr: &PullRequest, ticket: Option<&TicketKey>) -> String {
     format!("{} {} ({state}, by {author}, {head} into {base}{ticket})", pr.id, phrase(&pr.title))
 }
 
-pub(crate) fn pr(pr: &PullRequest, ticket: Option<&TicketKey>) -> Vec<String> {
-    let known = pr.state == PrState::Open && pr.mergeability != Mergeability::Unknown;
-    let checks = pr.checks.iter().map(|check| match check.summary.as_str() {
+pub(crate) fn check(check: &Check) -> String {
+    match check.summary.as_str() {
         "" => format!("Check {}: {}", word(&check.name), check.state),
         summary => format!("Check {}: {}, {}", word(&check.name), check.state, phrase(summary)),
-    });
+    }
+}
+
+pub(crate) fn pr(pr: &PullRequest, ticket: Option<&TicketKey>) -> Vec<String> {
+    let known = pr.state == PrState::Open && pr.mergeability != Mergeability::Unknown;
+    let checks = pr.checks.iter().map(check);
     let facts = [
         Some(pr_line(pr, ticket)),
         pr.url.clone(),

@@ -4,7 +4,7 @@ mod briefing;
 mod context;
 pub(crate) mod describe;
 mod identity;
-mod quoting;
+pub(crate) mod quoting;
 
 pub use briefing::{Briefing, WorktreeBrief};
 pub use identity::identity;

@@ -1,6 +1,6 @@
 //! How a round is handed back, worked out from what it did.
 
-use crate::ids::{Subject, TicketKey};
+use crate::ids::{PrId, Subject, TicketKey};
 use crate::protocol::{Offer, RefRole};
 use crate::ticket::Status;
 use crate::verbs::{Handback, StatedStatus};
@@ -11,7 +11,7 @@ use crate::work::HandBackStatus;
 pub struct Deeds {
     /// Its latest `ost handback`.
     pub stated: Option<Handback>,
-    /// The pull requests that it opened, updated or merged.
+    /// The pull requests that it opened, updated or merged, and the documents that it wrote.
     pub results: Vec<Subject>,
     /// The tickets that it filed.
     pub filed: Vec<TicketKey>,
@@ -34,6 +34,15 @@ impl Deeds {
     pub fn moved(&mut self, ticket: TicketKey, to: Status) {
         self.moves.retain(|(earlier, _)| *earlier != ticket);
         self.moves.push((ticket, to));
+    }
+
+    /// The pull request that a verb means when it is given no number, in the repository `repo` if that is given: the
+    /// one that the round last opened or changed, or else the one that it is about.
+    pub fn pr(&self, offer: &Offer, repo: Option<&str>) -> Option<PrId> {
+        let woken_by = offer.context.wake.prs.iter().filter(|brief| brief.role == RefRole::Trigger);
+        let offered = offer.pr().into_iter().chain(woken_by).map(|brief| &brief.pr.id);
+        let mut all = self.results.iter().rev().filter_map(Subject::pr).chain(offer.subject.pr()).chain(offered);
+        all.find(|id| repo.is_none_or(|repo| id.repo.as_str() == repo)).cloned()
     }
 
     /// What follows from these deeds.

@@ -24,6 +24,14 @@ pub fn may_call(profile: Profile, offer: &Offer, verb: &VerbSpec) -> Result<(), 
     Err(Failure::new("verb.denied", format!("This round cannot use `{}`: {why}.", verb.command())))
 }
 
+/// Whether an agent may edit, ready or close a pull request: only its own.
+pub fn may_change(person: &Person, pr: &PullRequest) -> Result<(), Failure> {
+    if person.identities.vcs.as_ref() == Some(&pr.author) {
+        return Ok(());
+    }
+    Err(Failure::new("pr.not_yours", format!("{} is not yours. Ask its author with `ost pr comment`.", pr.id)))
+}
+
 /// Whether a round may merge a pull request: only as `policies.merge` allows.
 pub fn may_merge(team: &Team, person: &Person, offer: &Offer, pr: &PullRequest) -> Result<(), Failure> {
     if team.access(person, &pr.id.repo) != Some(Access::Write) {

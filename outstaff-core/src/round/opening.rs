@@ -20,6 +20,20 @@ pub fn check_pushed(branch: &Branch, local: Option<&CommitId>, remote: Option<&C
     }
 }
 
+/// Keeps an edited pull request with its ticket. `named` is the ticket that it would be taken for after the edit.
+pub fn keep_ticket(edited: &mut PullRequest, ticket: &TicketKey, named: Option<&TicketKey>) -> Result<(), Failure> {
+    match named {
+        None => edited.body = format!("{}\n\nCloses {ticket}", edited.body.trim()).trim_start().to_owned(),
+        Some(other) if other != ticket => {
+            let message =
+                format!("This would be taken for work on {other}, which it names first. Name {ticket} first.");
+            return Err(Failure::new("pr.other_ticket", message));
+        }
+        Some(_) => {}
+    }
+    Ok(())
+}
+
 /// A pull request that a round wants to open.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Proposal {

@@ -3,6 +3,32 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+/// The options that a model needs no words for. A schema is paid for in every prompt.
+const SELF_EVIDENT: &[&str] = &[
+    "title",
+    "body",
+    "key",
+    "id",
+    "repo",
+    "number",
+    "limit",
+    "draft",
+    "approve",
+    "request_changes",
+    "query",
+    "label",
+    "remove_label",
+    "remove",
+    "thread",
+    "resolve",
+    "blocked_by",
+    "relates",
+    "milestone",
+    "method",
+    "lines",
+    "other",
+];
+
 /// A verb, as every interface presents it.
 #[derive(Clone, Copy, Debug)]
 pub struct VerbSpec {
@@ -28,7 +54,11 @@ impl VerbSpec {
     pub fn schema(&self) -> Value {
         let properties: Map<_, _> = self.options.iter().map(|option| (option.name.into(), option.schema())).collect();
         let required: Vec<_> = self.options.iter().filter(|option| option.required).map(|option| option.name).collect();
-        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+        let mut schema = json!({ "type": "object", "properties": properties });
+        if !required.is_empty() {
+            schema["required"] = required.into();
+        }
+        schema
     }
 }
 
@@ -59,13 +89,15 @@ pub struct VerbOption {
 impl VerbOption {
     fn schema(&self) -> Value {
         let mut schema = match self.kind {
-            OptionKind::Text => json!({ "type": "string" }),
+            OptionKind::Text | OptionKind::File => json!({ "type": "string" }),
             OptionKind::Texts => json!({ "type": "array", "items": { "type": "string" } }),
-            OptionKind::Number => json!({ "type": "integer", "minimum": 0 }),
+            OptionKind::Number => json!({ "type": "integer" }),
             OptionKind::Switch => json!({ "type": "boolean" }),
-            OptionKind::OneOf(words) => json!({ "type": "string", "enum": words }),
+            OptionKind::OneOf(words) => json!({ "enum": words }),
         };
-        schema["description"] = self.about.into();
+        if !SELF_EVIDENT.contains(&self.name) {
+            schema["description"] = self.about.into();
+        }
         schema
     }
 }
@@ -77,6 +109,8 @@ pub enum OptionKind {
     Text,
     /// An array of strings; the command line repeats the option.
     Texts,
+    /// A file's content in Base64; the command line takes its path, and reads it.
+    File,
     /// A whole number that is not negative.
     Number,
     /// `true`, when the command line has the option.

@@ -2,9 +2,11 @@
 
 use super::options::{choose_from, typed};
 use crate::failure::Failure;
-use crate::ids::{Login, PrId, RepoName, TicketKey};
+use crate::ids::{DocId, Login, PrId, RepoName, TicketKey};
+use crate::pull_request::{Check, CheckState};
 use crate::team::{Human, Member, Repo, System, Team};
-use crate::ticket::Status;
+use crate::text::printable;
+use crate::ticket::{Attachment, Status};
 
 /// The tracker account that `who` names: a handle, a name, an identity, `me`, or `none` for nobody.
 pub fn assignee(team: &Team, caller: Member<'_>, who: &str) -> Result<Option<Login>, Failure> {
@@ -107,4 +109,40 @@ pub fn no_ticket(key: &TicketKey) -> Failure {
 /// The code host has no such pull request.
 pub fn no_pr(id: &PrId) -> Failure {
     Failure::new("pr.not_found", format!("There is no pull request {id}. `ost pr list` shows the open ones."))
+}
+
+/// The knowledge base has no such document.
+pub fn no_doc(id: &DocId) -> Failure {
+    Failure::new(
+        "doc.not_found",
+        format!("There is no document {}. `ost doc search` shows the ids.", typed(id.as_str())),
+    )
+}
+
+/// The check of this name, or else the first that failed.
+pub fn check<'a>(checks: &'a [Check], name: Option<&str>) -> Result<&'a Check, Failure> {
+    let wanted = |check: &&Check| name.map_or(check.state == CheckState::Failed, |name| check.name == name);
+    checks.iter().find(wanted).ok_or_else(|| {
+        let choices = choose_from(name.unwrap_or_default(), checks.iter().map(|check| check.name.as_str()));
+        let message = match name {
+            _ if checks.is_empty() => "That commit has no checks. `ost pr checks` shows a pull request's.".to_owned(),
+            Some(name) => format!("There is no check {}. {choices}", typed(name)),
+            None => format!("No check has failed. Name one with `--check`. {choices}"),
+        };
+        Failure::new("check.not_found", printable(&message))
+    })
+}
+
+/// The file with this id, or else the latest with this name.
+pub fn attachment<'a>(files: &'a [Attachment], named: &str) -> Result<&'a Attachment, Failure> {
+    let by_id = files.iter().find(|file| file.id.as_str() == named);
+    by_id.or_else(|| files.iter().rfind(|file| file.name == named)).ok_or_else(|| {
+        let message = format!("The ticket has no file {}. `ost ticket show` lists them.", typed(named));
+        Failure::new("attachment.not_found", message)
+    })
+}
+
+/// Whether an option's value is the word `none`.
+pub fn is_none(value: &str) -> bool {
+    value.trim().eq_ignore_ascii_case("none")
 }

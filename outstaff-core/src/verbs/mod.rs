@@ -7,9 +7,15 @@ mod options;
 pub mod answers;
 mod definition;
 pub mod lookup;
+mod mentions;
+mod similar;
+mod values;
 mod vocabulary;
 
 pub use answers::team as team_answer;
 pub use definition::{Answer, Audience, OptionKind, VerbOption, VerbSpec};
+pub use mentions::within_team;
 pub use options::{TEXT_LIMIT, find};
+pub use similar::Titles;
+pub use values::{FILE_LIMIT, FileContent, LineComment, NumberField};
 pub use vocabulary::*;

@@ -6,6 +6,7 @@ use super::{ALL, OptionKind, StatedStatus, VerbSpec};
 use crate::failure::Failure;
 use crate::pull_request::MergeMethod;
 use crate::text::{clip, closest, printable};
+use crate::ticket::LinkKind;
 
 /// The most bytes that one option's text may have.
 pub const TEXT_LIMIT: usize = 1 << 20;
@@ -58,6 +59,20 @@ macro_rules! verbs {
                     $($name => Ok(Self::$verb($verb { $($option: given.take(stringify!($option))?,)* })),)+
                     _ => unreachable!("`find` knows only these names"),
                 }
+            }
+
+            /// The texts that the call puts before other people.
+            pub(super) fn published(&mut self) -> Vec<&mut String> {
+                use $crate::verbs::options::OptionValue;
+                let mut texts = Vec::new();
+                match self {
+                    $(Self::$verb($verb { $($option,)* }) => {
+                        $(if matches!(stringify!($option), "title" | "body" | "comment") {
+                            texts.extend($option.texts());
+                        })*
+                    })+
+                }
+                texts
             }
         }
     };
@@ -119,12 +134,13 @@ impl Given {
             None => T::ABSENT
                 .map(|absent| absent())
                 .ok_or_else(|| problem("option.missing", "is required. Give it a value")),
-            Some(Value::String(text)) if text.len() > TEXT_LIMIT => {
+            Some(Value::String(text)) if text.len() > TEXT_LIMIT && T::KIND != OptionKind::File => {
                 Err(problem("option.too_long", "is longer than 1 MiB. Shorten it"))
             }
-            Some(value) => {
-                T::read(value).ok_or_else(|| problem("option.invalid", &format!("must be {}", wanted(T::KIND))))
-            }
+            Some(value) => T::read(value).ok_or_else(|| {
+                let wanted = T::SHAPE.map_or_else(|| wanted(T::KIND), str::to_owned);
+                problem("option.invalid", &format!("must be {wanted}"))
+            }),
         }
     }
 }
@@ -133,6 +149,7 @@ fn wanted(kind: OptionKind) -> String {
     match kind {
         OptionKind::Text => "a string".to_owned(),
         OptionKind::Texts => "an array of strings".to_owned(),
+        OptionKind::File => "a file's content in Base64, of at most 5 MiB; never a path".to_owned(),
         OptionKind::Number => "a whole number".to_owned(),
         OptionKind::Switch => "true or false".to_owned(),
         OptionKind::OneOf(words) => format!("one of {}", words.join(", ")),
@@ -146,13 +163,34 @@ pub(super) trait OptionValue: serde::de::DeserializeOwned {
     /// Makes the value of an option that was left out; `None` when it is required.
     const ABSENT: Option<fn() -> Self> = None;
 
+    /// What a value must look like, where its kind does not say.
+    const SHAPE: Option<&str> = None;
+
     fn read(value: Value) -> Option<Self> {
         serde_json::from_value(value).ok()
+    }
+
+    /// The free text in it.
+    fn texts(&mut self) -> Vec<&mut String> {
+        Vec::new()
     }
 }
 
 impl OptionValue for String {
     const KIND: OptionKind = OptionKind::Text;
+
+    /// A model sends an id that looks like a number as one.
+    fn read(value: Value) -> Option<Self> {
+        match value {
+            Value::String(text) => Some(text),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        }
+    }
+
+    fn texts(&mut self) -> Vec<&mut String> {
+        vec![self]
+    }
 }
 
 impl OptionValue for u64 {
@@ -160,6 +198,10 @@ impl OptionValue for u64 {
 }
 
 impl OptionValue for MergeMethod {
+    const KIND: OptionKind = OptionKind::OneOf(Self::WORDS);
+}
+
+impl OptionValue for LinkKind {
     const KIND: OptionKind = OptionKind::OneOf(Self::WORDS);
 }
 
@@ -180,4 +222,12 @@ impl OptionValue for Vec<String> {
 impl<T: OptionValue> OptionValue for Option<T> {
     const KIND: OptionKind = T::KIND;
     const ABSENT: Option<fn() -> Self> = Some(Self::default);
+
+    fn read(value: Value) -> Option<Self> {
+        T::read(value).map(Some)
+    }
+
+    fn texts(&mut self) -> Vec<&mut String> {
+        self.as_mut().map(T::texts).unwrap_or_default()
+    }
 }

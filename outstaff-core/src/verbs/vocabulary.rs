@@ -1,6 +1,8 @@
 //! Every verb. The doc comments here are what `--help` and the model's tools say.
 
+use super::{FileContent, LineComment, NumberField};
 use crate::pull_request::MergeMethod;
+use crate::ticket::LinkKind;
 
 words! {
     /// How an agent says that its round ends.
@@ -31,9 +33,21 @@ verbs! {
         assignee: Option<String>,
         /// Default: ready, or backlog for an agent's unassigned ticket
         status: Option<String>,
+        /// The ticket that it is a sub-ticket of
+        parent: Option<String>,
+        /// A label
+        label: Vec<String>,
+        /// 1 is the most urgent
+        priority: Option<u64>,
+        /// A milestone's id or title
+        milestone: Option<String>,
+        /// A ticket that must close first
+        blocked_by: Vec<String>,
+        /// A related ticket
+        relates: Vec<String>,
     }
 
-    /// Show a ticket with its description and comments.
+    /// Show a ticket with its links, files and comments.
     TicketShow = "ticket_show" ["ticket", "show"] for Anyone {
         /// The ticket's key
         key as positional: String,
@@ -41,12 +55,32 @@ verbs! {
 
     /// List tickets, newest first.
     TicketList = "ticket_list" ["ticket", "list"] for Anyone {
-        /// Only this status
+        /// Only this status, or `open`
         status: Option<String>,
-        /// Only this person's: a handle, a human's name, `me` or `none`
+        /// A handle, a human's name, `me` or `none`
         assignee: Option<String>,
         /// At most this many (default: all, or 50 in a round)
         limit: Option<u64>,
+    }
+
+    /// Change a ticket.
+    TicketUpdate = "ticket_edit" ["ticket", "edit"] for Anyone {
+        /// The ticket's key
+        key as positional: String,
+        /// A new title
+        title: Option<String>,
+        /// A new description
+        body: Option<String>,
+        /// A label to add
+        label: Vec<String>,
+        /// A label to remove
+        remove_label: Vec<String>,
+        /// 1 is the most urgent; 0 clears it
+        priority: Option<u64>,
+        /// A milestone's id or title, or `none`
+        milestone: Option<String>,
+        /// NAME=NUMBER
+        field: Vec<NumberField>,
     }
 
     /// Comment on a ticket.
@@ -73,6 +107,44 @@ verbs! {
         status as positional: String,
     }
 
+    /// Make a ticket a sub-ticket of another.
+    TicketParent = "ticket_parent" ["ticket", "parent"] for Anyone {
+        /// The ticket's key
+        key as positional: String,
+        /// The other's key, or `none`
+        parent as positional: String,
+    }
+
+    /// Link a ticket to another.
+    TicketLink = "ticket_link" ["ticket", "link"] for Anyone {
+        /// The ticket's key
+        key as positional: String,
+        /// What it is to the other
+        kind as positional: LinkKind,
+        /// The other's key
+        other as positional: String,
+        /// Take the link away
+        remove: bool,
+    }
+
+    /// Put a file on a ticket.
+    TicketAttach = "ticket_attach" ["ticket", "attach"] for Anyone {
+        /// The ticket's key
+        key as positional: String,
+        /// The file, of at most 5 MiB; over HTTP, its content in Base64
+        file as positional: FileContent,
+        /// Its name on the ticket (default on the command line: the file's)
+        name: Option<String>,
+    }
+
+    /// Read a file that is on a ticket.
+    TicketAttachment = "ticket_attachment" ["ticket", "attachment"] for Anyone {
+        /// The ticket's key
+        key as positional: String,
+        /// The file's id or name
+        attachment as positional: String,
+    }
+
     /// Open a pull request from a pushed branch. In a round it is linked to the round's ticket.
     PrOpen = "pr_open" ["pr", "open"] for Anyone {
         /// One line
@@ -81,10 +153,42 @@ verbs! {
         body: Option<String>,
         /// Not ready for review yet
         draft: bool,
-        /// The branch to merge into, for a stack (default: the default branch)
+        /// The branch to merge into, for a stack
         base: Option<String>,
-        /// The branch with the work (default: the worktree's)
+        /// Default: the current branch
         head: Option<String>,
+        /// The repository, if not the usual one
+        repo: Option<String>,
+    }
+
+    /// Change a pull request's title, description or base.
+    PrUpdate = "pr_update" ["pr", "update"] for Anyone {
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
+        /// A new title
+        title: Option<String>,
+        /// A new description
+        body: Option<String>,
+        /// The branch to merge into
+        base: Option<String>,
+        /// The repository, if not the usual one
+        repo: Option<String>,
+    }
+
+    /// Mark a draft as ready for review.
+    PrReady = "pr_ready" ["pr", "ready"] for Anyone {
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
+        /// The repository, if not the usual one
+        repo: Option<String>,
+    }
+
+    /// Close a pull request without merging it.
+    PrClose = "pr_close" ["pr", "close"] for Anyone {
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
+        /// A comment that says why
+        body: Option<String>,
         /// The repository, if not the usual one
         repo: Option<String>,
     }
@@ -97,68 +201,208 @@ verbs! {
 
     /// Show a pull request with its checks and verdicts.
     PrStatus = "pr_status" ["pr", "status"] for Anyone {
-        /// Its number
-        number as positional: u64,
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
+        /// The repository, if not the usual one
+        repo: Option<String>,
+    }
+
+    /// Show the checks on a pull request's head, or on its merge commit.
+    PrChecks = "pr_checks" ["pr", "checks"] for Anyone {
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
         /// The repository, if not the usual one
         repo: Option<String>,
     }
 
     /// Show what a pull request changes.
     PrDiff = "pr_diff" ["pr", "diff"] for Anyone {
-        /// Its number
-        number as positional: u64,
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
         /// The repository, if not the usual one
         repo: Option<String>,
     }
 
     /// Show a pull request's comments and reviews.
     PrConversation = "pr_conversation" ["pr", "conversation"] for Anyone {
-        /// Its number
-        number as positional: u64,
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
         /// The repository, if not the usual one
         repo: Option<String>,
     }
 
-    /// Show the discussions on a pull request's lines.
+    /// Show a pull request's review threads.
     PrThreads = "pr_threads" ["pr", "threads"] for Anyone {
-        /// Its number
-        number as positional: u64,
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
         /// The repository, if not the usual one
         repo: Option<String>,
     }
 
     /// Comment on a pull request.
     PrComment = "pr_comment" ["pr", "comment"] for Anyone {
-        /// Its number
-        number as positional: u64,
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
         /// The comment
         body: String,
         /// The repository, if not the usual one
         repo: Option<String>,
     }
 
+    /// Reply in a review thread.
+    PrReply = "pr_reply" ["pr", "reply"] for Anyone {
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
+        /// The thread's id, as `ost pr threads` shows it
+        thread: String,
+        /// The reply
+        body: String,
+        /// Resolve the thread too
+        resolve: bool,
+        /// The repository, if not the usual one
+        repo: Option<String>,
+    }
+
+    /// Mark a review thread as settled.
+    PrResolve = "pr_resolve" ["pr", "resolve"] for Anyone {
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
+        /// The thread's id, as `ost pr threads` shows it
+        thread: String,
+        /// The repository, if not the usual one
+        repo: Option<String>,
+    }
+
     /// Review a pull request. With no verdict the review only comments.
     PrReview = "pr_review" ["pr", "review"] for Anyone {
-        /// Its number
-        number as positional: u64,
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
         /// It may be merged
         approve: bool,
         /// It must change first
         request_changes: bool,
         /// What you have to say
         body: Option<String>,
+        /// PATH:LINE:TEXT
+        comment: Vec<LineComment>,
         /// The repository, if not the usual one
         repo: Option<String>,
     }
 
     /// Merge a pull request. An agent may only once it is approved, on a team that lets agents merge.
     PrMerge = "pr_merge" ["pr", "merge"] for Anyone {
-        /// Its number
-        number as positional: u64,
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
         /// Default: the team's method
         method: Option<MergeMethod>,
         /// The repository, if not the usual one
         repo: Option<String>,
+    }
+
+    /// Show the end of a check's log.
+    CiLog = "ci_log" ["ci", "log"] for Anyone {
+        /// The pull request (default: the round's)
+        number as positional: Option<u64>,
+        /// Default: the first that failed
+        check: Option<String>,
+        /// Default: the pull request's head or merge commit
+        commit: Option<String>,
+        /// How many lines (default: 100)
+        lines: Option<u64>,
+        /// The repository, if not the usual one
+        repo: Option<String>,
+    }
+
+    /// Search the documents.
+    DocSearch = "doc_search" ["doc", "search"] for Anyone {
+        /// Words to look for (default: the latest changed)
+        query as positional: Option<String>,
+        /// At most this many (default: 20)
+        limit: Option<u64>,
+    }
+
+    /// Show a document.
+    DocShow = "doc_show" ["doc", "show"] for Anyone {
+        /// The document's id
+        id as positional: String,
+        /// An earlier version
+        revision: Option<u64>,
+    }
+
+    /// Write a document.
+    DocCreate = "doc_create" ["doc", "create"] for Anyone {
+        /// One line
+        title: String,
+        /// Its text, in Markdown
+        body: String,
+        /// The document to file it under
+        parent: Option<String>,
+        /// Default: the round's
+        ticket: Option<String>,
+    }
+
+    /// Write a new version of a document.
+    DocUpdate = "doc_update" ["doc", "update"] for Anyone {
+        /// The document's id
+        id as positional: String,
+        /// A new title
+        title: Option<String>,
+        /// Its whole new text
+        body: Option<String>,
+        /// The version that you read; refused if there is a later one
+        based_on: Option<u64>,
+    }
+
+    /// Show the comments on a document.
+    DocComments = "doc_comments" ["doc", "comments"] for Anyone {
+        /// The document's id
+        id as positional: String,
+    }
+
+    /// Comment on a document.
+    DocComment = "doc_comment" ["doc", "comment"] for Anyone {
+        /// The document's id
+        id as positional: String,
+        /// The comment
+        body: String,
+        /// The passage that it is about
+        on: Option<String>,
+    }
+
+    /// Reply to a comment on a document.
+    DocReply = "doc_reply" ["doc", "reply"] for Anyone {
+        /// The document's id
+        id as positional: String,
+        /// The comment's id
+        to: String,
+        /// The reply
+        body: String,
+    }
+
+    /// List the open milestones.
+    MilestoneList = "milestone_list" ["milestone", "list"] for Anyone {
+        /// The closed ones too
+        all: bool,
+    }
+
+    /// Show a milestone with its tickets.
+    MilestoneShow = "milestone_show" ["milestone", "show"] for Anyone {
+        /// Its id or title
+        milestone as positional: String,
+    }
+
+    /// Create a milestone.
+    MilestoneCreate = "milestone_create" ["milestone", "create"] for Anyone {
+        /// One line
+        title: String,
+        /// What it is for
+        body: Option<String>,
+    }
+
+    /// Close a milestone. Its tickets stay as they are.
+    MilestoneClose = "milestone_close" ["milestone", "close"] for Anyone {
+        /// Its id or title
+        milestone as positional: String,
     }
 
     /// Say how this round ends, and write its journal entry for later rounds. Call it last.

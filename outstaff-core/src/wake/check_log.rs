@@ -27,13 +27,18 @@ static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-
 
 /// The last lines of a log, each cut short, with no colours and with what looks like a secret masked.
 pub(super) fn excerpt(log: &str) -> String {
+    tail(log, LINES)
+}
+
+/// The same, with at most this many lines.
+pub(crate) fn tail(log: &str, lines: usize) -> String {
     // Masking comes before cutting, so that a secret cut in two is not left half shown.
     let plain = COLOUR.replace_all(log, "");
     let masked = SECRET.replace_all(&plain, |found: &regex::Captures<'_>| match found.name("url") {
         Some(before) => format!("{}***@", before.as_str()),
         None => format!("{}***", found.name("header").or(found.name("name")).map_or("", |before| before.as_str())),
     });
-    let mut lines: Vec<_> = masked.trim_end().lines().rev().take(LINES).map(|line| clip(line, LINE_CHARS)).collect();
+    let mut lines: Vec<_> = masked.trim_end().lines().rev().take(lines).map(|line| clip(line, LINE_CHARS)).collect();
     lines.reverse();
     lines.join("\n")
 }

@@ -1,6 +1,6 @@
 //! Building a wake context: what the office knows about an item, closest first, within its limits.
 
-mod check_log;
+pub(crate) mod check_log;
 
 use std::collections::HashSet;
 

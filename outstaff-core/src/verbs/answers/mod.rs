@@ -1,14 +1,18 @@
 //! What verbs answer. The text is compact, since a model pays for every word, and safe to print on a terminal.
 
+mod docs;
+mod milestones;
 mod people;
 mod pull_requests;
 mod tickets;
 
 use serde_json::Value;
 
+pub use docs::{doc_changed, doc_commented, doc_list, doc_show, doc_threads};
+pub use milestones::{milestone_changed, milestone_list, milestone_show};
 pub use people::{me, team};
-pub use pull_requests::{conversation, diff, pr_changed, pr_list, pr_status, threads};
-pub use tickets::{ticket_changed, ticket_list, ticket_show};
+pub use pull_requests::{check_log, checks, conversation, diff, pr_changed, pr_list, pr_status, threads};
+pub use tickets::{TicketExtras, attached, attachment, ticket_changed, ticket_filed, ticket_list, ticket_show};
 
 use super::{Answer, StatedStatus};
 use crate::text::printable;

@@ -3,11 +3,13 @@
 use serde_json::{Value, json};
 
 use super::{answer, or_else};
-use crate::ids::{PrId, TicketKey};
+use crate::ids::{CommitId, PrId, TicketKey};
 use crate::prompt::describe;
-use crate::pull_request::{Conversation, PullRequest, ReviewState, ReviewThread};
+use crate::prompt::quoting::{block, word};
+use crate::pull_request::{Check, CheckState, Conversation, PullRequest, ReviewState, ReviewThread};
 use crate::text::clip;
 use crate::verbs::Answer;
+use crate::wake::check_log;
 
 /// The most characters of a diff that an answer carries.
 const DIFF_LIMIT: usize = 200_000;
@@ -67,14 +69,14 @@ pub fn diff(id: &PrId, diff: &str) -> Answer {
 
 /// The answer to `pr conversation`.
 pub fn conversation(conversation: &Conversation) -> Answer {
-    let comments = conversation.comments.iter().map(|it| (it.at, describe::said(&it.author, "wrote", &it.body)));
+    let comments = conversation.comments.iter().map(|it| (it.at, describe::said(word(&it.author), "wrote", &it.body)));
     let reviews = conversation.reviews.iter().map(|it| {
         let verdict = match it.state {
             ReviewState::Approved => "approved",
             ReviewState::ChangesRequested => "requested changes",
             ReviewState::Commented => "reviewed",
         };
-        (it.at, describe::said(&it.author, verdict, &it.body))
+        (it.at, describe::said(word(&it.author), verdict, &it.body))
     });
     let mut entries: Vec<_> = comments.chain(reviews).collect();
     entries.sort_by_key(|(at, _)| *at);
@@ -86,4 +88,22 @@ pub fn conversation(conversation: &Conversation) -> Answer {
 pub fn threads(threads: &[ReviewThread]) -> Answer {
     let lines = threads.iter().flat_map(|thread| describe::thread(thread, &ToString::to_string)).collect();
     answer(&or_else(lines, "No review threads."), json!(threads), [])
+}
+
+/// The answer to `pr checks`.
+pub fn checks(commit: &CommitId, checks: &[Check]) -> Answer {
+    let overall = CheckState::overall(checks);
+    let mut lines: Vec<_> = checks.iter().map(describe::check).collect();
+    lines.extend((overall == Some(CheckState::Failed)).then(|| "`ost ci log` shows why.".to_owned()));
+    answer(&or_else(lines, "No checks."), json!({ "commit": commit, "state": overall, "checks": checks }), [])
+}
+
+/// The answer to `ci log`: at most the last `lines` lines, with secrets masked.
+pub fn check_log(commit: &CommitId, check: &Check, log: &str, lines: usize) -> Answer {
+    let shown = check_log::tail(log, lines);
+    let cut = log.trim_end().lines().nth(lines).is_some();
+    let mut lines = vec![describe::check(check)];
+    lines.extend(cut.then(|| "Earlier lines are left out; `--lines` shows more.".to_owned()));
+    lines.push(if shown.is_empty() { "Its log is empty.".to_owned() } else { block(&shown) });
+    answer(&lines, json!({ "commit": commit, "check": check, "log": shown, "cut": cut }), &check.url)
 }
