@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use outstaff_core::act::{Act, ActResult, Op};
 use outstaff_core::ids::{ActId, OnceKey};
 use outstaff_core::protocol::AgentMessage;
-use outstaff_ports::{PortError, PortResult, Workplace};
+use outstaff_ports::{PortError, PortResult, Post, Workplace};
 use tokio::sync::watch;
 
 use crate::crashes::caught;
@@ -66,7 +66,7 @@ async fn change(workplace: &Workplace, op: &Op, once: OnceKey) -> PortResult<Vec
         }
         Op::ChatDm { to, text } => {
             let chat = workplace.chat.as_ref().ok_or_else(|| missing("chat"))?;
-            chat.post(&chat.direct(to).await?, None, text, Some(once)).await?;
+            chat.post(&chat.direct(to).await?, Post::new(text).once(once)).await?;
             Ok(vec![format!("wrote to {to}")])
         }
     }

@@ -1,11 +1,11 @@
 //! The built-in chat: direct conversations between two members of the team, which only they can read.
 
 use async_trait::async_trait;
-use outstaff_core::chat::{ChatMessage, Inbox};
+use outstaff_core::chat::{ChatMessage, Inbox, Reach};
 use outstaff_core::event;
-use outstaff_core::ids::{ChannelId, Cursor, Login, MessageId, OnceKey};
+use outstaff_core::ids::{ChannelId, Cursor, Login, MessageId};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{Chat, PortResult};
+use outstaff_ports::{Chat, PortResult, Post};
 
 use crate::account::{Account, folded};
 use crate::fault::{Outcome, not_found, refused};
@@ -29,7 +29,10 @@ fn message(channel: &ChannelId, remark: Remark) -> ChatMessage {
         channel: channel.clone(),
         thread: remark.thread.map(|root| root.to_string().into()),
         author: event::Account { login: remark.author.into(), bot: false },
+        outsider: false,
+        reach: Reach::Direct,
         text: remark.body,
+        unreadable: None,
         at: Timestamp(remark.at),
     }
 }
@@ -73,22 +76,17 @@ impl Chat for LocalChat {
         Ok(channel_of(me, &other))
     }
 
-    async fn post(
-        &self,
-        channel: &ChannelId,
-        thread: Option<MessageId>,
-        text: &str,
-        once: Option<OnceKey>,
-    ) -> PortResult<MessageId> {
+    async fn post(&self, channel: &ChannelId, post: Post) -> PortResult<MessageId> {
         let (me, partner, topic) = (self.account.writer()?, self.partner(channel)?, Topic::Chat(channel));
-        limits::remark(text)?;
-        let root = self.root(channel, thread).await?;
-        let once = Once::new(me, topic, once);
+        limits::remark(&post.text)?;
+        let text: String = post.mentions.iter().map(|login| format!("@{login} ")).chain([post.text]).collect();
+        let root = self.root(channel, post.thread).await?;
+        let once = Once::new(me, topic, post.once);
         let mut write = self.records.write().await?;
         if let Some(earlier) = write.said_before(&once).await? {
             return Ok(message(channel, earlier).id);
         }
-        let remark = write.say(topic, root, me, text, &()).await?;
+        let remark = write.say(topic, root, me, &text, &()).await?;
         write.remember(&once, &remark.id).await?;
         let posted = message(channel, remark);
         write.deliver(Feed::Inbox(partner), &posted)?;
@@ -113,13 +111,16 @@ impl Chat for LocalChat {
         &self,
         channel: &ChannelId,
         thread: Option<MessageId>,
+        before: Option<MessageId>,
         limit: usize,
     ) -> PortResult<Vec<ChatMessage>> {
         self.partner(channel)?;
-        let remarks = match self.root(channel, thread).await? {
-            Some(root) => comments::last_in_thread(&self.records.db, root, limit).await?,
-            None => Topic::Chat(channel).last(&self.records.db, limit).await?,
+        let before = match before {
+            Some(id) => self.find(channel, &id).await?.id,
+            None => i64::MAX,
         };
+        let root = self.root(channel, thread).await?;
+        let remarks = Topic::Chat(channel).last_before(&self.records.db, root, before, limit).await?;
         Ok(remarks.into_iter().map(|remark| message(channel, remark)).collect())
     }
 

@@ -83,6 +83,23 @@ impl Topic<'_> {
         latest(self.remarks(), db, limit).await
     }
 
+    /// At most the last `limit` that are older than the remark `before`, oldest first: of all, or of one thread.
+    pub(crate) async fn last_before(
+        self,
+        db: &impl ConnectionTrait,
+        thread: Option<i64>,
+        before: i64,
+        limit: usize,
+    ) -> Outcome<Vec<Remark>> {
+        let remarks = match thread {
+            Some(root) => {
+                comment::Entity::find().filter(comment::Column::Id.eq(root).or(comment::Column::Thread.eq(root)))
+            }
+            None => self.remarks(),
+        };
+        latest(remarks.filter(comment::Column::Id.lt(before)), db, limit).await
+    }
+
     /// Each thread's first remark with its replies, oldest first.
     pub(crate) async fn threads(self, db: &impl ConnectionTrait) -> Outcome<Vec<Vec<Remark>>> {
         let mut threads: BTreeMap<i64, Vec<Remark>> = BTreeMap::new();
@@ -91,12 +108,6 @@ impl Topic<'_> {
         }
         Ok(threads.into_values().collect())
     }
-}
-
-/// At most the last `limit` remarks of a thread, oldest first.
-pub(crate) async fn last_in_thread(db: &impl ConnectionTrait, root: i64, limit: usize) -> Outcome<Vec<Remark>> {
-    let thread = comment::Column::Id.eq(root).or(comment::Column::Thread.eq(root));
-    latest(comment::Entity::find().filter(thread), db, limit).await
 }
 
 async fn latest(remarks: Select<comment::Entity>, db: &impl ConnectionTrait, limit: usize) -> Outcome<Vec<Remark>> {
