@@ -5,15 +5,18 @@ use std::sync::{Arc, Mutex, Weak};
 
 use outstaff_core::adapter::{Capability, PortKind};
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::{AdapterName, ItemId, RepoName};
+use outstaff_core::ids::{AdapterName, Branch, ItemId, RepoName};
 use outstaff_core::prompt;
 use outstaff_core::repository::{Access, Repository};
+use outstaff_core::round::UsageReports;
 use outstaff_core::team::{Person, Team};
-use outstaff_ports::{Acting, AdapterContext, Origin, PortResult, Runtime, Workplace};
+use outstaff_ports::{Acting, AdapterContext, Origin, PortResult, Runtime, Tip, Workplace};
 
 use crate::acts::Acts;
 use crate::agent::Kit;
+use crate::clones::Refreshes;
 use crate::crashes::locked;
+use crate::notes::Notebook;
 
 /// Whoever holds it is the only one to touch what an item has on disk.
 pub(crate) type Claim = tokio::sync::OwnedMutexGuard<()>;
@@ -27,6 +30,9 @@ pub(crate) struct Desk {
     pub(crate) runtime: Arc<dyn Runtime>,
     pub(crate) runtime_name: AdapterName,
     pub(crate) acts: Acts,
+    pub(crate) notebook: Notebook,
+    pub(crate) usage: Mutex<UsageReports>,
+    pub(crate) refreshes: Refreshes,
     /// Held by the one work item that runs.
     pub(crate) work_slot: tokio::sync::Mutex<()>,
     claims: Mutex<HashMap<ItemId, Weak<tokio::sync::Mutex<()>>>>,
@@ -55,6 +61,9 @@ impl Desk {
         tracing::info!(runtime = %runtime_name, model = %person.model, "runtime selected");
         Ok(Self {
             identity: prompt::identity(&team, &person),
+            notebook: Notebook::new(kit.clone(), &team, &person, &workplace),
+            usage: Mutex::default(),
+            refreshes: Refreshes::new(&team),
             kit,
             team,
             person,
@@ -79,6 +88,20 @@ impl Desk {
         let (repository, credentials) = tokio::try_join!(vcs.repository(repo), vcs.git_credentials(repo, access))?;
         locked(&self.repositories).insert(repo.clone(), repository.clone());
         Ok(Origin { repository, access, credentials })
+    }
+
+    /// A repository to work in, and the tip of this branch if the code host has it.
+    pub(crate) async fn origin_with(
+        &self,
+        repo: &RepoName,
+        branch: Option<&Branch>,
+    ) -> PortResult<(Origin, Option<Tip>)> {
+        let tip = async {
+            let Some(branch) = branch else { return Ok(None) };
+            let commit = self.workplace.vcs.branch_head(repo, branch).await?;
+            Ok(commit.map(|commit| Tip { branch: branch.clone(), commit }))
+        };
+        tokio::try_join!(self.origin(repo, Access::Write), tip)
     }
 
     /// The repositories as they were last read.

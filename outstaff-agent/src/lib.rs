@@ -5,13 +5,16 @@
 
 mod acts;
 mod agent;
+mod clones;
 mod crashes;
 mod desk;
+mod notes;
 mod office;
 mod round;
 mod shift;
 mod socket;
 mod sweep;
+mod usage;
 mod verbs;
 mod waiting;
 

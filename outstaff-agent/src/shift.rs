@@ -8,7 +8,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::RunId;
 use outstaff_core::protocol::{AgentMessage, Frame, Offer, OfficeMessage, Welcome};
 use outstaff_ports::{FrameReceiver, Stop};
-use tokio::sync::Notify;
+use tokio::sync::watch;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use tracing::Instrument;
 
@@ -53,19 +53,29 @@ pub(crate) struct Shift {
     /// The runs that were offered and whose end the office has not taken in.
     runs: Arc<Mutex<HashMap<RunId, Held>>>,
     rounds: TaskTracker,
-    connected: Arc<Notify>,
+    connected: watch::Sender<()>,
 }
 
 impl Shift {
     pub(crate) fn new(desk: Arc<Desk>, stop: &Stop) -> Self {
         let halt = stop.child();
         let closing = halt.child();
-        Self { desk, halt, closing, runs: Arc::default(), rounds: TaskTracker::new(), connected: Arc::default() }
+        Self {
+            desk,
+            halt,
+            closing,
+            runs: Arc::default(),
+            rounds: TaskTracker::new(),
+            connected: watch::Sender::default(),
+        }
     }
 
     pub(crate) async fn run(self, connection: Connection) -> Result<ShiftEnd, Failure> {
-        let (desk, connected) = (self.desk.clone(), self.connected.clone());
-        let chores = async move { tokio::join!(desk.acts.keep_making(&desk), sweep::keep_house(&desk, &connected)) };
+        let (desk, connected, runs) = (self.desk.clone(), self.connected.subscribe(), self.runs.clone());
+        let chores = async move {
+            let probes = desk.keep_probing(connected.clone(), || locked(&runs).is_empty());
+            tokio::join!(desk.acts.keep_making(&desk), sweep::keep_house(&desk, connected), probes)
+        };
         let _chores = AbortOnDropHandle::new(tokio::spawn(chores.in_current_span()));
         self.rounds.close();
 
@@ -109,7 +119,7 @@ impl Shift {
             self.desk.kit.office.tell(AgentMessage::Decline { run });
         }
         acts.into_iter().for_each(|act| self.desk.acts.add(act));
-        self.connected.notify_one();
+        self.connected.send_replace(());
     }
 
     async fn listen(&self, mut receiver: FrameReceiver<OfficeMessage>, beat: Duration) -> Hangup {

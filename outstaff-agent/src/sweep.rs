@@ -9,7 +9,7 @@ use outstaff_core::protocol::{AgentMessage, OfficeMessage, WorkState};
 use outstaff_core::round::Site;
 use outstaff_core::sandbox::Confinement;
 use outstaff_ports::{SavedWork, Stop};
-use tokio::sync::Notify;
+use tokio::sync::watch;
 
 use crate::desk::{Claim, Desk};
 use crate::round;
@@ -17,17 +17,22 @@ use crate::waiting::sleep;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Clones, and sweeps after each connection and daily.
-pub(crate) async fn keep_house(desk: &Desk, connected: &Notify) {
+/// Clones, moves notes, and sweeps after each connection and daily.
+pub(crate) async fn keep_house(desk: &Desk, mut connected: watch::Receiver<()>) {
     let sweeps = async {
         loop {
-            tokio::select! { () = connected.notified() => {}, () = sleep(&*desk.kit.clock, SWEEP_EVERY) => {} }
+            tokio::select! { Ok(()) = connected.changed() => {}, () = sleep(&*desk.kit.clock, SWEEP_EVERY) => {} }
             if let Err(error) = sweep(desk).await {
                 tracing::warn!(%error, "could not sweep");
             }
         }
     };
-    tokio::join!(prepare_clones(desk), sweeps);
+    let notes = async {
+        if let Err(error) = desk.notebook.open().await {
+            tracing::warn!(%error, "could not open the notes");
+        }
+    };
+    tokio::join!(prepare_clones(desk), notes, sweeps);
 }
 
 /// Only the repository where new work usually starts is worth a spare worktree's room on the disk.
@@ -56,7 +61,7 @@ async fn sweep(desk: &Desk) -> Result<(), Failure> {
     for (item, _claim) in idle {
         // What a killed agent's round started may not be gone yet.
         round::processes(&desk.kit, item, Confinement::default()).await?.end().await;
-        clear(desk, item).await;
+        clear(desk, item, &Stop::new()).await;
     }
     Ok(())
 }
@@ -65,7 +70,7 @@ async fn sweep(desk: &Desk) -> Result<(), Failure> {
 pub(crate) async fn after_round(desk: &Desk, item: ItemId, claim: Claim, closing: &Stop) {
     let Some(Ok(over)) = closing.unless_raised(over(desk, vec![item])).await else { return };
     if over.contains(&item) {
-        clear(desk, item).await;
+        clear(desk, item, closing).await;
     } else {
         drop(claim);
         // The item keeps its worktree, which was the spare one.
@@ -86,20 +91,30 @@ async fn over(desk: &Desk, items: Vec<ItemId>) -> Result<Vec<ItemId>, Failure> {
     })
 }
 
-async fn clear(desk: &Desk, item: ItemId) {
-    let home = &desk.kit.home;
-    let note = |text| desk.kit.office.tell(AgentMessage::Journal { item, text });
-    match desk.kit.checkouts.remove(item).await {
-        Ok(saved) => saved.iter().for_each(|SavedWork { repo, reference }| {
-            tracing::info!(%item, %repo, reference, "saved unfinished work");
-            note(format!("Unfinished work was saved as {reference} in {}.", home.repo(repo).display()));
-        }),
-        Err(error) => {
-            tracing::warn!(%item, %error, "a worktree stays");
-            note(format!("The worktree stays. {error}"));
+/// The scratch directory goes only once the journal says where work was saved, so a sweep after a crash says it again.
+async fn clear(desk: &Desk, item: ItemId, closing: &Stop) {
+    let (home, checkouts) = (&desk.kit.home, &desk.kit.checkouts);
+    let stays = checkouts.remove(item).await.err().map(|error| {
+        tracing::warn!(%item, %error, "a worktree stays");
+        format!("The worktree stays. {error}")
+    });
+    round::remove_temp_dir(home, item).await;
+    let saved = checkouts.saved(item).await;
+    let Ok(saved) = saved.inspect_err(|error| tracing::warn!(%item, %error, "could not look for saved work")) else {
+        return;
+    };
+    let saved = saved.iter().map(|SavedWork { repo, reference }| {
+        tracing::info!(%item, %repo, reference, "saved unfinished work");
+        format!("Unfinished work was saved as {reference} in {}.", home.repo(repo).display())
+    });
+    let text = saved.chain(stays).collect::<Vec<_>>().join("\n");
+    if !text.is_empty() {
+        let noted = closing.unless_raised(desk.kit.office.ask(AgentMessage::Journal { item, text })).await;
+        if !matches!(noted, Some(Ok(_))) {
+            return;
         }
     }
-    round::remove_temp_dir(home, item).await;
+    let _ = std::fs::remove_file(round::setup_record(home, item));
     round::remove_tree(home.scratch(item)).await;
-    tracing::debug!(%item, "cleared away");
+    tracing::info!(%item, "cleared away");
 }

@@ -22,6 +22,8 @@ pub mod ids;
 
 pub mod ledger;
 
+pub mod notes;
+
 pub mod office;
 
 pub mod permissions;

@@ -1,8 +1,14 @@
 //! An agent's clones and worktrees.
 
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::{fs, io};
+
 use async_trait::async_trait;
 use outstaff_core::ids::{Branch, CommitId, ItemId, RepoName};
+use outstaff_core::pull_request::PullRequest;
 use outstaff_core::repository::{Access, Repository};
+use outstaff_core::round::CloneState;
 
 use crate::{GitCredentials, PortResult};
 
@@ -61,6 +67,13 @@ pub trait Checkouts: Send + Sync {
     /// exists keeps its unfinished work. No round may be working in the repository meanwhile.
     async fn worktree(&self, origin: &Origin, item: ItemId, on: Option<Tip>) -> PortResult<Worktree>;
 
+    /// Makes the item's [throwaway checkout](outstaff_core::round::Home::throwaway) of a pull request's head, or else
+    /// of the default branch, and says whether it is new. One that is at that commit already stays as it is.
+    async fn throwaway(&self, origin: &Origin, item: ItemId, pr: Option<PullRequest>) -> PortResult<bool>;
+
+    /// Where the base clone's files are.
+    async fn clone_state(&self, repo: &RepoName) -> PortResult<CloneState>;
+
     /// The branch that an item's worktree is on; `None` when it is detached or has no commit.
     async fn tip(&self, repo: &RepoName, item: ItemId) -> PortResult<Option<Tip>>;
 
@@ -69,5 +82,26 @@ pub trait Checkouts: Send + Sync {
 
     /// Removes an item's worktrees, after saving what is uncommitted or on no branch. A worktree whose work cannot
     /// be saved stays, and the error says why.
-    async fn remove(&self, item: ItemId) -> PortResult<Vec<SavedWork>>;
+    async fn remove(&self, item: ItemId) -> PortResult<()>;
+
+    /// All of an item's work that was ever saved.
+    async fn saved(&self, item: ItemId) -> PortResult<Vec<SavedWork>>;
+}
+
+/// Removes whatever a round left at `path`, directories that it made read-only too, as Go does with its modules. It
+/// blocks, and follows no link.
+pub fn remove_tree(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Ok(found) if !found.is_dir() => fs::remove_file(path),
+        _ => fs::remove_dir_all(path).or_else(|_| {
+            let mut dirs = vec![path.to_owned()];
+            while let Some(dir) = dirs.pop() {
+                fs::set_permissions(&dir, fs::Permissions::from_mode(0o700))?;
+                let inside = fs::read_dir(dir)?.flatten().filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()));
+                dirs.extend(inside.map(|entry| entry.path()));
+            }
+            fs::remove_dir_all(path)
+        }),
+    }
 }

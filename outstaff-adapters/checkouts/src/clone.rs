@@ -1,7 +1,7 @@
 //! A base clone, which follows its repository's default branch.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use git2::{BranchType, ObjectFormat, Oid, Repository, RepositoryInitOptions, StatusOptions};
 use outstaff_core::ids::{Branch, CommitId, RepoName};
@@ -16,6 +16,8 @@ use crate::{Result, settings};
 
 /// Names the default branch as it was last fetched.
 pub(crate) const LATEST: &str = "refs/remotes/origin/HEAD";
+
+pub(crate) const NO_COMMITS: &str = "it has no commits yet. Push a first one to its default branch.";
 
 /// What this process knows about a clone.
 #[derive(Default)]
@@ -45,6 +47,14 @@ pub(crate) fn private_dir(home: &Home, repo: &RepoName) -> PathBuf {
 
 pub(crate) fn tracking(branch: &Branch) -> String {
     format!("refs/remotes/origin/{branch}")
+}
+
+/// Makes an empty repository that can hold this commit.
+pub(crate) fn init(dir: &Path, head: Option<&CommitId>) -> Result<()> {
+    let sha256 = head.is_some_and(|head| head.as_str().len() == 64);
+    let format = if sha256 { ObjectFormat::Sha256 } else { ObjectFormat::Sha1 };
+    Repository::init_opts(dir, RepositoryInitOptions::new().external_template(false).object_format(format))?;
+    Ok(())
 }
 
 impl<'a> BaseClone<'a> {
@@ -83,16 +93,7 @@ impl<'a> BaseClone<'a> {
             repo.refname_to_id(reference).is_ok_and(|found| found.to_string() == commit.as_str())
         };
         if !has(&default, head) || also.is_some_and(|tip| !has(&tracking(&tip.branch), &tip.commit)) {
-            let fetch = [
-                "fetch",
-                "--quiet",
-                "--prune",
-                "--update-shallow",
-                "--no-auto-gc",
-                "--no-recurse-submodules",
-                "origin",
-            ];
-            self.git.run(&self.base, &fetch)?;
+            self.fetch(&[])?;
         }
         let latest = repo.refname_to_id(&default)?;
         if !repo.find_reference(LATEST).is_ok_and(|found| found.symbolic_target_bytes() == Some(default.as_bytes())) {
@@ -107,13 +108,18 @@ impl<'a> BaseClone<'a> {
         Ok((repo, Some(latest)))
     }
 
+    /// Fetches these refs, or else every branch.
+    pub(crate) fn fetch(&self, refs: &[&str]) -> Result<()> {
+        let fetch =
+            ["fetch", "--quiet", "--prune", "--update-shallow", "--no-auto-gc", "--no-recurse-submodules", "origin"];
+        self.git.run(&self.base, &[&fetch, refs].concat())
+    }
+
     /// Makes an empty clone elsewhere and moves it into place, so that there is never half of one.
     fn create(&mut self, head: Option<&CommitId>) -> Result<()> {
         let draft = private_dir(self.home, self.name).join("new");
         self.trash.take(&draft)?;
-        let sha256 = head.is_some_and(|head| head.as_str().len() == 64);
-        let format = if sha256 { ObjectFormat::Sha256 } else { ObjectFormat::Sha1 };
-        Repository::init_opts(&draft, RepositoryInitOptions::new().external_template(false).object_format(format))?;
+        init(&draft, head)?;
         fs::create_dir_all(self.home.repos())?;
         fs::rename(draft, &self.base.files).map_err(|error| {
             format!("{} is in the way and is no clone ({error}). Move it elsewhere.", self.base.files.display())

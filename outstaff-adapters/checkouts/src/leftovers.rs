@@ -1,9 +1,10 @@
 //! Getting rid of what is no longer wanted, and of what a killed process left.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use outstaff_ports::{ExposeSecret, random_token};
+use outstaff_ports::{ExposeSecret, random_token, remove_tree};
 
 /// The names in a directory; none if it cannot be read.
 pub(crate) fn names_in(dir: &Path) -> impl Iterator<Item = String> + use<> {
@@ -37,8 +38,10 @@ impl Trash {
 
     /// Takes away what is at `path`, if anything.
     pub(crate) fn take(&mut self, path: &Path) -> io::Result<()> {
-        if path.symlink_metadata().is_err() {
-            return Ok(());
+        let Ok(found) = path.symlink_metadata() else { return Ok(()) };
+        // A directory that is read-only cannot be moved to another.
+        if found.is_dir() && found.permissions().mode() & 0o200 == 0 {
+            fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
         }
         self.in_use = true;
         fs::create_dir_all(&self.dir)?;
@@ -52,7 +55,7 @@ impl Trash {
         let dir = self.dir.clone();
         tokio::task::spawn_blocking(move || {
             for path in names_in(&dir).map(|name| dir.join(name)) {
-                let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+                let _ = remove_tree(&path);
             }
         });
     }

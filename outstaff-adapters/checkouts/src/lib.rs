@@ -10,6 +10,8 @@ mod leftovers;
 mod saving;
 mod settings;
 mod spares;
+mod survey;
+mod throwaway;
 mod tree;
 mod worktrees;
 
@@ -21,7 +23,8 @@ use async_trait::async_trait;
 use clone::{BaseClone, Memory};
 use git::Git;
 use outstaff_core::ids::{ItemId, RepoName};
-use outstaff_core::round::Home;
+use outstaff_core::pull_request::PullRequest;
+use outstaff_core::round::{CloneState, Home};
 use outstaff_ports::{Checkouts, Launcher, Origin, PortError, PortResult, SavedWork, Stop, Tip, Worktree};
 use tokio::task::spawn_blocking;
 use tree::Tree;
@@ -72,6 +75,16 @@ impl GitCheckouts {
     }
 }
 
+/// Reads from a checkout, beside whatever job is being done in its clone.
+async fn look_at<T: Send + 'static>(
+    tree: Tree,
+    repo: &RepoName,
+    read: impl FnOnce(&Tree) -> Result<T> + Send + 'static,
+) -> PortResult<T> {
+    let found = spawn_blocking(move || read(&tree)).await.unwrap_or_else(|panic| Err(panic.into()));
+    found.map_err(|cause| PortError::unavailable(format_args!("read the checkout of {repo}"), cause))
+}
+
 struct RaisedOnDrop(Stop);
 
 impl Drop for RaisedOnDrop {
@@ -101,13 +114,30 @@ impl Checkouts for GitCheckouts {
         self.in_clone(repo, "make a worktree of", move |clone| clone.worktree(&origin, item, on.as_ref())).await
     }
 
+    async fn throwaway(&self, origin: &Origin, item: ItemId, pr: Option<PullRequest>) -> PortResult<bool> {
+        let (repo, origin) = (&origin.repository.name, origin.clone());
+        self.in_clone(repo, "make a throwaway checkout of", move |clone| clone.throwaway(&origin, item, pr.as_ref()))
+            .await
+    }
+
+    async fn clone_state(&self, repo: &RepoName) -> PortResult<CloneState> {
+        look_at(Tree::base(&self.home, repo), repo, |base| {
+            let repo = base.open()?;
+            let head = repo.refname_to_id("HEAD")?;
+            Ok(CloneState {
+                commit: head.to_string().into(),
+                latest: tree::target(&repo, clone::LATEST)? == Some(head),
+            })
+        })
+        .await
+    }
+
     async fn tip(&self, repo: &RepoName, item: ItemId) -> PortResult<Option<Tip>> {
         let tree = Tree::of_item(&self.home, repo, item);
         if !tree.exists() {
             return Err(PortError::NotFound(format!("{item} has no worktree of {repo}.")));
         }
-        let tip = spawn_blocking(move || tree.tip()).await.unwrap_or_else(|panic| Err(panic.into()));
-        tip.map_err(|cause| PortError::unavailable(format_args!("read the worktree of {repo}"), cause))
+        look_at(tree, repo, Tree::tip).await
     }
 
     async fn items(&self) -> PortResult<Vec<ItemId>> {
@@ -115,13 +145,24 @@ impl Checkouts for GitCheckouts {
         Ok(items.into_iter().collect())
     }
 
-    async fn remove(&self, item: ItemId) -> PortResult<Vec<SavedWork>> {
-        let mut saved = Vec::new();
+    async fn remove(&self, item: ItemId) -> PortResult<()> {
+        let mut removed = Ok(());
         for repo in leftovers::names_in(&self.home.repos()).map(RepoName::from) {
             let tree = Tree::of_item(&self.home, &repo, item);
             if tree.files.exists() || tree.admin.exists() {
                 let doing = format!("save the work in {}, a worktree of", tree.files.display());
-                let references = self.in_clone(&repo, &doing, move |clone| clone.remove(item)).await?;
+                removed = removed.and(self.in_clone(&repo, &doing, move |clone| clone.remove(item)).await);
+            }
+        }
+        removed
+    }
+
+    async fn saved(&self, item: ItemId) -> PortResult<Vec<SavedWork>> {
+        let mut saved = Vec::new();
+        for repo in leftovers::names_in(&self.home.repos()).map(RepoName::from) {
+            let base = Tree::base(&self.home, &repo);
+            if base.exists() {
+                let references = look_at(base, &repo, move |base| saving::kept(&base.open()?, item)).await?;
                 saved.extend(references.into_iter().map(|reference| SavedWork { repo: repo.clone(), reference }));
             }
         }

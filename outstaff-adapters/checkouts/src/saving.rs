@@ -4,102 +4,102 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use git2::{FileMode, IndexEntryExtendedFlag, IndexEntryFlag, Oid, Repository, Signature, Status, StatusOptions};
+use git2::{Oid, Repository, Signature, StatusOptions};
 use outstaff_core::ids::ItemId;
 
 use crate::Result;
-use crate::leftovers::names_in;
-use crate::tree::{Tree, target};
+use crate::survey::Survey;
+use crate::tree::Tree;
 
-/// How a checkout differs from a fresh one.
-pub(crate) struct Survey {
-    pub(crate) head: Option<Oid>,
-    /// Whether it has changes that git would show, untracked files among them.
-    pub(crate) changed: bool,
-    /// The untracked and ignored files and directories.
-    pub(crate) strays: Vec<Vec<u8>>,
-    /// The submodules that are checked out, each with the commit that the index has for it.
-    submodules: Vec<(Vec<u8>, Oid)>,
-    /// Whether the above is all: it has no submodule checked out, and no file that git was told to overlook.
-    pub(crate) ordinary: bool,
-}
-
-impl Survey {
-    pub(crate) fn of(tree: &Tree, repo: &Repository) -> Result<Self> {
-        let statuses = repo.statuses(Some(StatusOptions::new().include_untracked(true).include_ignored(true)))?;
-        let strays = statuses.iter().filter(|entry| entry.status().intersects(Status::WT_NEW | Status::IGNORED));
-        let (mut overlooked, mut submodules) = (false, Vec::new());
-        for entry in repo.index()?.iter() {
-            overlooked |= entry.flags & IndexEntryFlag::VALID.bits() != 0
-                || entry.flags_extended & IndexEntryExtendedFlag::SKIP_WORKTREE.bits() != 0;
-            if entry.mode == u32::from(FileMode::Commit) && names_in(&tree.file(&entry.path)).next().is_some() {
-                submodules.push((entry.path, entry.id));
-            }
-        }
-        Ok(Self {
-            head: target(repo, "HEAD")?,
-            changed: statuses.iter().any(|entry| entry.status() != Status::IGNORED),
-            strays: strays.map(|entry| entry.path_bytes().to_vec()).collect(),
-            ordinary: !overlooked && submodules.is_empty(),
-            submodules,
-        })
-    }
-}
+/// The files of a git directory that alone may name commits while a rebase or a merge is under way.
+const UNDER_WAY: [&str; 6] = [
+    "rebase-merge/orig-head",
+    "rebase-merge/autostash",
+    "rebase-apply/orig-head",
+    "rebase-apply/autostash",
+    "MERGE_HEAD",
+    "MERGE_AUTOSTASH",
+];
 
 fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 
-fn another_repository(path: &[u8]) -> Box<dyn std::error::Error + Send + Sync> {
-    format!("{} holds a repository of its own, whose work cannot be saved here.", as_path(path).display()).into()
+/// Fails if another repository inside a worktree may have work of its own. `published` is a commit that is known to
+/// be elsewhere too.
+fn check_nested(dir: &Path, published: Option<Oid>) -> Result<()> {
+    if has_own_work(dir, published).unwrap_or(true) {
+        return Err(format!("{} holds a repository of its own, whose work cannot be saved here.", dir.display()).into());
+    }
+    Ok(())
+}
+
+fn has_own_work(dir: &Path, published: Option<Oid>) -> Result<bool> {
+    let repo = Repository::open(dir)?;
+    if !repo.statuses(Some(StatusOptions::new().include_untracked(true)))?.is_empty() {
+        return Ok(true);
+    }
+    let mut walk = repo.revwalk()?;
+    walk.push_head()?;
+    walk.push_glob("refs/heads/*")?;
+    walk.hide_glob("refs/remotes/*")?;
+    published.filter(|&commit| repo.find_commit(commit).is_ok()).map_or(Ok(()), |commit| walk.hide(commit))?;
+    if walk.next().is_some() || repo.find_reference("refs/stash").is_ok() {
+        return Ok(true);
+    }
+    for inner in repo.submodules()?.iter().filter(|inner| inner.workdir_id().is_some()) {
+        if has_own_work(&dir.join(inner.path()), inner.head_id())? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn shelf(item: ItemId) -> String {
+    format!("refs/outstaff/saved/{item}")
 }
 
 /// Puts a commit under a ref of the item's, and gives the ref's name.
 pub(crate) fn keep(repo: &Repository, item: ItemId, commit: Oid) -> Result<String> {
-    let name = format!("refs/outstaff/saved/{item}/{:.12}", commit.to_string());
+    let name = format!("{}/{:.12}", shelf(item), commit.to_string());
     repo.reference(&name, commit, true, "saved before its worktree was removed")?;
     Ok(name)
 }
 
+/// The refs under which an item's work is kept.
+pub(crate) fn kept(repo: &Repository, item: ItemId) -> Result<Vec<String>> {
+    let mut references = repo.references_glob(&format!("{}/*", shelf(item)))?;
+    references.names().map(|name| Ok(name?.to_owned())).collect()
+}
+
 /// Saves all that only the worktree has, apart from ignored files. `latest` is the tip of the default branch.
-pub(crate) fn save(
-    tree: &Tree,
-    repo: &Repository,
-    survey: &Survey,
-    item: ItemId,
-    latest: Option<Oid>,
-) -> Result<Vec<String>> {
-    for (path, commit) in &survey.submodules {
+pub(crate) fn save(tree: &Tree, repo: &Repository, survey: &Survey, item: ItemId, latest: Option<Oid>) -> Result<()> {
+    for path in &survey.nested {
         let landed = latest.and_then(|latest| repo.find_commit(latest).ok()?.tree().ok()?.get_path(as_path(path)).ok());
-        if landed.is_none_or(|entry| entry.id() != *commit) {
-            return Err(another_repository(path));
-        }
+        check_nested(&tree.file(path), landed.map(|entry| entry.id()))?;
     }
-    let snapshot = if survey.changed { snapshot(tree, repo, survey.head, item)? } else { None };
+    let dirty = survey.changed || !survey.overlooked.is_empty();
+    let snapshot = if dirty { snapshot(tree, repo, survey, item)? } else { None };
     let mut tips = left_behind(repo)?;
+    tips.extend(UNDER_WAY.iter().filter_map(|name| {
+        let named = std::fs::read_to_string(Some(tree.admin.join(name)).filter(|file| file.is_file())?).ok()?;
+        Some(repo.revparse_single(named.lines().next()?).ok()?.id())
+    }));
     tips.extend(snapshot.or(survey.head.filter(|_| tree.attached_to().is_none())));
     keep_unreachable(repo, item, tips, latest)
 }
 
 /// Saves those of the commits that no branch or tag leads to.
-pub(crate) fn keep_unreachable(
-    repo: &Repository,
-    item: ItemId,
-    mut tips: Vec<Oid>,
-    latest: Option<Oid>,
-) -> Result<Vec<String>> {
-    tips.retain(|&tip| Some(tip) != latest);
-    tips.dedup();
-    let mut saved = Vec::new();
-    for tip in tips {
+pub(crate) fn keep_unreachable(repo: &Repository, item: ItemId, tips: Vec<Oid>, latest: Option<Oid>) -> Result<()> {
+    for tip in tips.into_iter().filter(|&tip| Some(tip) != latest) {
         let mut walk = repo.revwalk()?;
         walk.push(tip)?;
         ["refs/heads/*", "refs/remotes/*", "refs/tags/*"].iter().try_for_each(|refs| walk.hide_glob(refs))?;
         if walk.next().transpose()?.is_some() {
-            saved.push(keep(repo, item, tip)?);
+            keep(repo, item, tip)?;
         }
     }
-    Ok(saved)
+    Ok(())
 }
 
 /// The commits at which a detached `HEAD` stood when something else was checked out.
@@ -114,18 +114,20 @@ fn left_behind(repo: &Repository) -> Result<Vec<Oid>> {
 }
 
 /// A commit of the files as they are, on top of one of the index where that differs. `None` if both are `head`.
-fn snapshot(tree: &Tree, repo: &Repository, head: Option<Oid>, item: ItemId) -> Result<Option<Oid>> {
+fn snapshot(tree: &Tree, repo: &Repository, survey: &Survey, item: ItemId) -> Result<Option<Oid>> {
     // The index is changed only in memory, so a worktree that has to stay is as it was.
-    let mut index = repo.index()?;
+    let (mut index, head) = (repo.index()?, survey.head);
     let staged = if index.has_conflicts() { None } else { Some(index.write_tree()?) };
     let changes = repo.statuses(Some(StatusOptions::new().include_untracked(true).recurse_untracked_dirs(true)))?;
-    let mut present = Vec::new();
+    let is_there = |path: &&Vec<u8>| tree.file(path).symlink_metadata().is_ok_and(|found| !found.is_dir());
+    let mut present: Vec<_> = survey.overlooked.iter().filter(is_there).cloned().collect();
     for change in changes.iter() {
         let path = change.path_bytes();
         let file = tree.file(path);
         match file.symlink_metadata() {
             Ok(found) if !found.is_dir() => present.push(path.to_vec()),
-            Ok(_) if file.join(".git").exists() => return Err(another_repository(path)),
+            Ok(_) if survey.nested.iter().any(|checked| checked == path) => {}
+            Ok(_) if file.join(".git").exists() => check_nested(&file, None)?,
             _ => index.remove_path(as_path(path))?,
         }
     }

@@ -6,8 +6,8 @@ use git2::{Oid, Repository};
 
 use crate::Result;
 use crate::clone::{BaseClone, private_dir};
-use crate::saving::Survey;
-use crate::tree::{Changes, Tree};
+use crate::survey::Survey;
+use crate::tree::{Changes, Tree, attributes_differ, target};
 
 /// The commit at which each slot's checkout is known to be clean. There are two, so that an item can start while the
 /// one before it is being cleared away.
@@ -36,7 +36,7 @@ impl BaseClone<'_> {
     /// Keeps a worktree whose work is saved as a spare at `latest` if that can be done, and else throws it away.
     pub(crate) fn retire(&mut self, tree: &Tree, survey: &Survey, latest: Option<Oid>) -> Result<()> {
         let free = self.memory.spares.0.iter().position(Option::is_none);
-        if let (Some(slot), Some(latest), Some(head), true) = (free, latest, survey.head, survey.ordinary) {
+        if let (Some(slot), Some(latest), Some(head), true) = (free, latest, survey.head, survey.is_ordinary()) {
             let spare = self.spare(slot);
             let kept = self
                 .discard(&spare)
@@ -82,10 +82,14 @@ impl BaseClone<'_> {
     fn inspect_and_clean(&mut self, spare: &Tree, commit: Oid) -> Result<()> {
         spare.link(&self.base.admin, &spare.files)?;
         let survey = Survey::of(spare, &spare.open()?)?;
-        if survey.ordinary { self.clean(spare, &survey, commit) } else { Err("it is no ordinary checkout".into()) }
+        if survey.is_ordinary() { self.clean(spare, &survey, commit) } else { Err("it is no ordinary checkout".into()) }
     }
 
     fn clean(&mut self, spare: &Tree, survey: &Survey, commit: Oid) -> Result<()> {
+        let rules = |path: &Vec<u8>| path.ends_with(b".gitattributes");
+        if survey.strays.iter().any(rules) {
+            return Err("it had attributes of its own".into());
+        }
         for stray in &survey.strays {
             self.trash.take(&spare.file(stray))?;
         }
@@ -102,6 +106,10 @@ impl BaseClone<'_> {
     }
 
     fn reset(&self, spare: &Tree, repo: &Repository, commit: Oid) -> Result<()> {
+        // A checkout leaves unchanged files alone, with the line endings and filters of their time.
+        if target(repo, "HEAD")?.map_or(Ok(false), |head| attributes_differ(repo, head, commit))? {
+            return Err("its attributes have changed".into());
+        }
         spare.check_out(repo, &self.git, commit, Changes::Discard)?;
         spare.detach(commit)
     }

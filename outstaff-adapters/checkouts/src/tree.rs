@@ -178,3 +178,13 @@ fn has_filters(repo: &Repository, tree: &git2::Tree<'_>) -> Result<bool> {
     })?;
     Ok(found)
 }
+
+/// Whether any `.gitattributes` differs between two commits.
+pub(crate) fn attributes_differ(repo: &Repository, from: Oid, to: Oid) -> Result<bool> {
+    if from == to {
+        return Ok(false);
+    }
+    let (from, to) = (repo.find_commit(from)?.tree()?, repo.find_commit(to)?.tree()?);
+    let diff = repo.diff_tree_to_tree(Some(&from), Some(&to), None)?;
+    Ok(diff.deltas().any(|delta| delta.new_file().path().is_some_and(|path| path.ends_with(".gitattributes"))))
+}

@@ -6,9 +6,10 @@ use outstaff_core::ids::ItemId;
 use outstaff_ports::{Origin, Tip, Worktree};
 
 use crate::Result;
-use crate::clone::{BaseClone, LATEST};
+use crate::clone::{BaseClone, LATEST, NO_COMMITS};
 use crate::leftovers::{clear_locks, names_in};
-use crate::saving::{self, Survey};
+use crate::saving;
+use crate::survey::Survey;
 use crate::tree::{Tree, target};
 
 impl BaseClone<'_> {
@@ -16,11 +17,11 @@ impl BaseClone<'_> {
         // The last round may have been ended in the middle of a git command.
         clear_locks(&self.base.admin);
         let (repo, latest) = self.follow(origin, on)?;
-        let latest = latest.ok_or("it has no commits yet. Push a first one to its default branch.")?;
+        let latest = latest.ok_or(NO_COMMITS)?;
         let tree = Tree::of_item(self.home, self.name, item);
         let reused = self.mend(&tree, item)?;
         let caveat = match (reused, on) {
-            (true, Some(tip)) => self.catch_up(&tree, &tip.branch)?,
+            (true, Some(tip)) => self.catch_up(&tree, item, &tip.branch)?,
             (true, None) => None,
             (false, Some(tip)) => self.start_on(&repo, item, &tip.branch)?,
             (false, None) => self.place_spare(&tree, latest).map(|()| None)?,
@@ -29,25 +30,25 @@ impl BaseClone<'_> {
         Ok(Worktree { reused, branch, caveat })
     }
 
-    /// Removes the item's worktree, and gives the refs under which its work was saved.
-    pub(crate) fn remove(&mut self, item: ItemId) -> Result<Vec<String>> {
+    /// Removes the item's worktree, after saving its work.
+    pub(crate) fn remove(&mut self, item: ItemId) -> Result<()> {
         let tree = Tree::of_item(self.home, self.name, item);
         if !tree.files.exists() {
             return self.drop_admin(&tree, item);
         }
         if !self.mend(&tree, item)? {
-            return Ok(Vec::new());
+            return Ok(());
         }
         let repo = tree.open()?;
         let (survey, latest) = (Survey::of(&tree, &repo)?, target(&repo, LATEST)?);
-        let saved = saving::save(&tree, &repo, &survey, item, latest)?;
+        saving::save(&tree, &repo, &survey, item, latest)?;
         self.retire(&tree, &survey, latest)?;
         if let Some(latest) = latest
             && let Err(error) = self.delete_merged_branches(latest)
         {
             tracing::debug!(repo = %self.name, %error, "some merged branches stay");
         }
-        Ok(saved)
+        Ok(())
     }
 
     /// Makes a worktree that has files usable, whatever was cut short or moved. `false` if there is none.
@@ -73,16 +74,14 @@ impl BaseClone<'_> {
     }
 
     /// Removes the git directory of a worktree whose files are gone, after saving a detached `HEAD`.
-    fn drop_admin(&mut self, tree: &Tree, item: ItemId) -> Result<Vec<String>> {
-        let mut saved = Vec::new();
+    fn drop_admin(&mut self, tree: &Tree, item: ItemId) -> Result<()> {
         if let Ok(head) = fs::read_to_string(tree.admin.join("HEAD"))
             && tree.attached_to().is_none()
         {
             let repo = self.base.open()?;
             let commit = repo.revparse_single(head.trim()).map(|commit| commit.id());
-            saved = saving::keep_unreachable(&repo, item, commit.into_iter().collect(), target(&repo, LATEST)?)?;
+            saving::keep_unreachable(&repo, item, commit.into_iter().collect(), target(&repo, LATEST)?)?;
         }
-        self.trash.take(&tree.admin)?;
-        Ok(saved)
+        Ok(self.trash.take(&tree.admin)?)
     }
 }

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use async_trait::async_trait;
 use outstaff_core::failure::Failure;
 use outstaff_core::permissions::{PermissionPolicy, Places, Profile, ToolCall, Verdict};
 use outstaff_core::protocol::{AgentMessage, Offer};
 use outstaff_core::repository::Access;
-use outstaff_core::round::{self, Deeds, OnceKeys};
+use outstaff_core::round::{self, Deeds, Env, OnceKeys};
 use outstaff_core::verbs::{self, Answer, Verb, VerbSpec};
 use outstaff_ports::{ExposeSecret, ProcessGroup, RoundHost, RuntimeEvent, SecretString};
 use serde_json::Value;
@@ -29,6 +29,10 @@ pub(crate) struct Host {
     pub(crate) offer: Arc<Offer>,
     pub(crate) deeds: Mutex<Deeds>,
     pub(crate) once: Mutex<OnceKeys>,
+    /// Held while a verb makes a checkout and sets it up.
+    pub(crate) checking_out: tokio::sync::Mutex<()>,
+    /// The variables that are the round's own, whatever repository a command works on.
+    pub(super) own_env: OnceLock<Env>,
     pub(super) transcript: Transcript,
     profile: Profile,
     policy: PermissionPolicy,
@@ -56,6 +60,8 @@ impl Host {
             desk,
             offer,
             deeds: Mutex::default(),
+            checking_out: tokio::sync::Mutex::default(),
+            own_env: OnceLock::new(),
             transcript: Transcript::default(),
             profile,
             group,
@@ -102,7 +108,7 @@ impl Host {
         }
     }
 
-    pub(super) fn mask(&self, text: &str) -> String {
+    pub(crate) fn mask(&self, text: &str) -> String {
         locked(&self.secrets).iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose_secret(), "***"))
     }
 
@@ -132,7 +138,7 @@ impl RoundHost for Host {
                 office.tell(AgentMessage::Session { run: self.offer.run, session_id, model });
             }
             RuntimeEvent::Step(entry) => self.transcript.add(self, entry),
-            RuntimeEvent::Windows(windows) => office.mention(AgentMessage::Usage { windows }),
+            RuntimeEvent::Windows(windows) => self.desk.report_usage(windows),
         }
     }
 

@@ -1,10 +1,12 @@
 //! One round: from the offer to the office's taking in of its end.
 
 mod host;
+mod setup;
 mod stage;
 mod temp_dir;
 mod transcript;
 mod turns;
+mod workspace;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,6 +20,7 @@ use outstaff_core::sandbox::Confinement;
 use outstaff_core::text::clip;
 use outstaff_core::work::{HandBackStatus, ModelUsage, WorkKind};
 use outstaff_ports::{PortResult, ProcessGroup, Stop};
+pub(crate) use setup::{Setting, setup_record};
 use stage::Stage;
 pub(crate) use temp_dir::{remove_temp_dir, remove_tree};
 use turns::Ending;
@@ -40,6 +43,10 @@ pub(crate) async fn processes(kit: &Kit, item: ItemId, confinement: Confinement)
     kit.launcher.group(records(&kit.home).join(item.to_string()), confinement).await
 }
 
+fn no_room(error: std::io::Error) -> Failure {
+    Failure::new("round.files", format!("Could not make the round's files: {error}."))
+}
+
 /// What became of an offer.
 pub(crate) struct Outcome {
     /// Whether the office let the agent have it.
@@ -60,6 +67,7 @@ pub(crate) async fn run(desk: &Arc<Desk>, offer: Offer, stop: &Stop, closing: &S
         return Outcome { accepted: false, claim: None };
     };
     let end = play(desk, &Arc::new(offer), stop).await;
+    desk.release_usage();
     let accepted = end.is_some();
     if let Some(end) = end
         && let Err(error) = desk.kit.office.ask(end).await

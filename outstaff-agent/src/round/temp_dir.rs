@@ -37,9 +37,8 @@ pub(crate) async fn remove_temp_dir(home: &Home, item: ItemId) {
 }
 
 pub(crate) async fn remove_tree(dir: PathBuf) {
-    if let Err(error) = tokio::fs::remove_dir_all(&dir).await
-        && error.kind() != io::ErrorKind::NotFound
-    {
+    let removed = tokio::task::spawn_blocking(move || (outstaff_ports::remove_tree(&dir), dir)).await;
+    if let Ok((Err(error), dir)) = removed {
         tracing::warn!(dir = %dir.display(), %error, "could not remove a directory");
     }
 }

@@ -6,7 +6,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::Subject;
 use outstaff_core::prompt;
 use outstaff_core::protocol::AgentMessage;
-use outstaff_core::round::{Conclusion, Journal};
+use outstaff_core::round::{Conclusion, FailedSetup, Journal};
 use outstaff_core::work::{HandBackStatus, ModelUsage};
 use outstaff_ports::{PortError, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose};
 
@@ -34,11 +34,16 @@ impl Ending {
     }
 }
 
-pub(super) async fn converse(stage: &Stage, stop: &Stop, usage: &mut Vec<ModelUsage>) -> Result<Ending, Failure> {
+pub(super) async fn converse(
+    stage: &Stage,
+    failed_setups: Vec<FailedSetup>,
+    stop: &Stop,
+    usage: &mut Vec<ModelUsage>,
+) -> Result<Ending, Failure> {
     let Some(opened) = stop.unless_raised(open(stage)).await else { return Ok(Ending::interrupted("")) };
     let (session, restarted) = opened?;
     let mut talk = Talk { stage, session, stop, usage, message: String::new() };
-    let ending = talk.work(restarted).await;
+    let ending = talk.work(stage.prompt(failed_setups, restarted)).await;
     tokio::select! { biased; () = talk.session.close() => {}, () = sleep(&*stage.host.desk.kit.clock, GRACE) => {} }
     ending.map(|Ending { summary, journal, status, to_review }| Ending {
         summary: stage.host.mask(&summary),
@@ -73,9 +78,9 @@ struct Talk<'a> {
 }
 
 impl Talk<'_> {
-    async fn work(&mut self, restarted: bool) -> Result<Ending, Failure> {
+    async fn work(&mut self, prompt: String) -> Result<Ending, Failure> {
         let host = &self.stage.host;
-        let mut turn = Turn { purpose: TurnPurpose::Work, prompt: self.stage.prompt(restarted) };
+        let mut turn = Turn { purpose: TurnPurpose::Work, prompt };
         let (status, to_review) = loop {
             let purpose = turn.purpose;
             match self.turn(turn).await {

@@ -1,10 +1,12 @@
 //! The one executor of the verbs, for agents and humans alike.
 
+mod checkouts;
 mod checks;
 mod docs;
 mod filing;
 mod human;
 mod milestones;
+mod notes;
 mod opening;
 mod pull_requests;
 mod reviews;
@@ -91,6 +93,13 @@ impl<'a> Caller<'a> {
             Verb::MilestoneShow(options) => self.milestone_show(options).await,
             Verb::MilestoneCreate(options) => self.milestone_create(options).await,
             Verb::MilestoneClose(options) => self.milestone_close(options).await,
+            Verb::PrCheckout(options) => self.pr_checkout(options).await,
+            Verb::RepoCheckout(options) => self.repo_checkout(options).await,
+            Verb::WorktreeAdd(options) => self.worktree_add(options).await,
+            Verb::NoteList(_) => self.own_round()?.note_list().await,
+            Verb::NoteAdd(options) => self.own_round()?.note_add(options).await,
+            Verb::NoteUpdate(options) => self.own_round()?.note_update(options).await,
+            Verb::NoteRemove(options) => self.own_round()?.note_remove(options).await,
             Verb::Handback(options) => self.handback(options),
         }
     }

@@ -3,7 +3,6 @@ use std::sync::Arc;
 use outstaff_core::act::{Act, Op};
 use outstaff_core::failure::Failure;
 use outstaff_core::protocol::{AgentMessage, OfficeMessage, WorkState};
-use outstaff_core::team::{Team, TeamFile};
 use outstaff_core::ticket::TicketEdit;
 use outstaff_core::work::{HandBackStatus, WorkKind};
 use outstaff_ports::{
@@ -83,9 +82,7 @@ async fn an_agent_that_is_replaced_ends_its_round_and_itself() {
 async fn a_changed_team_is_taken_up_once_the_round_is_over() {
     let (mut world, _agent, mut office) = World::started().await;
     let cue = world.begin(&mut office, &offer("w1.1", WorkKind::Assigned)).await;
-    let mut file = TeamFile::clone(&world.welcome.team);
-    file.people[0].model = "opus".into();
-    world.welcome.team = Arc::new(Team::from(file));
+    world.change_team(|team| team.people[0].model = "opus".into());
     drop(office);
     let mut office = world.reconnection().await;
     office.send(OfficeMessage::Offer(Box::new(offer("w2.1", WorkKind::Chat))));

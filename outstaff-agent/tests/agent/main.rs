@@ -4,5 +4,8 @@ mod connection;
 mod endings;
 mod harness;
 mod human_verbs;
+mod notes;
+mod repositories;
 mod round_verbs;
 mod rounds;
+mod usage;

@@ -132,16 +132,18 @@ async fn what_an_item_leaves_is_saved_and_cleared_once_it_is_over() {
         cue.hand_back("blocked").await;
         office.take_end(state).await;
     }
-    assert!(
-        hear!(office, AgentMessage::Journal { item: ItemId(3), text } => text).1.contains("refs/outstaff/saved/w3/")
-    );
+    let (_, saved) = hear!(office, AgentMessage::Journal { item: ItemId(3), text } => text);
+    assert!(saved.contains("refs/outstaff/saved/w3/"));
     world.stop.raise();
     soon(agent.stopped()).await.unwrap();
-    assert!(temp_dirs.iter().all(|dir| !dir.exists()) && !world.home.scratch(ItemId(3)).exists());
+    assert!(temp_dirs.iter().all(|dir| !dir.exists()));
 
     let (_agent, mut office) = world.start().await;
-    office.answer_status(|item| if item == ItemId(1) { WorkState::NotYours } else { WorkState::Open }).await;
-    hear!(office, AgentMessage::Journal { item: ItemId(1), .. } => ());
+    office.answer_status(|item| if item == ItemId(2) { WorkState::Open } else { WorkState::NotYours }).await;
+    // The office never took the first note in, so it comes again.
+    let (id, again) = hear!(office, AgentMessage::Journal { item: ItemId(3), text } => text);
+    assert_eq!(again, saved);
+    office.reply(id, OfficeMessage::Ok {});
     let kept = [1, 2, 3].map(|item| world.home.worktree(&"shop".into(), ItemId(item)).join("notes.txt").exists());
     assert_eq!(kept, [false, true, false]);
 

@@ -1,11 +1,12 @@
 //! The office's side of the agent protocol.
 
 use super::reads::{Ready, all};
-use super::{ConnectionId, Doing, Input, Office, Record, RecordKey};
+use super::{ConnectionId, Doing, Input, Level, Office, Record, RecordKey};
 use crate::adapter::PortKind;
 use crate::event::{Actor, Event, Happening, Source};
 use crate::failure::Failure;
-use crate::ids::{Handle, ItemId, RunId, Subject};
+use crate::ids::{DocId, Handle, ItemId, RunId, Subject};
+use crate::notes::NotesChange;
 use crate::protocol::{AgentMessage, FrameId, OfficeMessage, RefRole, Welcome, WorkState};
 use crate::scheduler::{Item, PersonRecord, RunState};
 use crate::work::{ItemStatus, JournalKind, UsageWindow};
@@ -48,6 +49,7 @@ impl Office {
             AgentMessage::WorkStatus { items } => all(items.iter().map(|&id| self.stored(RecordKey::Item(id)))),
             AgentMessage::Journal { item, .. } => self.stored(RecordKey::Item(*item)),
             AgentMessage::WorkCreated { subject: Subject::Doc(id), .. } => self.stored(RecordKey::Doc(id.clone())),
+            AgentMessage::NotesChanged { page: Some(id), .. } => self.stored(RecordKey::Doc(id.clone())),
             _ => Ok(()),
         }
     }
@@ -136,6 +138,7 @@ impl Office {
             AgentMessage::Fail { run, error, usage } if ours(self, run) => self.fail(run.item, &error, usage),
             AgentMessage::ActResult(result) => self.act_answered(person, result),
             AgentMessage::Usage { windows } => self.note_usage(person, &windows),
+            AgentMessage::NotesChanged { change, page } => self.notes_changed(person, &change, page),
             _ => {}
         }
         Some(OfficeMessage::Ok {})
@@ -183,6 +186,15 @@ impl Office {
             let (actor, what) =
                 (Actor::Agent { handle: person.clone() }, Happening::DocLinked { doc: doc.clone(), ticket });
             self.raise_event(Event { id, at: now, actor, echo: None, what });
+        }
+    }
+
+    /// The page counts as the agent's document, so that a comment on it reaches them.
+    fn notes_changed(&mut self, person: &Handle, change: &NotesChange, page: Option<DocId>) {
+        let level = if matches!(change, NotesChange::Ignored(_)) { Level::Warn } else { Level::Info };
+        self.log(level, format!("notes: {person} {}", crate::text::first_line(&change.to_string(), 300)));
+        if let Some(id) = page.filter(|id| self.doc(&Subject::Doc(id.clone())).is_none()) {
+            self.memory.shelve(Record::Doc(DocRecord { id, author: person.clone(), ticket: None }));
         }
     }
 

@@ -54,6 +54,7 @@ impl Profile {
                     matches!(action, "list" | "status" | "checks" | "threads" | "conversation" | "diff" | "comment")
                 }
                 "ci" => action == "log",
+                "repo" => action == "checkout",
                 _ => false,
             }
     }

@@ -6,7 +6,7 @@ use super::context;
 use super::quoting::{listed, phrase, word};
 use crate::ids::Branch;
 use crate::protocol::Offer;
-use crate::round::{Home, Site};
+use crate::round::{Holdings, Home, Site};
 use crate::team::{Person, Team};
 use crate::text::printable;
 use crate::work::{JournalKind, WorkKind};
@@ -24,6 +24,8 @@ pub struct Briefing<'a> {
     pub offer: &'a Offer,
     /// The round's worktree, if it has one.
     pub worktree: Option<WorktreeBrief<'a>>,
+    /// Their notes, and their other checkouts.
+    pub holdings: &'a Holdings,
     /// Whether the item's session was lost, so that this one starts afresh.
     pub session_lost: bool,
 }
@@ -45,7 +47,7 @@ pub struct WorktreeBrief<'a> {
     pub conventions: &'a [String],
 }
 
-fn path(path: &Path) -> String {
+pub(super) fn path(path: &Path) -> String {
     format!("`{}`", path.display())
 }
 
@@ -67,6 +69,7 @@ impl Briefing<'_> {
         ];
         sections.extend(context::surroundings(self.team, &context.wake));
         sections.extend([
+            ("Your notes".to_owned(), self.notes()),
             ("Journal".to_owned(), history.into_iter().map(context::history).collect()),
             ("Where you work".to_owned(), self.places()),
             ("How to finish".to_owned(), self.steps()),
@@ -113,12 +116,7 @@ impl Briefing<'_> {
             }
             lines.extend(repo.conventions.as_ref().map(|words| format!("Its conventions: {}", words.trim())));
         }
-        let worked_in = self.worktree.as_ref().map(|worktree| &worktree.site.repo.name);
-        for name in self.team.repos.iter().map(|repo| &repo.name).filter(|&name| Some(name) != worked_in) {
-            if self.team.access(self.person, name).is_some() {
-                lines.push(format!("{name}, to read only: {}", path(&self.home.repo(name))));
-            }
-        }
+        lines.extend(self.other_checkouts());
         lines.push(format!("Scratch, removed with the item: {}", path(&self.home.scratch(item))));
         lines
     }

@@ -3,6 +3,7 @@
 mod briefing;
 mod context;
 pub(crate) mod describe;
+pub(crate) mod holdings;
 mod identity;
 pub(crate) mod quoting;
 

@@ -14,7 +14,8 @@ pub use offer::{
 
 use crate::act::{Act, ActResult};
 use crate::failure::Failure;
-use crate::ids::{ActId, AdapterName, Handle, ItemId, ModelName, RunId, SessionId, Subject};
+use crate::ids::{ActId, AdapterName, DocId, Handle, ItemId, ModelName, RunId, SessionId, Subject};
+use crate::notes::NotesChange;
 use crate::team::Team;
 use crate::work::{HandBackStatus, ModelUsage, TranscriptEntry, UsageWindow};
 
@@ -86,6 +87,8 @@ pub enum AgentMessage {
     ActResult(ActResult),
     /// How much of the model subscription is used.
     Usage { windows: Vec<UsageWindow> },
+    /// Something happened to the agent's notes, which are on this page if the knowledge base keeps them.
+    NotesChanged { change: NotesChange, page: Option<DocId> },
     /// Asks where these items stand. Answered with `work_states`.
     WorkStatus { items: Vec<ItemId> },
 }

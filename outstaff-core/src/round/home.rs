@@ -70,6 +70,16 @@ impl Home {
         self.scratches().join(item.to_string())
     }
 
+    /// An item's throwaway checkout of a repository: of the pull request with this number, or of the default branch.
+    pub fn throwaway(&self, repo: &RepoName, item: ItemId, pr: Option<u64>) -> PathBuf {
+        self.scratch(item).join(pr.map_or_else(|| repo.to_string(), |number| format!("{repo}-pr-{number}")))
+    }
+
+    /// The directory of the notes that are kept in the home.
+    pub fn memory(&self) -> PathBuf {
+        self.0.join("memory")
+    }
+
     /// The directory for the agent's own bookkeeping, which no round has any business in.
     pub fn private(&self) -> PathBuf {
         self.0.join(".outstaff")

@@ -3,19 +3,25 @@
 mod credentials;
 mod ending;
 mod environment;
+mod holdings;
 mod home;
 mod journal;
 mod limits;
 mod once;
 mod opening;
 mod site;
+mod usage;
+mod worktrees;
 
 pub use credentials::asks_for;
 pub use ending::{Conclusion, Deeds};
 pub use environment::{Env, command_env, round_env};
+pub use holdings::{CloneState, FailedSetup, Holdings};
 pub use home::Home;
 pub use journal::{Journal, links_in};
 pub use limits::{may_call, may_change, may_merge};
 pub use once::OnceKeys;
 pub use opening::{Proposal, check_pushed, keep_ticket};
 pub use site::{CONVENTION_FILES, Site, profile};
+pub use usage::UsageReports;
+pub use worktrees::{check_branch, inspected, may_add_worktree, taken_branch, vouched_for};

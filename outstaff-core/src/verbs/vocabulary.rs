@@ -405,6 +405,51 @@ verbs! {
         milestone as positional: String,
     }
 
+    /// Check a pull request out: your own open one in your worktree, any other in a throwaway copy.
+    PrCheckout = "pr_checkout" ["pr", "checkout"] for Round {
+        /// Its number
+        number as positional: u64,
+        /// The repository, if not the usual one
+        repo: Option<String>,
+    }
+
+    /// Make a throwaway copy of a repository's default branch, to build and test in.
+    RepoCheckout = "repo_checkout" ["repo", "checkout"] for Round {
+        /// The repository, if not the usual one
+        repo as positional: Option<String>,
+    }
+
+    /// Give this work item a worktree in another repository.
+    WorktreeAdd = "worktree_add" ["worktree", "add"] for Round {
+        /// The repository
+        repo as positional: String,
+        /// A branch to continue or to start (default: detached)
+        branch: Option<String>,
+    }
+
+    /// List your notes.
+    NoteList = "note_list" ["note", "list"] for Round {}
+
+    /// Keep a lasting lesson or preference, for all later rounds.
+    NoteAdd = "note_add" ["note", "add"] for Round {
+        /// A sentence or two
+        text as positional: String,
+    }
+
+    /// Rewrite a note.
+    NoteUpdate = "note_update" ["note", "update"] for Round {
+        /// Its id
+        id as positional: String,
+        /// Its new text
+        text as positional: String,
+    }
+
+    /// Forget a note.
+    NoteRemove = "note_remove" ["note", "remove"] for Round {
+        /// Its id
+        id as positional: String,
+    }
+
     /// Say how this round ends, and write its journal entry for later rounds. Call it last.
     Handback = "handback" ["handback"] for Round {
         /// done: there is a result to review. blocked: you need something. silent: nothing was needed

@@ -3,6 +3,8 @@
 mod branches;
 mod clones;
 mod credentials;
+mod real_repositories;
 mod removal;
+mod throwaways;
 mod worktrees;
 mod world;

@@ -112,7 +112,8 @@ impl World {
 
     /// Removes an item's worktree, and gives the refs with its work.
     pub(crate) async fn remove(&self, item: u64) -> Vec<String> {
-        let saved = self.checkouts.remove(ItemId(item)).await.unwrap();
+        self.checkouts.remove(ItemId(item)).await.unwrap();
+        let saved = self.checkouts.saved(ItemId(item)).await.unwrap();
         assert!(!self.dir(item).exists());
         saved.into_iter().map(|saved| saved.reference).collect()
     }
@@ -122,7 +123,7 @@ impl World {
     pub(crate) fn assert_fresh(&self, item: u64) {
         let describe = "git rev-parse HEAD; git ls-files -sv; git status --porcelain --ignored
             find . -name .git -prune -o -print | sort; find . -name .git -prune -o -type f -perm -100 -print
-            git ls-files -z | xargs -0 cat";
+            git ls-files -z | xargs -0 cksum";
         let fresh = self.sh(&self.root, &format!("rm -rf fresh; git clone -q shop.git fresh; cd fresh; {describe}"));
         assert_eq!(self.round(item, describe), fresh);
         assert_eq!(self.round(item, "git branch --show-current"), "");

@@ -7,6 +7,7 @@ mod puppet;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
 use clock::TestClock;
@@ -17,7 +18,7 @@ use outstaff_checkouts::GitCheckouts;
 use outstaff_core::failure::Failure;
 use outstaff_core::protocol::{AgentMessage, Offer, OfficeMessage, PrBrief, RefRole, Welcome};
 use outstaff_core::round::Home;
-use outstaff_core::team::{self, Team};
+use outstaff_core::team::{self, Team, TeamFile};
 use outstaff_core::verbs::Answer;
 use outstaff_core::work::WorkKind;
 use outstaff_fixtures::processes::launcher;
@@ -61,6 +62,8 @@ pub(crate) struct World {
     pub(crate) humans: HumanVerbs,
     pub(crate) registry: Registry,
     pub(crate) cues: mpsc::UnboundedReceiver<Cue>,
+    /// How often the runtime was asked for its usage.
+    pub(crate) probes: Arc<AtomicUsize>,
     context: AdapterContext,
     door: Arc<Door>,
     knocks: mpsc::UnboundedReceiver<OfficeEnd>,
@@ -70,6 +73,11 @@ pub(crate) struct World {
 
 impl World {
     pub(crate) async fn new() -> Self {
+        Self::with(&[]).await
+    }
+
+    /// A world whose team file has each of these texts replaced.
+    pub(crate) async fn with(changes: &[(&str, &str)]) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let root = dir.path().canonicalize().unwrap().join("Ada's side projects").join("long".repeat(30));
         std::fs::create_dir_all(&root).unwrap();
@@ -83,8 +91,12 @@ impl World {
         assert!(project.status().unwrap().success());
 
         let (puppet, cues) = mpsc::unbounded_channel();
-        let registry = Registry::new().with(Puppet(puppet)).with(LocalAdapter::default());
-        let checked = team::check(TEAM, registry.descriptors());
+        let probes = Arc::<AtomicUsize>::default();
+        let puppet = Puppet { cues: puppet, probes: probes.clone(), metered: false };
+        let metered = Puppet { metered: true, ..puppet.clone() };
+        let registry = Registry::new().with(puppet).with(metered).with(LocalAdapter::default());
+        let text = changes.iter().fold(TEAM.to_owned(), |text, (from, to)| text.replacen(from, to, 1));
+        let checked = team::check(&text, registry.descriptors());
         let team: Arc<Team> = checked.team.unwrap_or_else(|| panic!("{:?}", checked.problems)).into();
         let clock = Arc::new(TestClock::default());
         let context = AdapterContext {
@@ -118,6 +130,7 @@ impl World {
             humans: HumanVerbs::new(registry.clone(), context.clone()),
             registry,
             cues,
+            probes,
             context,
             door: Arc::new(Door(door)),
             knocks,
@@ -132,6 +145,18 @@ impl World {
         world.verb("ticket_create", json!({ "title": "Totals are wrong", "assignee": "sam" })).await.unwrap();
         let (agent, office) = world.start().await;
         (world, agent, office)
+    }
+
+    /// Changes the team that the next connection is told.
+    pub(crate) fn change_team(&mut self, change: impl FnOnce(&mut TeamFile)) {
+        let mut file = TeamFile::clone(&self.welcome.team);
+        change(&mut file);
+        self.welcome.team = Arc::new(file.into());
+    }
+
+    /// The workplace as an agent sees it.
+    pub(crate) async fn as_agent(&self, handle: &str) -> Workplace {
+        self.registry.workplace(&self.context.acting_as(Acting::Agent(handle.into()))).await.unwrap()
     }
 
     pub(crate) fn builder(&self, handle: &str) -> AgentBuilder {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
 use outstaff_agent::RoundClient;
@@ -18,14 +19,23 @@ use tokio::io::AsyncReadExt;
 use tokio::sync::{mpsc, oneshot};
 
 #[derive(Clone)]
-pub(super) struct Puppet(pub(super) mpsc::UnboundedSender<Cue>);
+pub(super) struct Puppet {
+    pub(super) cues: mpsc::UnboundedSender<Cue>,
+    pub(super) probes: Arc<AtomicUsize>,
+    /// Whether it says that it can be asked for its usage.
+    pub(super) metered: bool,
+}
 
 #[async_trait]
 impl Adapter for Puppet {
     fn descriptor(&self) -> Descriptor {
-        let capabilities = &[Capability::RuntimePermissions];
+        let (name, capabilities): (_, &[_]) = if self.metered {
+            ("metered", &[Capability::RuntimePermissions, Capability::RuntimeUsage])
+        } else {
+            ("puppet", &[Capability::RuntimePermissions])
+        };
         let port = PortDescriptor { kind: PortKind::Runtime, options: &[], secrets: &[], capabilities };
-        Descriptor { name: "puppet".into(), ports: vec![port] }
+        Descriptor { name: name.into(), ports: vec![port] }
     }
 
     async fn runtime(&self, _: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
@@ -43,7 +53,10 @@ impl Runtime for Puppet {
     }
 
     async fn probe_usage(&self) -> PortResult<Vec<UsageWindow>> {
-        Ok(Vec::new())
+        match self.probes.fetch_add(1, Ordering::Relaxed) {
+            1 => Err(PortError::Unavailable("Away.".into())),
+            _ => Ok(vec![UsageWindow { name: "five_hour".into(), utilization: 0.5, resets_at: None }]),
+        }
     }
 }
 
@@ -57,7 +70,7 @@ struct Strings {
 impl Session for Strings {
     async fn turn(&mut self, turn: Turn, stop: Stop) -> TurnResult {
         let (result, played) = oneshot::channel();
-        let _ = self.puppet.0.send(Cue { spec: self.spec.clone(), host: self.host.clone(), turn, stop, result });
+        let _ = self.puppet.cues.send(Cue { spec: self.spec.clone(), host: self.host.clone(), turn, stop, result });
         played.await.unwrap_or_else(|_| panic!("the turn was dropped"))
     }
 

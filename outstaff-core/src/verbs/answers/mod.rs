@@ -1,6 +1,7 @@
 //! What verbs answer. The text is compact, since a model pays for every word, and safe to print on a terminal.
 
 mod docs;
+mod holdings;
 mod milestones;
 mod people;
 mod pull_requests;
@@ -9,6 +10,7 @@ mod tickets;
 use serde_json::Value;
 
 pub use docs::{doc_changed, doc_commented, doc_list, doc_show, doc_threads};
+pub use holdings::{note_changed, note_list, throwaway, worktree};
 pub use milestones::{milestone_changed, milestone_list, milestone_show};
 pub use people::{me, team};
 pub use pull_requests::{check_log, checks, conversation, diff, pr_changed, pr_list, pr_status, threads};

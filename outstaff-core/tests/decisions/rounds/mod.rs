@@ -1,6 +1,8 @@
 //! Rounds: their verbs, their prompts and their rules.
 
 mod endings;
+mod holdings;
+mod notes;
 mod prompts;
 mod rules;
 mod verbs;

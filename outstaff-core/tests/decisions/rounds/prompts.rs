@@ -1,6 +1,6 @@
 use outstaff_core::prompt::{self, Briefing, WorktreeBrief};
 use outstaff_core::protocol::Offer;
-use outstaff_core::round::{Home, Site};
+use outstaff_core::round::{Holdings, Home, Site};
 use outstaff_core::work::WorkKind;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -19,7 +19,8 @@ fn prompt(who: &str, offer: &Offer, session_lost: bool) -> String {
         caveat: None,
         conventions: &conventions,
     });
-    Briefing { team: &team, person, home: &home, offer, worktree, session_lost }.prompt()
+    let holdings = &Holdings { notes: Some(Default::default()), ..Holdings::default() };
+    Briefing { team: &team, person, home: &home, offer, worktree, holdings, session_lost }.prompt()
 }
 
 /// A round on a review, in which all that other people wrote is `words`.
