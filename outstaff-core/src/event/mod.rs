@@ -16,6 +16,7 @@ pub use happening::{Ending, EventType, Happening, Round, Staleness};
 pub use mentions::mentioned;
 
 use crate::ids::{ActId, EventId};
+use crate::pull_request::ReviewState;
 use crate::time::Timestamp;
 use crate::work::Trigger;
 
@@ -76,8 +77,8 @@ impl Event {
 /// What happened, as a sentence without its full stop. It never holds what anyone wrote.
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use crate::pull_request::ReviewState::{Approved, ChangesRequested, Commented};
         use Happening as H;
+        use ReviewState::{Approved, ChangesRequested, Commented};
 
         let (who, it) = (&self.actor, self.what.subject());
         match &self.what {

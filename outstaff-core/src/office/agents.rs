@@ -47,7 +47,9 @@ impl Office {
     fn look_up_for(&mut self, message: &AgentMessage) -> Ready {
         match message {
             AgentMessage::WorkStatus { items } => all(items.iter().map(|&id| self.stored(RecordKey::Item(id)))),
-            AgentMessage::Journal { item, .. } => self.stored(RecordKey::Item(*item)),
+            AgentMessage::Journal { item, .. } | AgentMessage::Progress { run: RunId { item, .. }, .. } => {
+                all([self.stored(RecordKey::Item(*item)), self.stored_journal(*item).map(|_| ())])
+            }
             AgentMessage::WorkCreated { subject: Subject::Doc(id), .. } => self.stored(RecordKey::Doc(id.clone())),
             AgentMessage::NotesChanged { page: Some(id), .. } => self.stored(RecordKey::Doc(id.clone())),
             _ => Ok(()),
@@ -59,24 +61,23 @@ impl Office {
             self.send_on(earlier, None, OfficeMessage::Replaced {});
             self.withdraw_offers(person);
         }
-        let running: Vec<_> =
-            self.scheduler.taken(person).filter(|item| item.run_in(RunState::Running).is_some()).cloned().collect();
-        let runs = || running.iter().filter_map(|item| Some((item.run.as_ref()?.id, item)));
+        let running = self.scheduler.taken(person).filter_map(|item| Some((item.run_in(RunState::Running)?.id, item)));
+        let (resume, stops): (Vec<_>, Vec<_>) = running.map(|(run, item)| (run, item.stop.clone())).unzip();
         let (numbers, mut acts): (Vec<_>, Vec<_>) =
             self.outbox.of(person).map(|owed| (owed.number, owed.act.clone())).unzip();
         let more_acts = acts.split_off(acts.len().min(ACTS_IN_WELCOME));
         let welcome = Welcome {
             team: self.team.clone(),
             heartbeat_seconds: Self::heartbeat_interval(&self.team).as_secs(),
-            resume: runs().map(|(run, _)| run).collect(),
+            resume: resume.clone(),
             acts,
         };
         self.send_on(connection, Some(hello), OfficeMessage::Welcome(welcome));
         more_acts.into_iter().for_each(|act| self.send_on(connection, None, OfficeMessage::Act(act)));
         numbers.into_iter().for_each(|number| self.mark_delivered(number));
-        for (run, item) in runs() {
-            if let Some(stop) = item.stop.as_ref().filter(|stop| stop.interrupt) {
-                self.send_on(connection, None, OfficeMessage::Stop { run, reason: stop.notice.clone() });
+        for (run, stop) in resume.into_iter().zip(stops) {
+            if let Some(stop) = stop.filter(|stop| stop.interrupt) {
+                self.send_on(connection, None, OfficeMessage::Stop { run, reason: stop.notice });
             }
         }
         self.tell(Doing::Connected { person: person.clone() });
@@ -108,8 +109,8 @@ impl Office {
                 return Some(OfficeMessage::WorkStates { states });
             }
             AgentMessage::Transcript { run, entries } => {
-                for step in entries.into_iter().filter(|_| ours(self, run)).collect::<Vec<_>>() {
-                    self.tell(Doing::Step { run, person: person.clone(), step });
+                if ours(self, run) {
+                    entries.into_iter().for_each(|step| self.tell(Doing::Step { run, person: person.clone(), step }));
                 }
                 return None;
             }
@@ -124,12 +125,12 @@ impl Office {
                 });
             }
             AgentMessage::Progress { run, text } if ours(self, run) => {
-                self.journal(run.item, JournalKind::Progress, &text)
+                self.journal_once(run.item, JournalKind::Progress, &text)
             }
             AgentMessage::Journal { item, text }
                 if self.scheduler.item(item).is_some_and(|it| it.person == *person) =>
             {
-                self.journal(item, JournalKind::Entry, &text);
+                self.journal_once(item, JournalKind::Entry, &text);
             }
             AgentMessage::WorkCreated { run, subject } if ours(self, run) => {
                 self.work_created(person, run.item, subject)
@@ -146,11 +147,13 @@ impl Office {
 
     /// The item of a run that this person accepted and has not ended.
     pub(super) fn open_run(&self, person: &Handle, id: RunId) -> Option<&Item> {
-        self.scheduler.item(id.item).filter(|item| item.person == *person && !item.status.is_closed()).filter(|item| {
-            item.run
-                .as_ref()
-                .is_some_and(|run| run.id == id && matches!(run.state, RunState::Running | RunState::Stale))
-        })
+        let item = self.scheduler.item(id.item).filter(|item| item.person == *person)?;
+        let run = match item.status {
+            ItemStatus::Active => item.run_in(RunState::Running),
+            ItemStatus::Queued => item.run_in(RunState::Stale),
+            _ => None,
+        };
+        run.filter(|run| run.id == id).map(|_| item)
     }
 
     fn work_state(&self, person: &Handle, id: ItemId) -> WorkState {
@@ -206,6 +209,7 @@ impl Office {
         for person in group.map_or(std::slice::from_ref(reporter), Vec::as_slice) {
             if runtime(person) == runtime(reporter) {
                 let now = self.now;
+                self.unmetered.remove(person);
                 self.edit_person(person, |record| (record.windows, record.reported_at) = (windows.to_vec(), now));
             }
         }

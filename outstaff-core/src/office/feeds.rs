@@ -87,6 +87,17 @@ impl Office {
         }
     }
 
+    /// Whether a source may report an event more than once.
+    pub(super) fn repeats_itself(&self, source: Source) -> bool {
+        self.feeds.get(&source).is_some_and(|feed| !feed.built_in)
+    }
+
+    pub(super) fn store_cursor(&mut self, source: Source) {
+        if self.feeds.get(&source).is_some_and(|feed| feed.cursor.is_some()) {
+            self.memory.touch(RecordKey::Bookmark(source));
+        }
+    }
+
     pub(super) fn poll_soon(&mut self, source: Source) {
         if let Some(feed) = self.feeds.get_mut(&source) {
             feed.due = true;
@@ -97,9 +108,9 @@ impl Office {
     /// is asked.
     pub(super) fn has_caught_up(&mut self, source: Source, since: ReadNo) -> bool {
         let Some(feed) = self.feeds.get_mut(&source) else { return true };
-        let caught_up = feed.failures > 0 || feed.caught_up_to >= Some(since);
-        feed.due |= !caught_up && !feed.reading;
-        caught_up
+        let received = feed.failures > 0 || feed.caught_up_to >= Some(since);
+        feed.due |= !received && !feed.reading;
+        received && !self.intake.has_incoming(source)
     }
 
     pub(super) fn poll_feeds(&mut self) {
@@ -142,13 +153,11 @@ impl Office {
         let every = if by_webhook { every.max(CATCH_UP) } else { every };
         self.timers.set(Timer::Poll(source), (!feed.built_in).then(|| self.now + every));
 
-        let earlier = feed.cursor.replace(page.cursor);
-        if earlier != feed.cursor {
-            self.memory.touch(RecordKey::Bookmark(source));
-        }
-        if earlier.is_some() {
+        // The cursor is stored with the next new event. Until then, the old one leads to the same place.
+        if feed.cursor.replace(page.cursor).is_some() {
             self.receive(source, page.entries);
         } else {
+            self.store_cursor(source);
             self.log(Level::Info, format!("intake: baseline set for {source}"));
             self.list_open(source);
         }
@@ -172,13 +181,17 @@ impl Office {
 
     /// Checks and mergeability change with no event on an outside service, so what is open there is read again.
     pub(super) fn rescan(&mut self, source: Source) {
-        let Some(feed) = self.feeds.get(&source).filter(|feed| !feed.built_in) else { return };
-        let every =
-            if source == Source::Vcs { self.team.office.poll_interval_seconds.duration() } else { TICKET_RESCAN };
-        if feed.cursor.is_some() {
+        let Some(feed) = self.feeds.get(&source) else { return };
+        let (built_in, is_new) = (feed.built_in, feed.cursor.is_none());
+        let (every, knows_none) = match source {
+            Source::Vcs => (self.team.office.poll_interval_seconds.duration(), self.world.prs().next().is_none()),
+            _ => (TICKET_RESCAN, self.world.tickets().next().is_none()),
+        };
+        // A built-in feed misses nothing, but a crash may have cut short the listing that follows its baseline.
+        if !is_new && (!built_in || knows_none) {
             self.list_open(source);
         }
-        self.timers.set(Timer::Rescan(source), Some(self.now + every));
+        self.timers.set(Timer::Rescan(source), (!built_in).then(|| self.now + every));
     }
 
     fn list_open(&mut self, source: Source) {

@@ -55,7 +55,7 @@ impl Office {
         let relatives = self.world.relatives_of(&event.what, &ticket);
         all(relatives.iter().map(|relative| {
             // A parent's list of sub-tickets changes with no event of its own in some trackers.
-            let fresh = handed_back || (Some(relative) == ticket.parent.as_ref() && event.actor != Actor::Office);
+            let fresh = handed_back || Some(relative) == ticket.parent.as_ref();
             if fresh { self.fresh_ticket(relative, since) } else { self.known_ticket(relative) }
         }))?;
         if let Happening::TicketClosed { closed_by, .. } = &mut event.what {

@@ -32,6 +32,10 @@ impl Office {
             self.tell(Doing::HandedBack { run, person: item.person, subject: item.subject, status, summary });
             return self.run_again_first(id);
         }
+        if item.status == ItemStatus::Queued {
+            // The run had gone stale, and takes its lane back.
+            self.withdraw_offers(&item.person);
+        }
         self.end_run(id, RunState::Ending, usage);
         self.edit_item(id, |item| {
             (item.status, item.offer) = (ItemStatus::Active, None);
@@ -76,13 +80,16 @@ impl Office {
     pub(super) fn settle_hand_back(&mut self, mut event: Event) {
         let Happening::AgentHandedBack { round, ending } = &mut event.what else { return };
         // An item that the scheduler blocked has no run to settle, and its status is not open to doubt.
-        let ended = self.scheduler.item(round.item).filter(|item| item.run_in(RunState::Ending).is_some()).cloned();
+        let ended = self.scheduler.item(round.item).filter(|item| item.is_ending()).cloned();
         let ticket = round.ticket.as_ref().and_then(|key| self.world.projected(key));
         if let Some(item) = &ended {
             let said = ending.status;
             ending.waiting_on = ticket.as_deref().map(|ticket| self.work_in_flight(ticket)).unwrap_or_default();
             ending.status = self.take_as(said, item, ticket.as_deref(), !ending.waiting_on.is_empty());
             round.overruled = self.is_overruled(item);
+            if ending.status == HandBackStatus::Silent && self.is_taken_over(item) {
+                ending.before = None;
+            }
             if ending.status != said {
                 let note = format!("was handed back as {said}, and is taken as {}", ending.status);
                 self.log(Level::Warn, format!("scheduler: work item {} {note}", item.id));
@@ -100,17 +107,20 @@ impl Office {
             }
         }
         let (status, summary) = (ending.status, ending.summary.clone());
-        if let (Some(ticket), Some(agent)) = (&ticket, event.actor.agent().filter(|_| round.kind.takes_ticket())) {
-            self.edit_ticket(&ticket.key, |record| match status {
-                HandBackStatus::Blocked => record.blocked_agent = Some(agent.clone()),
-                HandBackStatus::Done => record.blocked_agent = None,
-                _ => {}
-            });
-        }
+        let agent = event.actor.agent().filter(|_| round.kind.hands_ticket_back()).cloned();
         self.judge(event);
+        if let (Some(ticket), Some(agent), HandBackStatus::Blocked) = (&ticket, agent, status) {
+            self.edit_ticket(&ticket.key, |record| record.note_blocked(agent));
+        }
         if let Some(item) = ended {
             self.finish(item.id, status, summary);
         }
+    }
+
+    /// Whether a teammate has begun work on the item's ticket, and so is why it is active.
+    fn is_taken_over(&self, item: &Item) -> bool {
+        let mut others = item.ticket.iter().flat_map(|key| self.scheduler.on_ticket(key));
+        others.any(|it| it.person != item.person && it.kind.takes_ticket() && it.run.is_some() && !it.is_parked())
     }
 
     /// What a hand-back comes to, given what the office sees.
@@ -136,10 +146,10 @@ impl Office {
     }
 
     fn has_result(&self, item: &Item, ticket: Option<&TicketRecord>) -> bool {
-        let prs = item.subject.pr().into_iter().chain(ticket.into_iter().flat_map(|ticket| ticket.prs.keys()));
+        let mut prs = item.subject.pr().into_iter().chain(ticket.into_iter().flat_map(|ticket| ticket.prs.keys()));
         let reviewable = |id| self.world.pr(id).is_some_and(|pr| pr.is_in_review() || pr.state == PrState::Merged);
         item.run.as_ref().is_some_and(|run| !run.results.is_empty())
-            || prs.into_iter().any(reviewable)
+            || prs.any(reviewable)
             || ticket.is_some_and(|ticket| {
                 ticket.status.is_closed()
                     || ticket.status == Status::Review
@@ -180,10 +190,10 @@ impl Office {
             );
             item.requeue();
         }
-        let late = item.late.take().filter(|_| self.team.policies.feedback.follow_up_round);
+        let late = item.late.take().filter(|_| item.status != ItemStatus::Queued);
         self.put_item(item.clone());
-        match (&item.stop, late) {
-            (Some(stop), _) if !stop.interrupt => {
+        match &item.stop {
+            Some(stop) if !stop.interrupt => {
                 let instruction = format!(
                     "{} Stop, and open no pull request for it. If the work belongs to another ticket, say which. Then hand back.",
                     stop.notice
@@ -191,13 +201,19 @@ impl Office {
                 let wakes = Wakes { instructions: vec![instruction], ..Wakes::default() };
                 self.follow_up(&item, WorkKind::TicketClosed, Trigger::Automation, wakes);
             }
-            (None, Some((trigger, wakes))) => self.follow_up(&item, item.kind, trigger, wakes),
-            _ => {}
+            Some(_) => {}
+            None => self.follow_up_on_late(&item, late),
         }
         self.close_superseded(&item, status);
     }
 
-    /// Queues one more round, ahead of the person's other work.
+    pub(super) fn follow_up_on_late(&mut self, done: &Item, late: Option<(Trigger, Wakes)>) {
+        if let Some((trigger, wakes)) = late.filter(|_| self.team.policies.feedback.follow_up_round) {
+            self.follow_up(done, done.kind, trigger, wakes);
+        }
+    }
+
+    /// Queues one more round. The notice of a closing goes ahead of the person's other work.
     fn follow_up(&mut self, done: &Item, kind: WorkKind, trigger: Trigger, wakes: Wakes) {
         let mut item = self.new_item(&done.person, kind, trigger, &done.subject);
         let (id, count) = (item.id, wakes.feedback.len());
@@ -212,14 +228,16 @@ impl Office {
             let role = if reference.role == RefRole::Created { RefRole::Inferred } else { reference.role };
             item.refer(reference.subject.clone(), role, reference.source.as_ref(), reference.at);
         }
-        (item.parent, item.wakes) = (Some(done.id), wakes);
-        item.place = self.scheduler.first_place(&item);
+        (item.parent, item.wakes, item.expected) = (Some(done.id), wakes, done.expected.clone());
+        if kind == WorkKind::TicketClosed {
+            item.place = self.scheduler.first_place(&item);
+        }
         self.enqueue(item);
     }
 
     /// Closes a person's earlier blocked items on the same work, once a later one has finished it or is blocked in
     /// their place.
-    fn close_superseded(&mut self, later: &Item, status: HandBackStatus) {
+    pub(super) fn close_superseded(&mut self, later: &Item, status: HandBackStatus) {
         let still_blocked = self.standing(later.ticket.as_ref()).is_some_and(|now| now.status == Status::Blocked);
         let supersedes = match status {
             HandBackStatus::Blocked => true,

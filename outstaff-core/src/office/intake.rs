@@ -1,6 +1,8 @@
 //! Intake: each event is recorded once, and judged in its source's order.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt::Display;
+use std::time::Duration;
 
 use super::reads::Wait;
 use super::{Level, Office, Pending, RecordKey};
@@ -9,6 +11,7 @@ use crate::failure::Failure;
 use crate::ids::{EventId, Subject, TicketKey};
 use crate::team::System;
 use crate::text::first_line;
+use crate::time::Timestamp;
 use crate::world::ReadNo;
 
 /// How many events of one source have their reads under way at once.
@@ -16,6 +19,9 @@ const READ_AHEAD: usize = 64;
 
 /// How often a read may fail for good before its event is given up on.
 const MOST_ATTEMPTS: u32 = 5;
+
+/// For how long a polled feed may go on repeating an event.
+const REPEATED_WITHIN: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Debug, Default)]
 pub(super) struct Intake {
@@ -27,7 +33,9 @@ pub(super) struct Intake {
     lanes: BTreeMap<Source, BTreeSet<u64>>,
     pending_ids: HashSet<EventId>,
     /// Judged since the last commit, so not yet known to the store.
-    just_judged: HashSet<EventId>,
+    just_judged: BTreeSet<EventId>,
+    /// The events that were dealt with and left no trace, each with when it was last seen.
+    passed_over: BTreeMap<EventId, Timestamp>,
     /// The last number that a commit has covered.
     committed: u64,
 }
@@ -65,11 +73,26 @@ impl Intake {
         self.lanes.get(&source).map_or(0, BTreeSet::len)
     }
 
-    /// Whether the office has noticed that a ticket closed, and has yet to decide what that stops.
-    pub(super) fn is_closing(&self, key: &TicketKey) -> bool {
-        let lane = self.lanes.get(&Source::WorkState).into_iter().flatten();
-        let mut events = self.incoming.iter().map(|(_, event)| event).chain(lane.map(|n| &self.pending[n].0.event));
-        events.any(|event| matches!(&event.what, Happening::TicketClosed { ticket, .. } if ticket == key))
+    pub(super) fn has_incoming(&self, source: Source) -> bool {
+        self.incoming.iter().any(|(from, _)| *from == source)
+    }
+
+    /// What a source has reported that is yet to be judged.
+    fn unjudged(&self, source: Source) -> impl Iterator<Item = &Happening> {
+        let incoming = self.incoming.iter().filter(move |(from, _)| *from == source).map(|(_, event)| event);
+        let recorded = self.lanes.get(&source).into_iter().flatten().map(|number| &self.pending[number].0.event);
+        incoming.chain(recorded).map(|event| &event.what)
+    }
+
+    /// The tickets that the office has seen close, and has yet to decide on.
+    pub(super) fn closing(&self) -> impl Iterator<Item = &TicketKey> {
+        self.unjudged(Source::WorkState)
+            .filter_map(|what| if let Happening::TicketClosed { ticket, .. } = what { Some(ticket) } else { None })
+    }
+
+    /// Whether a hand-back of a ticket is yet to be judged.
+    pub(super) fn is_handing_back(&self, key: &TicketKey) -> bool {
+        self.unjudged(Source::Office).filter_map(Happening::round).any(|round| round.ticket.as_ref() == Some(key))
     }
 
     pub(super) fn judged(&mut self, id: &EventId) {
@@ -90,6 +113,7 @@ impl Office {
             Source::Chat => System::Chat,
             _ => System::Tracker,
         };
+        self.intake.passed_over.retain(|_, seen| self.now < *seen + REPEATED_WITHIN);
         for FeedEntry { id, at, by, what } in entries {
             let subject = what.subject();
             if subject.pr().is_some_and(|pr| self.team.repo(&pr.repo).is_none()) {
@@ -107,9 +131,14 @@ impl Office {
 
     /// Raises an event of the work state's. `occasion` tells it from earlier ones of its type on its subject: with the
     /// same occasion, it is raised only once.
-    pub(super) fn raise(&mut self, what: Happening, occasion: impl std::fmt::Display) {
+    pub(super) fn raise(&mut self, what: Happening, occasion: impl Display) {
+        self.raise_as_of(self.now, what, occasion);
+    }
+
+    /// As [`Office::raise`], for something that happened earlier.
+    pub(super) fn raise_as_of(&mut self, at: Timestamp, what: Happening, occasion: impl Display) {
         let id = Source::WorkState.event_id(format_args!("{}:{}:{occasion}", what.event_type(), what.subject()));
-        self.raise_event(Event { id, at: self.now, actor: Actor::Office, echo: None, what });
+        self.raise_event(Event { id, at, actor: Actor::Office, echo: None, what });
     }
 
     pub(super) fn raise_event(&mut self, event: Event) {
@@ -131,10 +160,10 @@ impl Office {
     pub(super) fn admit_incoming(&mut self, judged: &[EventId]) {
         let judged: HashSet<_> = judged.iter().collect();
         for (source, event) in std::mem::take(&mut self.intake.incoming) {
-            let Intake { pending_ids, just_judged, .. } = &self.intake;
-            let repeat =
-                judged.contains(&event.id) || pending_ids.contains(&event.id) || just_judged.contains(&event.id);
-            if repeat {
+            let Intake { pending_ids, just_judged, passed_over, .. } = &mut self.intake;
+            let id = &event.id;
+            let was_passed_over = passed_over.get_mut(id).map(|seen| *seen = self.now).is_some();
+            if was_passed_over || judged.contains(id) || pending_ids.contains(id) || just_judged.contains(id) {
                 let (kind, subject) = (event.what.event_type(), event.what.subject());
                 self.log(
                     Level::Debug,
@@ -146,7 +175,15 @@ impl Office {
             if let Happening::TicketMoved { ticket, to, .. } = &event.what {
                 self.edit_ticket(ticket, |record| record.closed_by = to.is_closed().then(|| event.actor.clone()));
             }
+            self.store_cursor(source);
             self.record(source, event);
+        }
+    }
+
+    /// Notes an event that gets no trace, so that the store cannot tell a repeat of it.
+    pub(super) fn pass_over(&mut self, source: Source, id: EventId) {
+        if self.repeats_itself(source) {
+            self.intake.passed_over.insert(id, self.now);
         }
     }
 
@@ -184,7 +221,9 @@ impl Office {
                     progress = true;
                 }
                 Ok(()) | Err(Wait::Answer) => reading += 1,
-                Err(Wait::Outage) => parked.extend([subject]),
+                Err(Wait::Outage) => {
+                    parked.insert(subject);
+                }
                 Err(Wait::Broken(attempts, error)) => {
                     progress |= self.count_attempt(number, attempts, &error);
                     parked.insert(subject);

@@ -1,15 +1,14 @@
 //! One event's way through the pipeline: what is remembered before, what is done with the decisions, what follows.
 
-use super::timers::Timer;
 use super::{Doing, Level, Office, RecordKey};
 use crate::event::{Actor, Event, Happening, Source};
 use crate::ids::{Subject, TicketKey};
-use crate::pipeline::{Fate, Trace};
+use crate::pipeline::{Fate, Proposed, Trace};
 use crate::policies::Proposal;
 use crate::pull_request::PrState;
-use crate::team::{StockRole, System};
+use crate::team::System;
 use crate::ticket::Status;
-use crate::work::ItemStatus;
+use crate::work::{ItemStatus, WorkKind};
 use crate::world::Situation;
 
 impl Office {
@@ -22,7 +21,7 @@ impl Office {
             self.memory.unshelve(RecordKey::Threads(id.clone()));
         }
         if event.what.is_only_a_cue() {
-            return;
+            return self.pass_over(source, event.id);
         }
         if !matches!(source, Source::Office | Source::WorkState) {
             let (kind, actor) = (event.what.event_type(), &event.actor);
@@ -40,10 +39,9 @@ impl Office {
                 // Its first read raised nothing, as that might have been a rescan of an old one.
                 record.conditions().into_iter().for_each(|condition| self.raise(condition, &record.head_commit));
                 if record.announced {
-                    return self.log(
-                        Level::Debug,
-                        format!("intake: dropped {}: {pr} was already opened for review", event.id),
-                    );
+                    let line = format!("intake: dropped {}: {pr} was already opened for review", event.id);
+                    self.log(Level::Debug, line);
+                    return self.pass_over(source, event.id);
                 }
                 self.edit_pr(pr, |record| record.announced = !record.draft);
             }
@@ -90,7 +88,7 @@ impl Office {
         woke
     }
 
-    /// Adds what only the scheduler knows.
+    /// Adds what only the scheduler and intake know.
     fn add_workload(&self, event: &Event, mut situation: Situation) -> Situation {
         for role in self.pipeline.roles_to_weigh(event.what.event_type()) {
             let loads = self.team.with_role(&role).map(|person| (&person.handle, self.scheduler.load(&person.handle)));
@@ -99,6 +97,11 @@ impl Office {
         if let (Some(agent), Some(ticket)) = (event.actor.agent(), &situation.ticket) {
             let mut items = self.scheduler.on_ticket(&ticket.key);
             situation.actor_in_round = items.any(|item| item.person == *agent && item.status == ItemStatus::Active);
+        }
+        // Of a milestone's last tickets that close together, only the last to be judged finishes it.
+        if let (Some(open @ 0), Some(ticket)) = (&mut situation.open_in_milestone, &situation.ticket) {
+            let mut closing = self.intake.closing().filter_map(|key| self.world.ticket(key));
+            *open = closing.any(|other| other.key != ticket.key && other.milestone == ticket.milestone).into();
         }
         situation
     }
@@ -143,16 +146,20 @@ impl Office {
         let event = &trace.event;
         let hands_over =
             matches!(event.what, H::TicketCreated { .. } | H::TicketAssigned { .. } | H::TicketMoved { .. });
-        let held_back = |proposed: &crate::pipeline::Proposed| match &proposed.proposal {
+        let held_back = |proposed: &Proposed| match &proposed.proposal {
             Proposal::Suppress { person, kind } => {
                 person.as_ref().is_none_or(|person| *person == agent)
-                    && kind.is_none_or(|kind| kind == crate::work::WorkKind::Assigned)
+                    && kind.is_none_or(|kind| kind == WorkKind::Assigned)
             }
             Proposal::Wake(wake) => wake.person == agent && matches!(proposed.fate, Fate::Suppressed(_)),
             _ => false,
         };
         let pullable = match &event.what {
             H::AgentIdle { .. } => false,
+            // The round was stopped, so whoever has made the ticket ready since has the later word.
+            H::AgentHandedBack { round, .. } if self.scheduler.item(round.item).is_some_and(|it| it.stop.is_some()) => {
+                return;
+            }
             H::AgentStarted { .. } | H::AgentHandedBack { .. } if event.actor.is(&agent) => false,
             _ if event.echo.is_some() => return,
             _ if hands_over && event.actor.is_untrusted() => false,
@@ -164,9 +171,6 @@ impl Office {
             _ => return,
         };
         self.edit_ticket(key, |record| record.pullable = pullable);
-        if pullable {
-            self.stir(&agent);
-        }
     }
 
     fn follow_up_on_ticket(&mut self, key: &TicketKey, event: &Event) {
@@ -174,6 +178,13 @@ impl Office {
             Happening::TicketCommented { body, .. } => {
                 let team = self.team.clone();
                 self.edit_ticket(key, |record| record.after_comment(&team, &event.actor, body));
+            }
+            // An agent's own move does not overrule the work that it has begun.
+            Happening::TicketMoved { from, to, .. } if event.echo.is_none() => {
+                let own = self.scheduler.on_ticket(key).filter(|it| it.run.is_some() && event.actor.is(&it.person));
+                for id in own.map(|item| item.id).collect::<Vec<_>>() {
+                    self.edit_item(id, |item| item.follow_move(*from, *to));
+                }
             }
             Happening::TicketClosed { closed_by, .. } => self.after_closing(key, closed_by.as_ref()),
             Happening::PrMergeChecksPassed { pr, recovered_on: Some(_) } => {
@@ -212,30 +223,5 @@ impl Office {
             let what = Happening::TicketBlockMaybeResolved { ticket: key.clone(), cause: Some(cause) };
             self.raise(what, format_args!("{name}:{}", now.0));
         }
-    }
-
-    /// With no PM, nobody would be told of a stale ticket, so the board is not swept.
-    pub(super) fn plan_board_sweep(&mut self) {
-        let has_pm = self.team.with_role(&StockRole::Pm.id()).next().is_some();
-        let Some(every) = self.team.policies.reconcile.every.duration().filter(|_| has_pm) else { return };
-        if self.books.swept_at.is_none() {
-            self.memory.touch(RecordKey::Books);
-        }
-        let last = *self.books.swept_at.get_or_insert(self.now);
-        self.timers.set(Timer::SweepBoard, Some(last.min(self.now) + every));
-    }
-
-    pub(super) fn sweep_board(&mut self) {
-        let now = self.now;
-        let worked_on = |key: &TicketKey| self.scheduler.on_ticket(key).any(|item| item.status != ItemStatus::Blocked);
-        let tickets = self.world.stale_tickets(&self.team, worked_on, now);
-        for (key, why) in &tickets {
-            self.edit_ticket(key, |record| record.remind(why.as_str(), now));
-        }
-        if !tickets.is_empty() {
-            self.raise(Happening::BoardStale { tickets }, now.0);
-        }
-        self.books.swept_at = None;
-        self.plan_board_sweep();
     }
 }

@@ -1,28 +1,25 @@
 //! Between memory and the store: what has changed, what must be looked up, and what can be let go.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::reads::{Ready, Wait};
 use super::timers::Timer;
+use super::upkeep::CLOSED_KEPT;
 use super::{Changes, Keep, Lookup, Office, Record, RecordKey};
 use crate::ids::{EventId, ItemId, PrId, Subject, TicketKey};
 use crate::ledger::Deed;
 use crate::pipeline::Sequel;
 use crate::scheduler::Item;
+use crate::team::System;
 use crate::text::clip;
 use crate::work::{JournalEntry, JournalKind};
 use crate::world::{PrRecord, TicketRecord};
 
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-
-/// How long the record of a closed ticket or pull request is kept.
-const CLOSED_KEPT: Duration = DAY.saturating_mul(14);
-
 /// The most characters of one journal entry.
 const LONGEST_ENTRY: usize = 16_000;
 
+/// It holds trees, since each pass walks or clears them, and a hash table would stay as large as it ever was.
 #[derive(Debug, Default)]
 pub(super) struct Memory {
     /// The history to append at the next commit.
@@ -32,12 +29,12 @@ pub(super) struct Memory {
     /// Records that are in memory though they may not be live.
     visiting: BTreeSet<RecordKey>,
     /// Records that the store is known not to have.
-    absent: HashSet<RecordKey>,
+    absent: BTreeSet<RecordKey>,
     /// The visitors that have no index of their own.
-    shelf: HashMap<RecordKey, Record>,
-    journals: HashMap<ItemId, Vec<JournalEntry>>,
+    shelf: BTreeMap<RecordKey, Record>,
+    journals: BTreeMap<ItemId, Vec<JournalEntry>>,
     /// What something that is still waiting asked for in the latest pass.
-    wanted: HashSet<RecordKey>,
+    wanted: BTreeSet<RecordKey>,
     pub(super) asking: Lookup,
     asked: Lookup,
 }
@@ -51,6 +48,11 @@ impl Memory {
     /// Takes back [`Memory::touch`] for a record that came and went between two commits.
     pub(super) fn never_mind(&mut self, key: &RecordKey) {
         self.dirty.remove(key);
+    }
+
+    /// How many things it holds or knows to be absent, beside the live records.
+    pub(super) fn len(&self) -> usize {
+        self.shelf.len() + self.absent.len() + self.journals.len()
     }
 
     pub(super) fn has_changes(&self) -> bool {
@@ -145,13 +147,15 @@ impl Office {
             Record::Ticket(ticket) => self.world.put_ticket(ticket),
             Record::Pr(pr) => self.world.put_pr(pr),
             Record::Item(item) => self.scheduler.put(*item),
-            Record::Person(record) => drop(self.scheduler.people.insert(record.person.clone(), record)),
+            Record::Person(record) => {
+                self.scheduler.people.insert(record.person.clone(), record);
+            }
             Record::RecentRuns(runs) => {
                 self.timers.set(Timer::RecentRuns(runs.person.clone(), runs.subject.clone()), Some(runs.expiry()));
                 self.scheduler.recent_runs.insert((runs.person.clone(), runs.subject.clone()), runs);
             }
             Record::Threads(..) | Record::Doc(_) | Record::Run(_) => {
-                drop(self.memory.shelf.insert(record.key(), record))
+                self.memory.shelf.insert(record.key(), record);
             }
         }
     }
@@ -159,17 +163,14 @@ impl Office {
     /// A record as it is in memory, and how it is to be kept.
     fn current(&self, key: &RecordKey) -> Option<(Record, Keep)> {
         let closed = Keep::Until(self.now + CLOSED_KEPT);
-        let live_or = |live: bool, otherwise: Keep| if live { Keep::Live } else { otherwise };
+        let unless_live = |keep| if self.is_live(key) { Keep::Live } else { keep };
         let live = match key {
             RecordKey::Ticket(key) => {
-                return self.world.ticket(key).map(|it| (Record::Ticket(it.clone()), live_or(it.is_live(), closed)));
+                return Some((Record::Ticket(self.world.ticket(key)?.clone()), unless_live(closed)));
             }
-            RecordKey::Pr(id) => {
-                return self.world.pr(id).map(|it| (Record::Pr(it.clone()), live_or(it.is_live(), closed)));
-            }
+            RecordKey::Pr(id) => return Some((Record::Pr(self.world.pr(id)?.clone()), unless_live(closed))),
             RecordKey::Item(id) => {
-                let item = self.scheduler.item(*id)?;
-                return Some((Record::Item(Box::new(item.clone())), live_or(!item.status.is_closed(), Keep::Always)));
+                return Some((Record::Item(Box::new(self.scheduler.item(*id)?.clone())), unless_live(Keep::Always)));
             }
             RecordKey::Threads(_) => return Some((self.memory.shelved(key)?.clone(), closed)),
             RecordKey::Doc(_) | RecordKey::Run(_) => return Some((self.memory.shelved(key)?.clone(), Keep::Always)),
@@ -199,37 +200,52 @@ impl Office {
 
     /// Lets go of the closed records that nothing is waiting to use. Every change must have been taken.
     pub(super) fn evict(&mut self) {
-        let Self { memory, world, scheduler, .. } = self;
-        let Memory { visiting, wanted, shelf, absent, journals, .. } = memory;
-        let in_use = |scheduler: &crate::scheduler::Scheduler, subject| scheduler.about(&subject).next().is_some();
+        let Memory { wanted, absent, journals, .. } = &mut self.memory;
         absent.retain(|key| wanted.contains(key));
         journals.retain(|&id, _| wanted.contains(&RecordKey::Item(id)));
-        visiting.retain(|key| {
-            match key {
-                RecordKey::Ticket(key) if world.ticket(key).is_none_or(|it| it.is_live()) => return false,
-                RecordKey::Pr(id) if world.pr(id).is_none_or(|it| it.is_live()) => return false,
-                RecordKey::Item(id) if scheduler.item(*id).is_none_or(|it| !it.status.is_closed()) => return false,
-                _ if wanted.contains(key) => return true,
-                RecordKey::Ticket(key) if in_use(scheduler, Subject::Ticket(key.clone())) => return true,
-                RecordKey::Pr(id) if in_use(scheduler, Subject::Pr(id.clone())) => return true,
-                RecordKey::Ticket(key) => drop(world.remove_ticket(key)),
-                RecordKey::Pr(id) => drop(world.remove_pr(id)),
-                RecordKey::Item(id) => drop(scheduler.remove(*id)),
-                _ => drop(shelf.remove(key)),
+        for key in std::mem::take(&mut self.memory.visiting) {
+            if self.is_live(&key) {
+                continue;
             }
-            false
-        });
+            if self.is_in_use(&key) {
+                self.memory.visiting.insert(key);
+                continue;
+            }
+            match &key {
+                RecordKey::Ticket(key) => _ = self.world.remove_ticket(key),
+                RecordKey::Pr(id) => _ = self.world.remove_pr(id),
+                RecordKey::Item(id) => _ = self.scheduler.remove(*id),
+                _ => _ = self.memory.shelf.remove(&key),
+            }
+        }
     }
 
-    pub(super) fn forget_old(&mut self) {
-        self.memory.draft.forget_before = Some(self.now);
-        self.trust.forget_expired(self.now);
-        self.timers.set(Timer::Forget, Some(self.now + DAY));
+    fn is_live(&self, key: &RecordKey) -> bool {
+        match key {
+            RecordKey::Ticket(key) => self.world.ticket(key).is_some_and(|ticket| ticket.is_live()),
+            RecordKey::Pr(id) => self.world.pr(id).is_some_and(|pr| pr.is_live()),
+            RecordKey::Item(id) => self.scheduler.item(*id).is_some_and(|item| !item.status.is_closed()),
+            _ => false,
+        }
+    }
+
+    fn is_in_use(&self, key: &RecordKey) -> bool {
+        let has_items = |subject| self.scheduler.about(&subject).next().is_some();
+        self.memory.wanted.contains(key)
+            || match key {
+                RecordKey::Ticket(key) => has_items(Subject::Ticket(key.clone())),
+                RecordKey::Pr(id) => has_items(Subject::Pr(id.clone())),
+                _ => false,
+            }
     }
 
     pub(super) fn put_ticket(&mut self, record: TicketRecord) {
         if self.world.ticket(&record.key).is_none_or(|earlier| !earlier.stores_as(&record)) {
             self.memory.changed(RecordKey::Ticket(record.key.clone()));
+        }
+        let puller = record.puller().and_then(|login| self.team.agent(System::Tracker, login));
+        if let Some(agent) = puller.map(|agent| agent.handle.clone()) {
+            self.stir(&agent);
         }
         self.world.put_ticket(Arc::new(record));
     }
@@ -285,6 +301,15 @@ impl Office {
             journal.push(entry.clone());
         }
         self.memory.draft.journal.push((item, entry));
+    }
+
+    /// Adds to a journal that has been looked up, unless its end has these words already: an agent that missed the
+    /// answer says them again.
+    pub(super) fn journal_once(&mut self, item: ItemId, kind: JournalKind, text: &str) {
+        let text = clip(text, LONGEST_ENTRY);
+        if !self.memory.journals.get(&item).into_iter().flatten().any(|it| it.kind == kind && it.text == text) {
+            self.journal(item, kind, &text);
+        }
     }
 
     pub(super) fn add_to_trace(&mut self, event: EventId, sequel: Sequel) {

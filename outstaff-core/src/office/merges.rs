@@ -1,11 +1,12 @@
 //! What follows a merge: the pull requests that it affects, and the checks on its commit.
 
 use super::timers::Timer;
-use super::{Office, Read};
+use super::{Level, Office, Read, ReadError};
 use crate::adapter::PortKind;
 use crate::event::Happening;
 use crate::ids::{CommitId, PrId, Subject};
 use crate::pull_request::{Check, PrState};
+use crate::text::first_line;
 use crate::world::{MergeOutcome, MergeWatch};
 
 impl Office {
@@ -15,11 +16,8 @@ impl Office {
         else {
             return;
         };
-        let on_its_branch = |base: Option<_>| base == Some(&merged.head_ref);
-        let stacked = self.world.open_prs(&id.repo);
-        let stacked = stacked.filter(|pr| on_its_branch(Some(&pr.base_ref)) || on_its_branch(pr.former_base.as_ref()));
-        // A pull request from a fork can have the default branch's name for its own.
-        for pr in stacked.filter(|_| merged.head_ref != merged.base_ref).cloned().collect::<Vec<_>>() {
+        let stacked = self.world.open_prs(&id.repo).filter(|pr| pr.is_or_was_based_on(&merged.head_ref));
+        for pr in stacked.cloned().collect::<Vec<_>>() {
             self.raise(Happening::PrBaseMerged { pr: pr.id.clone(), merged: Some(id.clone()) }, &pr.head_commit);
         }
         if !self.team.is_built_in(PortKind::Vcs) {
@@ -48,6 +46,12 @@ impl Office {
         // The answer sets the timer anew; this is for when none comes.
         let again = self.now + self.team.office.poll_interval_seconds.duration();
         self.timers.set(Timer::MergeChecks(id.clone()), Some(again));
+    }
+
+    pub(super) fn merge_checks_are_unreadable(&mut self, id: &PrId, error: &ReadError) {
+        let (now, cause) = (self.now, first_line(&error.message, 200));
+        self.log(Level::Warn, format!("work state: the checks on the merge of {id} could not be read: {cause}"));
+        self.edit_pr(id, |record| record.merge.as_mut().and_then(|watch| watch.abandon_if_overdue(now)));
     }
 
     /// Takes in the checks on the merge commit, or with `later` those on the tip of the branch that it is on.

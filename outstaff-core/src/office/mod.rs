@@ -14,6 +14,7 @@
 mod activity;
 mod acts;
 mod agents;
+mod calling_off;
 mod context;
 mod feeds;
 mod gather;
@@ -31,10 +32,11 @@ mod runs;
 mod start;
 mod steering;
 mod timers;
+mod upkeep;
 mod views;
 mod wakes;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -42,7 +44,9 @@ pub use activity::{Activity, Doing, Level};
 pub use reads::{Observation, Read, ReadError, ReadErrorKind};
 pub use record::{Bookmark, Books, Changes, Found, Keep, Lookup, Owed, Pending, Record, RecordKey};
 pub use steering::Command;
-pub use views::{Health, ItemHistory, ItemView, NeedsHuman, PersonView, SourceHealth, TraceFilter, WaitingTicket};
+pub use views::{
+    Health, ItemHistory, ItemView, NeedsHuman, PersonView, Remembered, SourceHealth, TraceFilter, WaitingTicket,
+};
 
 use self::timers::{Timer, Timers};
 use crate::event::{FeedEntry, Source};
@@ -118,6 +122,8 @@ pub struct Office {
     timers: Timers,
     trust: gather::TrustCache,
     connected: HashMap<Handle, ConnectionId>,
+    /// Those whose usage is unknown, once that has been warned of.
+    unmetered: HashSet<Handle>,
     /// What agents did, in order.
     inbox: VecDeque<Input>,
     /// Answers that the work state has yet to take in.
@@ -237,7 +243,10 @@ impl Office {
     /// Sends a message to a person, and says whether they are connected.
     fn send(&mut self, person: &Handle, message: OfficeMessage) -> bool {
         let connection = self.connected.get(person).copied();
-        connection.inspect(|&connection| self.send_on(connection, None, message)).is_some()
+        if let Some(connection) = connection {
+            self.send_on(connection, None, message);
+        }
+        connection.is_some()
     }
 
     fn send_on(&mut self, connection: ConnectionId, reply_to: Option<FrameId>, message: OfficeMessage) {

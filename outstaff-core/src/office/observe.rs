@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::reads::{Ready, Wait, all, best_effort, is_absence};
+use super::reads::{Ready, all, best_effort, is_absence};
 use super::{Level, Observation, Office, Read, ReadError, RecordKey};
 use crate::event::Happening;
 use crate::ids::{PrId, Subject, TicketKey};
@@ -74,6 +74,9 @@ impl Office {
             (Read::MergeChecks(pr, _) | Read::LaterChecks(pr, ..), Ok(Observation::Checks(commit, checks))) => {
                 self.weigh_merge_checks(pr, matches!(arrival.read, Read::LaterChecks(..)), commit.as_ref(), checks);
             }
+            (Read::MergeChecks(pr, _) | Read::LaterChecks(pr, ..), Err(error)) if !error.is_outage() => {
+                self.merge_checks_are_unreadable(pr, error);
+            }
             (Read::Ticket(key) | Read::Detail(key, _), Err(error)) if is_absence(&arrival.read, error) => {
                 self.ticket_is_gone(key);
             }
@@ -89,11 +92,15 @@ impl Office {
         let earlier = self.world.ticket(&ticket.key).cloned();
         let mut record = earlier.as_deref().cloned().unwrap_or_else(|| TicketRecord::new(ticket.clone()));
         record.observe(ticket.clone(), no);
-        let closed = record.status.is_closed() && earlier.is_some_and(|earlier| !earlier.status.is_closed());
         let (status, since) = (record.status, record.status_since);
         self.put_ticket(record);
-        if closed {
-            self.raise(Happening::TicketClosed { ticket: ticket.key.clone(), status, closed_by: None }, since.0);
+        match earlier.map(|earlier| (earlier.status.is_closed(), status.is_closed())) {
+            Some((false, true)) => {
+                let closed = Happening::TicketClosed { ticket: ticket.key.clone(), status, closed_by: None };
+                self.raise_as_of(since.min(self.now), closed, since.0);
+            }
+            Some((true, false)) => self.lift_stops(&ticket.key),
+            _ => {}
         }
         self.call_off_moot(&Subject::Ticket(ticket.key.clone()));
     }
@@ -122,7 +129,7 @@ impl Office {
             self.stored(RecordKey::Ticket(key))?;
         }
         for (key, _) in self.candidates(pr) {
-            best_effort(self.known_ticket(&key)).map_err(|_| Wait::Answer)?;
+            best_effort(self.known_ticket(&key))?;
             if self.world.ticket(&key).is_some() {
                 break;
             }

@@ -9,7 +9,7 @@ use crate::ids::{Handle, ItemId, RunId};
 use crate::pipeline::Sequel;
 use crate::protocol::{Offer, OfficeMessage};
 use crate::scheduler::{Item, Next, RunState};
-use crate::work::Trigger;
+use crate::work::{ItemStatus, Trigger};
 use crate::world::ReadNo;
 
 impl Office {
@@ -33,7 +33,9 @@ impl Office {
                         preparing.filter(|&(item, _)| item == id).map_or(self.reads.next_no(), |(_, since)| since);
                     match self.offer(id, since) {
                         Ok(()) => progress = true,
-                        Err(_) => drop(self.restless.insert(person, Some((id, since)))),
+                        Err(_) => {
+                            self.restless.insert(person, Some((id, since)));
+                        }
                     }
                 }
                 Next::Nothing(until) => {
@@ -51,22 +53,23 @@ impl Office {
     /// Offers an item once its context is read, unless it turns out that it should not run.
     fn offer(&mut self, id: ItemId, since: ReadNo) -> Ready {
         let Some(item) = self.scheduler.item(id).cloned() else { return Ok(()) };
-        if let Some(reason) = self.scheduler.loop_guard(&self.team, &item, self.now) {
+        // A run that was given back goes out again under its own number, once.
+        let declined =
+            item.run_in(RunState::Declined).map(|run| run.id).filter(|run| run.number == item.runs && !item.reoffered);
+        if let Some(reason) = self.scheduler.loop_guard(&self.team, &item, self.now).filter(|_| declined.is_none()) {
             self.block(id, reason);
             return Ok(());
         }
         let (context, linked) = self.gather_context(&item, since)?;
         self.await_ticket(&item)?;
-        if self.call_off_if_moot(id) || self.scheduler.item(id).is_some_and(|now| now.kind != item.kind) {
+        if self.call_off_if_moot(id) {
             return Ok(());
         }
-        // A run that was given back goes out again under its own number, once.
-        let declined =
-            item.run_in(RunState::Declined).map(|run| run.id).filter(|run| run.number == item.runs && !item.reoffered);
         let run = declined.unwrap_or(RunId { item: id, number: item.runs + 1 });
         self.edit_item(id, |item| {
             (item.offer, item.runs, item.reoffered) = (Some(run), run.number, declined.is_some())
         });
+        self.expect_heartbeat(id);
         self.warn_of_unknown_usage(&item);
         if let Some(event) = item.wakes.events.first() {
             let nearby = context.wake.merge.iter().flat_map(|merge| merge.open.iter().chain(&merge.recent_merges));
@@ -79,31 +82,23 @@ impl Office {
         Ok(())
     }
 
-    /// Waits while a teammate's process is about to change the item's ticket, or while its closing is being judged.
+    /// Waits while a teammate's process is about to change the item's ticket, or while its closing or a hand-back of
+    /// it is being judged.
     fn await_ticket(&self, item: &Item) -> Ready {
         let Some(ticket) = item.ticket.as_ref().and_then(|key| self.world.ticket(key)) else { return Ok(()) };
         let changing = ticket.awaited_agents().any(|agent| *agent != item.person && self.connected.contains_key(agent));
-        if changing || (ticket.status.is_closed() && self.intake.is_closing(&ticket.key)) {
-            Err(Wait::Answer)
-        } else {
-            Ok(())
-        }
+        let closing = ticket.status.is_closed() && self.intake.closing().any(|key| *key == ticket.key);
+        if changing || closing || self.intake.is_handing_back(&ticket.key) { Err(Wait::Answer) } else { Ok(()) }
     }
 
     fn warn_of_unknown_usage(&mut self, item: &Item) {
-        let reports =
-            self.team.person(&item.person).is_some_and(|it| self.team.runtime_can(it, Capability::RuntimeUsage));
-        let has_gone_quiet =
-            |record: &crate::scheduler::PersonRecord| !record.windows.is_empty() && record.is_stale(self.now);
-        if reports
-            && item.trigger != Trigger::Human
-            && self.scheduler.people.get(&item.person).is_some_and(has_gone_quiet)
+        let person = &item.person;
+        if item.trigger != Trigger::Human
+            && self.scheduler.people.get(person).is_none_or(|record| record.is_stale(self.now))
+            && self.team.person(person).is_some_and(|it| self.team.runtime_can(it, Capability::RuntimeUsage))
+            && self.unmetered.insert(person.clone())
         {
-            self.log(
-                Level::Warn,
-                format!("scheduler: {}'s usage is unknown, so the usage policy is skipped", item.person),
-            );
-            self.edit_person(&item.person, |record| record.windows.clear());
+            self.log(Level::Warn, format!("scheduler: {person}'s usage is unknown, so the usage policy is skipped"));
         }
     }
 
@@ -112,7 +107,9 @@ impl Office {
         let login = self.team.person(person).and_then(|person| person.identities.tracker.as_ref());
         let free = self.team.policies.pull_ready && self.scheduler.is_idle(person) && !self.scheduler.is_paused(person);
         let Some(login) = login.filter(|_| free) else { return Ok(false) };
-        let untouched = |key: &&_| self.scheduler.on_ticket(key).all(|item| item.person != *person);
+        // A blocked item is not in the way: whoever has made its ticket ready since has the later word.
+        let in_the_way = |item: &Item| item.person == *person && item.status != ItemStatus::Blocked;
+        let untouched = |key: &&_| !self.scheduler.on_ticket(key).any(in_the_way);
         let Some(ticket) = self.world.pullable(login).find(untouched).cloned() else { return Ok(false) };
         if let Some(hold) = self.scheduler.usage_hold(&self.team, person, Trigger::Automation, self.now) {
             self.timers.set(Timer::Dispatch(person.clone()), hold.until());

@@ -11,7 +11,8 @@ use crate::ticket::{Ticket, TicketDetail};
 use crate::time::Timestamp;
 use crate::world::ReadNo;
 
-/// The longest wait before a read is tried again.
+/// The shortest and the longest wait before a read is tried again.
+const SHORTEST_BACKOFF: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5 * 60);
 
 /// A question for a port. Each names the [`Observation`] that answers it.
@@ -100,11 +101,15 @@ pub enum ReadErrorKind {
 }
 
 impl ReadError {
+    pub(super) fn is_outage(&self) -> bool {
+        matches!(self.kind, ReadErrorKind::Outage(_))
+    }
+
     /// How long to wait after this many failures in a row.
     pub(super) fn backoff(&self, failures: u32) -> Duration {
         let doubled = Duration::from_secs(2u64.saturating_pow(failures.saturating_sub(1)));
         let asked = if let ReadErrorKind::Outage(asked) = self.kind { asked } else { None };
-        asked.unwrap_or(doubled).min(LONGEST_BACKOFF)
+        asked.unwrap_or(doubled).clamp(SHORTEST_BACKOFF, LONGEST_BACKOFF)
     }
 }
 
@@ -144,7 +149,9 @@ enum State {
 struct Sighting {
     no: ReadNo,
     state: State,
+    /// How often it has failed in a row, and how many of those were no outage.
     failures: u32,
+    attempts: u32,
     /// Whether something that is still waiting asked for it in the latest pass.
     wanted: bool,
     /// Whether to read it once more, because it may have changed since this read began.
@@ -172,6 +179,10 @@ impl Reads {
         self.next
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.sightings.len()
+    }
+
     pub(super) fn is_busy(&self) -> bool {
         self.in_flight.len() > self.listening
     }
@@ -187,9 +198,9 @@ impl Reads {
     }
 
     fn launch(&mut self, read: &Read, wanted: bool) {
-        let failures = self.sightings.get(read).map_or(0, |sighting| sighting.failures);
-        let no = self.start(read.clone());
-        self.sightings.insert(read.clone(), Sighting { no, state: State::InFlight, failures, wanted, again: false });
+        let (failures, attempts) = self.sightings.get(read).map_or((0, 0), |it| (it.failures, it.attempts));
+        let (no, state) = (self.start(read.clone()), State::InFlight);
+        self.sightings.insert(read.clone(), Sighting { no, state, failures, attempts, wanted, again: false });
     }
 
     /// Reads something again for the work state's sake, with nothing waiting for it.
@@ -216,9 +227,10 @@ impl Reads {
                 State::Failed(error, _) if is_absence(read, error) && fresh => return Ok(()),
                 State::Failed(error, _) if is_absence(read, error) => {}
                 State::Failed(error, retry_at) => {
-                    let wait = match error.kind {
-                        ReadErrorKind::Outage(_) => Wait::Outage,
-                        _ => Wait::Broken(sighting.failures, error.message.clone()),
+                    let wait = if error.is_outage() {
+                        Wait::Outage
+                    } else {
+                        Wait::Broken(sighting.attempts, error.message.clone())
                     };
                     held = held.max(Some((*retry_at, wait)));
                 }
@@ -262,8 +274,12 @@ impl Reads {
     /// Makes an answer available, now that the work state has taken it in.
     pub(super) fn settle(&mut self, read: &Read, result: Result<Observation, ReadError>, now: Timestamp) {
         let Some(sighting) = self.sightings.get_mut(read) else { return };
-        let failed = result.as_ref().is_err_and(|error| !is_absence(read, error));
-        sighting.failures = if failed { sighting.failures + 1 } else { 0 };
+        (sighting.failures, sighting.attempts) = match &result {
+            Err(error) if !is_absence(read, error) => {
+                (sighting.failures + 1, sighting.attempts + u32::from(!error.is_outage()))
+            }
+            _ => (0, 0),
+        };
         sighting.state = match result {
             Ok(observation) => State::Seen(observation),
             Err(error) => {
@@ -271,7 +287,7 @@ impl Reads {
                 State::Failed(error, retry_at)
             }
         };
-        if std::mem::take(&mut sighting.again) && !failed {
+        if std::mem::take(&mut sighting.again) && sighting.failures == 0 {
             self.refresh(read, now);
         }
     }

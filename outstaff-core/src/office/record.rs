@@ -113,7 +113,7 @@ pub struct Books {
     pub numbered: u64,
     /// Whether the whole team is paused.
     pub paused: bool,
-    /// When the board was last swept, or else when the office first ran.
+    /// When the board was last known to be swept, or else when the office first ran.
     pub swept_at: Option<Timestamp>,
     /// The end of the ledger.
     pub ledger: LedgerHead,

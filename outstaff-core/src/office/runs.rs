@@ -3,7 +3,7 @@
 use super::timers::Timer;
 use super::{Doing, Level, Office, Record, RecordKey};
 use crate::act::Op;
-use crate::event::{Actor, Ending, Event, Happening, Source};
+use crate::event::{Actor, Ending, Event, Happening, Round, Source};
 use crate::failure::Failure;
 use crate::ids::{AdapterName, Handle, ItemId, ModelName, RunId, Subject};
 use crate::ledger::Deed;
@@ -11,7 +11,7 @@ use crate::protocol::OfficeMessage;
 use crate::scheduler::{Item, RecentRuns, Run, RunState, retry_delay};
 use crate::text::first_line;
 use crate::time::Timestamp;
-use crate::work::{HandBackStatus, ItemStatus, JournalKind, ModelUsage};
+use crate::work::{HandBackStatus, ItemStatus, JournalKind, ModelUsage, Trigger};
 
 impl Office {
     pub(super) fn accept(
@@ -56,8 +56,8 @@ impl Office {
             results: Vec::new(),
             usage: Vec::new(),
         });
-        (item.status, item.offer, item.run) = (ItemStatus::Active, None, Some(Run { state: RunState::Running, ..run }));
-        item.before = item.before.take().or_else(|| self.standing(item.ticket.as_ref()));
+        (item.status, item.offer, item.run) = (ItemStatus::Active, None, Some(run.resumed()));
+        item.forget_what_was_offered();
         if is_new && item.is_guarded() {
             self.edit_recent_runs(&item, |runs| runs.count(now));
         }
@@ -66,18 +66,24 @@ impl Office {
         self.put_item(item);
         self.expect_heartbeat(id.item);
 
-        let Some(key) = round.ticket.as_ref().filter(|_| is_new) else { return };
-        if kind.takes_ticket() && !round.overruled {
-            self.edit_ticket(key, |record| record.last_worker = Some(person.clone()));
+        if is_new {
+            self.judge_start(id, person, round);
         }
-        let id = Source::Office.event_id(format_args!("agent.started:{id}"));
-        self.judge(Event {
-            id,
-            at: now,
-            actor: Actor::Agent { handle: person },
-            echo: None,
-            what: Happening::AgentStarted { round },
-        });
+    }
+
+    fn judge_start(&mut self, run: RunId, person: Handle, round: Round) {
+        let Some(key) = round.ticket.clone() else { return };
+        if round.kind.takes_ticket() && !round.overruled {
+            self.edit_ticket(&key, |record| record.last_worker = Some(person.clone()));
+        }
+        let before = self.standing(Some(&key));
+        let (id, actor) =
+            (Source::Office.event_id(format_args!("agent.started:{run}")), Actor::Agent { handle: person });
+        self.judge(Event { id, at: self.now, actor, echo: None, what: Happening::AgentStarted { round } });
+        // A start that changes nothing leaves a silent hand-back nothing to put back.
+        if self.standing(Some(&key)) != before {
+            self.edit_item(run.item, |item| item.before = item.before.take().or(before));
+        }
     }
 
     pub(super) fn edit_recent_runs(&mut self, item: &Item, edit: impl FnOnce(&mut RecentRuns)) {
@@ -85,6 +91,9 @@ impl Office {
         let fresh = RecentRuns { person: person.clone(), subject: subject.clone(), starts: Vec::new() };
         let runs = self.scheduler.recent_runs.entry(item.guard_key()).or_insert(fresh);
         edit(runs);
+        if runs.starts.is_empty() {
+            return self.forget_recent_runs(person, subject);
+        }
         self.timers.set(Timer::RecentRuns(person.clone(), subject.clone()), Some(runs.expiry()));
         self.memory.touch(RecordKey::RecentRuns(person, subject));
     }
@@ -101,24 +110,37 @@ impl Office {
     }
 
     pub(super) fn heartbeat(&mut self, person: &Handle, run: RunId) {
-        let Some(item) = self.open_run(person, run) else { return };
-        if item.status == ItemStatus::Queued {
-            // It was only out of touch. It goes on, unless its lane has been given to another run since.
-            self.withdraw_offers(person);
-            let lane_is_free =
-                self.scheduler.item(run.item).is_some_and(|item| self.scheduler.has_room_for(&self.team, item));
-            if !lane_is_free {
-                return;
+        let is_offered = self.scheduler.item(run.item).is_some_and(|item| item.offer == Some(run));
+        match self.open_run(person, run).map(|item| item.status) {
+            Some(ItemStatus::Active) => self.expect_heartbeat(run.item),
+            Some(_) if self.revive(person, run.item) => self.expect_heartbeat(run.item),
+            None if is_offered => {}
+            _ => {
+                let reason = "The office no longer counts on this run.".to_owned();
+                self.send(person, OfficeMessage::Stop { run, reason });
             }
-            self.edit_item(run.item, |item| {
+        }
+    }
+
+    /// Lets a stale run go on, since it was only out of touch, unless its lane has been given to another run.
+    fn revive(&mut self, person: &Handle, id: ItemId) -> bool {
+        self.withdraw_offers(person);
+        let has_room = self.scheduler.item(id).is_some_and(|item| self.scheduler.has_room_for(&self.team, item));
+        if has_room {
+            self.edit_item(id, |item| {
                 (item.status, item.lapsed, item.interrupted) = (ItemStatus::Active, false, false);
-                item.run.iter_mut().for_each(|run| (run.state, run.ended_at) = (RunState::Running, None));
+                item.run = item.run.take().map(Run::resumed);
             });
         }
-        self.expect_heartbeat(run.item);
+        has_room
     }
 
     pub(super) fn go_stale(&mut self, id: ItemId, due: Timestamp) {
+        if self.scheduler.item(id).is_some_and(|item| item.offer.is_some()) {
+            self.log(Level::Warn, format!("scheduler: the offer of work item {id} was not answered"));
+            self.edit_item(id, Item::requeue);
+            return;
+        }
         let Some(item) = self.scheduler.item(id).filter(|item| item.run_in(RunState::Running).is_some()) else {
             return;
         };
@@ -139,11 +161,8 @@ impl Office {
     }
 
     pub(super) fn decline(&mut self, id: ItemId) {
-        self.timers.set(Timer::Stale(id), None);
-        self.edit_item(id, |item| {
-            item.reoffered = false;
-            item.run.iter_mut().for_each(|run| run.state = RunState::Declined);
-        });
+        self.end_run(id, RunState::Declined, Vec::new());
+        self.edit_item(id, |item| item.reoffered = false);
         self.run_again_first(id);
     }
 
@@ -205,7 +224,10 @@ impl Office {
         item.requeue();
         (item.status, item.failures, item.reason) = (ItemStatus::Blocked, 0, Some(reason.clone()));
         self.journal(id, JournalKind::Office, &format!("Blocked: {reason}"));
-        self.log(Level::Warn, format!("scheduler: blocked work item {id} of {}", item.person));
+        self.log(
+            Level::Warn,
+            format!("scheduler: blocked work item {id} of {}: {}", item.person, first_line(&reason, 200)),
+        );
         let (person, subject) = (item.person.clone(), item.subject.clone());
         self.tell(Doing::SetAside { item: id, person: person.clone(), subject, reason: reason.clone() });
         let ending = Ending::new(HandBackStatus::Blocked, reason, item.before.clone());
@@ -216,7 +238,10 @@ impl Office {
             echo: None,
             what: Happening::AgentHandedBack { round: item.round(false), ending },
         };
-        self.put_item(item);
+        let late = item.late.take().filter(|&(trigger, _)| trigger == Trigger::Human);
+        self.put_item(item.clone());
         self.record(Source::Office, event);
+        self.close_superseded(&item, HandBackStatus::Blocked);
+        self.follow_up_on_late(&item, late);
     }
 }

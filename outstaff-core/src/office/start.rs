@@ -1,10 +1,8 @@
 //! Making the office from its store.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::time::Duration;
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use super::timers::Timer;
-use super::{Books, Level, Office, Record, RecordKey};
+use super::{Books, Level, Office, Record, RecordKey, feeds};
 use crate::event::Source;
 use crate::pipeline::Pipeline;
 use crate::pull_request::PrState;
@@ -12,15 +10,12 @@ use crate::scheduler::{Item, RunState};
 use crate::time::Timestamp;
 use crate::work::ItemStatus;
 
-/// Forgetting can wait until start-up is well past.
-const FIRST_FORGETTING: Duration = Duration::from_secs(10 * 60);
-
 impl Office {
     /// The office as its store's live records leave it, under a team file that may have changed since.
     pub fn new(pipeline: Pipeline, live: Vec<Record>, now: Timestamp) -> Self {
         let team = pipeline.team().clone();
         let mut office = Self {
-            feeds: super::feeds::of(&team, now),
+            feeds: feeds::of(&team, now),
             team,
             pipeline,
             now,
@@ -34,6 +29,7 @@ impl Office {
             timers: Default::default(),
             trust: Default::default(),
             connected: HashMap::new(),
+            unmetered: HashSet::new(),
             inbox: VecDeque::new(),
             arrivals: Vec::new(),
             restless: BTreeMap::new(),
@@ -49,8 +45,7 @@ impl Office {
         office.drop_acts_of_leavers();
         office.rescan(Source::Vcs);
         office.rescan(Source::Tracker);
-        office.plan_board_sweep();
-        office.timers.set(Timer::Forget, Some(now + FIRST_FORGETTING));
+        office.plan_upkeep();
         office
     }
 
@@ -78,6 +73,8 @@ impl Office {
             let Some(item) = self.scheduler.item(id) else { continue };
             if self.team.person(&item.person).is_none() {
                 self.cancel(id, format!("{} is no longer on the team.", item.person));
+            } else if let Some(pr) = item.subject.pr().filter(|pr| self.team.repo(&pr.repo).is_none()) {
+                self.cancel(id, format!("{} is no longer one of the team's repositories.", pr.repo));
             } else if item.run_in(RunState::Running).is_some() {
                 // The office was away, so the silence says nothing about the agent.
                 self.expect_heartbeat(id);

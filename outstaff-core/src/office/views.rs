@@ -6,11 +6,12 @@ use super::{Office, Pending};
 use crate::adapter::PortKind;
 use crate::event::Source;
 use crate::ids::{AdapterName, EventId, Handle, ItemId, Login, ModelName, PrId, RoleId, Subject, TicketKey};
-use crate::scheduler::{Hold, Item, Run};
-use crate::team::System;
+use crate::scheduler::{Hold, Item, Reference, Run};
+use crate::team::{Person, System};
 use crate::ticket::Status;
 use crate::time::Timestamp;
 use crate::work::{ItemStatus, JournalEntry, Trigger, UsageWindow, WorkKind};
+use crate::world::TicketRecord;
 
 /// An agent, and what it is doing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,7 +103,7 @@ pub struct ItemHistory {
     /// The events that woke it.
     pub events: Vec<EventId>,
     /// What it refers to.
-    pub refs: Vec<crate::scheduler::Reference>,
+    pub refs: Vec<Reference>,
     /// Its runs, oldest first.
     pub runs: Vec<Run>,
     /// The end of its journal, oldest first.
@@ -174,6 +175,19 @@ pub struct SourceHealth {
     pub error: Option<String>,
 }
 
+/// How much the office holds in memory. It is all zero once every ticket and pull request is closed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remembered {
+    /// Tickets.
+    pub tickets: usize,
+    /// Pull requests.
+    pub prs: usize,
+    /// Work items.
+    pub items: usize,
+    /// All else that belongs to a piece of work: events, acts, answers to reads, journals and loop-guard counts.
+    pub other: usize,
+}
+
 /// Which traces to read. They come newest first.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TraceFilter {
@@ -208,7 +222,7 @@ impl Office {
 
     /// Every agent, in the team file's order.
     pub fn people(&self, now: Timestamp) -> Vec<PersonView> {
-        let view = |person: &crate::team::Person| {
+        let view = |person: &Person| {
             let handle = &person.handle;
             let current: Vec<_> = self.scheduler.taken(handle).map(|item| self.view(item, now)).collect();
             let runtime =
@@ -242,7 +256,7 @@ impl Office {
     /// What will not move until a human acts.
     pub fn needs_human(&self, now: Timestamp) -> NeedsHuman {
         let with_an_agent = |login: &Login| self.team.agent(System::Tracker, login).is_some();
-        let waits = |ticket: &crate::world::TicketRecord| {
+        let waits = |ticket: &TicketRecord| {
             matches!(ticket.status, Status::Review | Status::Blocked)
                 && !ticket.assignee.as_ref().is_some_and(with_an_agent)
         };
@@ -273,6 +287,17 @@ impl Office {
                 .map(|item| self.view(item, now))
                 .collect(),
             events_given_up: self.intake.all().filter(|pending| pending.given_up.is_some()).count(),
+        }
+    }
+
+    /// How much it holds in memory.
+    pub fn remembered(&self) -> Remembered {
+        let waiting = self.intake.all().count() + self.outbox.len() + self.arrivals.len() + self.restless.len();
+        Remembered {
+            tickets: self.world.tickets().count(),
+            prs: self.world.prs().count(),
+            items: self.scheduler.items().count(),
+            other: waiting + self.reads.len() + self.memory.len() + self.scheduler.recent_runs.len(),
         }
     }
 

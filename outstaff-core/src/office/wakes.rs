@@ -1,20 +1,18 @@
-//! From a wake to a work item, and calling off work that is no longer wanted.
+//! From a wake to a work item.
 
 use std::time::Duration;
 
-use super::timers::Timer;
 use super::{Doing, Level, Office, RecordKey};
 use crate::adapter::PortKind;
 use crate::event::{Actor, Event, Happening};
 use crate::ids::{EventId, Handle, ItemId, Subject, TicketKey};
-use crate::pipeline::Sequel;
-use crate::policies::{MERGED_FEEDBACK, Wake};
-use crate::protocol::{OfficeMessage, RefRole};
-use crate::pull_request::{CheckState, PrState, ticket_keys_in};
-use crate::scheduler::{Item, RunState, Stopped, Wakes};
+use crate::policies::Wake;
+use crate::protocol::RefRole;
+use crate::pull_request::ticket_keys_in;
+use crate::scheduler::{Item, RunState, Wakes};
+use crate::text::first_line;
 use crate::ticket::Standing;
 use crate::work::{ItemStatus, JournalKind, Trigger, WorkKind};
-use crate::world::MergeOutcome;
 
 /// How long a wake waits for others on its subject.
 const HOLD: Duration = Duration::from_secs(60);
@@ -49,12 +47,18 @@ impl Office {
         if !item.wakes.instructions.contains(&wakes.instructions[0]) {
             self.journal(item.id, JournalKind::Instruction, &wake.instruction);
         }
-        if item.holds_lane() && (!wakes.feedback.is_empty() || event.actor == Actor::Office) {
-            item.keep_for_later(trigger, wakes);
-        } else {
-            // A running item that is merely asked again to do what it is doing needs no further round.
+        // A running item that is merely asked again to do what it is doing needs no further round.
+        let is_news = !wakes.feedback.is_empty() || event.actor == Actor::Office || item.is_ending();
+        if is_news && (item.holds_lane() || item.run_in(RunState::Stale).is_some()) {
+            item.keep_for_later(trigger, wakes.clone());
+        }
+        if !(is_news && item.holds_lane()) {
+            let class = item.place.class;
             item.take_in(trigger, wakes);
             item.held_until = if is_new { held_until } else { item.held_until.min(held_until) };
+            if item.place.class != class {
+                item.place = self.scheduler.last_place(&item);
+            }
         }
         item.expected = self.standing(item.ticket.as_ref());
         if let Some(key) = item.ticket.as_ref().filter(|_| kind.takes_ticket()) {
@@ -63,6 +67,7 @@ impl Office {
 
         let id = item.id;
         let late = item.late.iter().flat_map(|(_, late)| &late.events);
+        let late = late.filter(|id| !item.wakes.events.contains(id));
         let folded = item.wakes.events.iter().chain(late).filter(|_| !is_new).cloned().collect();
         if is_new {
             self.log(Level::Info, format!("pipeline: queued work item {id} for {person} ({kind})"));
@@ -99,6 +104,7 @@ impl Office {
     fn item_to_join(&self, wake: &Wake, event: &Event) -> Option<ItemId> {
         let joins = |item: &&Item| match item.status {
             _ if item.person != wake.person || item.subject != wake.subject || item.stop.is_some() => false,
+            _ if item.is_ending() && !self.team.policies.feedback.follow_up_round => false,
             // A running chat session sees no new message.
             _ if item.holds_lane() => item.kind == wake.kind && item.kind != WorkKind::Chat,
             ItemStatus::Queued => {
@@ -122,7 +128,7 @@ impl Office {
         item.ticket = of_subject.cloned();
         let ticket = item.ticket.as_ref().and_then(|key| self.world.ticket(key));
         if let Some(title) = pr.map(|pr| &pr.title).or(ticket.map(|ticket| &ticket.title)) {
-            item.title = crate::text::first_line(title, 300).into_owned();
+            item.title = first_line(title, 300).into_owned();
         }
         item.expected = self.standing(item.ticket.as_ref());
         item.refer(subject.clone(), RefRole::Subject, None, self.now);
@@ -152,87 +158,5 @@ impl Office {
             .as_ref()
             .and_then(|key| self.world.projected(key))
             .is_some_and(|ticket| item.is_overruled(&ticket, own))
-    }
-
-    /// Calls off the queued items on a subject that what has happened since has left with nothing to do.
-    pub(super) fn call_off_moot(&mut self, subject: &Subject) {
-        let queued = self.scheduler.about(subject).filter(|item| item.status == ItemStatus::Queued);
-        for id in queued.map(|item| item.id).collect::<Vec<_>>() {
-            self.call_off_if_moot(id);
-        }
-    }
-
-    /// Says whether it did.
-    pub(super) fn call_off_if_moot(&mut self, id: ItemId) -> bool {
-        use WorkKind::*;
-
-        let Some(item) = self.scheduler.item(id) else { return true };
-        let pr = item.subject.pr().and_then(|id| self.world.pr(id));
-        let reason = match (item.kind, pr) {
-            (Assigned | Unblocked, _) if self.is_overruled(item) => self.standing(item.ticket.as_ref()).map(|now| {
-                let holder = now.assignee.as_ref().map_or("nobody", |login| login.as_str());
-                format!("{} is now {}, with {holder}.", item.subject, now.status)
-            }),
-            (ReviewFeedback, Some(pr)) if pr.state == PrState::Merged => {
-                self.edit_item(id, |item| {
-                    item.requeue();
-                    (item.kind, item.wakes.instructions) = (MergedFeedback, vec![MERGED_FEEDBACK.to_owned()]);
-                });
-                self.journal(id, JournalKind::Instruction, MERGED_FEEDBACK);
-                None
-            }
-            (ReviewFeedback | Rebase | CiFailed | Merge | Review, Some(pr)) if !pr.is_open() => {
-                Some(format!("{} is no longer open.", pr.id))
-            }
-            // Other wakes may have been folded in, and those still stand.
-            _ if item.wakes.instructions.len() > 1 => None,
-            (CiFailed, Some(pr)) if CheckState::overall(&pr.checks) == Some(CheckState::Passed) => {
-                Some(format!("The checks on {} pass now.", pr.id))
-            }
-            (MergeChecksFailed, Some(pr))
-                if pr.merge.as_ref().is_some_and(|watch| watch.outcome == MergeOutcome::Passed) =>
-            {
-                Some(format!("The checks after the merge of {} pass now.", pr.id))
-            }
-            _ => None,
-        };
-        reason.map(|reason| self.cancel(id, reason)).is_some()
-    }
-
-    /// Ends the work on a ticket of everyone but `except`. A running round is interrupted, or else left to end.
-    pub(super) fn stop_work(&mut self, key: &TicketKey, except: Option<&Handle>, notice: &str, interrupt: bool) {
-        let stopped = self.scheduler.on_ticket(key).filter(|item| Some(&item.person) != except);
-        for item in stopped.cloned().collect::<Vec<_>>() {
-            if item.status != ItemStatus::Active && item.run_in(RunState::Stale).is_none() {
-                self.cancel(item.id, notice.to_owned());
-                continue;
-            }
-            self.journal(item.id, JournalKind::Office, notice);
-            self.edit_item(item.id, |item| item.stop = Some(Stopped { notice: notice.to_owned(), interrupt }));
-            if let Some(run) = item.run.as_ref().filter(|run| interrupt && run.state != RunState::Ending) {
-                self.send(&item.person, OfficeMessage::Stop { run: run.id, reason: notice.to_owned() });
-            }
-            if item.status != ItemStatus::Active {
-                self.cancel(item.id, notice.to_owned());
-            }
-        }
-    }
-
-    pub(super) fn cancel(&mut self, id: ItemId, reason: String) {
-        let Some(mut item) = self.scheduler.remove(id) else { return };
-        (item.status, item.offer) = (ItemStatus::Canceled, None);
-        self.timers.set(Timer::Stale(id), None);
-        self.journal(id, JournalKind::Office, &format!("Canceled: {reason}"));
-        self.tell(Doing::SetAside {
-            item: id,
-            person: item.person.clone(),
-            subject: item.subject.clone(),
-            reason: reason.clone(),
-        });
-        if let Some(event) = item.wakes.events.first() {
-            self.add_to_trace(event.clone(), Sequel::ItemCanceled { item: id, reason: reason.clone() });
-        }
-        item.reason = Some(reason);
-        self.put_item(item);
     }
 }

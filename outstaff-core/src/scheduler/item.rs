@@ -1,15 +1,14 @@
-//! A work item and its runs.
+//! A work item.
 
 use serde::{Deserialize, Serialize};
 
+use super::{Run, RunState};
 use crate::event::Round;
-use crate::ids::{
-    AdapterName, EventId, Handle, ItemId, Login, ModelName, RepoName, RunId, SessionId, Subject, TicketKey,
-};
+use crate::ids::{EventId, Handle, ItemId, Login, RepoName, RunId, SessionId, Subject, TicketKey};
 use crate::protocol::RefRole;
 use crate::ticket::{Standing, Status, Ticket};
 use crate::time::Timestamp;
-use crate::work::{Feedback, HandBackStatus, ItemStatus, ModelUsage, Trigger, WorkKind};
+use crate::work::{Feedback, ItemStatus, Trigger, WorkKind};
 
 /// The most pieces of feedback, instructions, events and references that one item keeps. The latest stay.
 const MOST_KEPT: usize = 200;
@@ -56,7 +55,7 @@ pub struct Item {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
     pub(crate) place: Place,
-    /// What reached it after it was offered, for one more round.
+    /// What its latest run was not offered, for one more round.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) late: Option<(Trigger, Wakes)>,
     #[serde(default)]
@@ -73,7 +72,7 @@ pub struct Item {
     /// How its ticket stands unless someone other than the office has changed it since the wake.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) expected: Option<Standing>,
-    /// How its ticket stood when its first run started.
+    /// How its ticket stood before the start of a run first changed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) before: Option<Standing>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -83,7 +82,7 @@ pub struct Item {
     pub(crate) offer: Option<RunId>,
     /// Whether its declined run has been offered again. An agent ignores a run that it has seen, so a further offer,
     /// which may carry more, needs a new number.
-    #[serde(skip)]
+    #[serde(default)]
     pub(crate) reoffered: bool,
 }
 
@@ -155,49 +154,6 @@ pub(crate) struct Stopped {
     pub(crate) interrupt: bool,
 }
 
-/// One accepted run of an item.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Run {
-    /// Its id.
-    pub id: RunId,
-    /// The runtime that it runs on.
-    pub runtime: AdapterName,
-    /// The model: the one configured, until the runtime says which it is.
-    pub model: ModelName,
-    /// When it was accepted.
-    pub started_at: Timestamp,
-    /// When it ended.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ended_at: Option<Timestamp>,
-    /// Where it stands.
-    pub state: RunState,
-    /// What it made, or handed in for review.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub results: Vec<Subject>,
-    /// What it used.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub usage: Vec<ModelUsage>,
-}
-
-/// Where a run stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RunState {
-    /// Its agent is at it.
-    Running,
-    /// Its agent restarted and gave it back. It is offered again as the same run.
-    Declined,
-    /// No heartbeat came for it. If its agent turns out to be at it after all, it goes on.
-    Stale,
-    /// It was handed back, and the office is reading the ticket before it decides what that means.
-    Ending,
-    /// It was handed back like this.
-    HandedBack(HandBackStatus),
-    /// It failed.
-    Failed,
-}
-
 impl Item {
     /// A queued item that has yet to be given its place.
     pub(crate) fn new(
@@ -245,6 +201,16 @@ impl Item {
         self.status == ItemStatus::Active || (self.status == ItemStatus::Queued && self.offer.is_some())
     }
 
+    /// Whether it is waiting or blocked.
+    pub(crate) fn is_parked(&self) -> bool {
+        matches!(self.status, ItemStatus::Waiting | ItemStatus::Blocked)
+    }
+
+    /// Whether it was handed back, and that is yet to be judged.
+    pub(crate) fn is_ending(&self) -> bool {
+        self.status == ItemStatus::Active && self.run_in(RunState::Ending).is_some()
+    }
+
     /// The repository whose one merge lane it needs.
     pub(crate) fn merge_lane(&self) -> Option<&RepoName> {
         self.subject.pr().filter(|_| self.kind == WorkKind::Merge).map(|pr| &pr.repo)
@@ -284,9 +250,19 @@ impl Item {
     pub(crate) fn requeue(&mut self) {
         self.status = ItemStatus::Queued;
         self.offer = None;
-        if let Some((trigger, late)) = self.late.take() {
+        // It stays late until another run starts, since a stale run may yet finish without having seen it.
+        let is_new = |late: &Wakes| late.events.iter().any(|event| !self.wakes.events.contains(event));
+        if let Some((trigger, late)) = self.late.clone().filter(|(_, late)| is_new(late)) {
             self.take_in(trigger, late);
         }
+    }
+
+    /// Keeps as late only what the offer that was just accepted did not carry.
+    pub(crate) fn forget_what_was_offered(&mut self) {
+        let Some((_, late)) = &mut self.late else { return };
+        late.events.retain(|event| !self.wakes.events.contains(event));
+        late.feedback.retain(|said| !self.wakes.feedback.contains(said));
+        self.late.take_if(|(_, late)| late.events.is_empty());
     }
 
     /// Whether someone has taken its ticket away from `own` account, or set it aside, since the wake. What they decided
@@ -301,12 +277,15 @@ impl Item {
 
     /// Follows a change that the office itself asked for, which overrules nothing.
     pub(crate) fn follow_act(&mut self, before: &Standing, after: &Standing) {
-        let Some(expected) = &mut self.expected else { return };
-        if expected.status == before.status {
-            expected.status = after.status;
-        }
-        if expected.assignee == before.assignee {
+        self.follow_move(before.status, after.status);
+        if let Some(expected) = self.expected.as_mut().filter(|expected| expected.assignee == before.assignee) {
             expected.assignee.clone_from(&after.assignee);
+        }
+    }
+
+    pub(crate) fn follow_move(&mut self, from: Status, to: Status) {
+        if let Some(expected) = self.expected.as_mut().filter(|expected| expected.status == from) {
+            expected.status = to;
         }
     }
 

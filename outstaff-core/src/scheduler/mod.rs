@@ -3,14 +3,17 @@
 mod item;
 mod limits;
 mod order;
+mod run;
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::Hash;
 
-pub use item::{Item, Reference, Run, RunState, Wakes};
+pub use item::{Item, Reference, Wakes};
 pub(crate) use item::{Place, Stopped};
 pub(crate) use limits::retry_delay;
 pub use limits::{Hold, PersonRecord, RecentRuns};
 pub use order::Placement;
+pub use run::{Run, RunState};
 
 use crate::ids::{Handle, ItemId, RepoName, Subject, TicketKey};
 use crate::team::Team;
@@ -83,14 +86,13 @@ impl Scheduler {
 
     fn index(&mut self, item: &Item, present: bool) {
         fn set<T: Ord>(set: &mut BTreeSet<T>, value: T, present: bool) {
-            let _ = if present { set.insert(value) } else { set.remove(&value) };
+            if present {
+                set.insert(value);
+            } else {
+                set.remove(&value);
+            }
         }
-        fn set_under<K: Clone + Eq + std::hash::Hash>(
-            map: &mut HashMap<K, BTreeSet<ItemId>>,
-            key: &K,
-            id: ItemId,
-            present: bool,
-        ) {
+        fn set_under<K: Clone + Eq + Hash>(map: &mut HashMap<K, BTreeSet<ItemId>>, key: &K, id: ItemId, present: bool) {
             let ids = map.entry(key.clone()).or_default();
             set(ids, id, present);
             if ids.is_empty() {

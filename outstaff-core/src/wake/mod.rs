@@ -2,14 +2,16 @@
 
 pub(crate) mod check_log;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use crate::ids::{PrId, Subject, TicketKey};
 use crate::pipeline::HandedOver;
 use crate::protocol::{
-    FailedCheck, MergeContext, NearbyPr, OfferContext, PrBrief, PrRelation, ReviewDecision, TicketBrief, WakeContext,
+    FRAME_LIMIT, FailedCheck, MergeContext, NearbyPr, OfferContext, PrBrief, PrRelation, ReviewDecision, TicketBrief,
+    WakeContext,
 };
-use crate::pull_request::{Check, PullRequest, ReviewThread};
+use crate::pull_request::{Check, CheckState, PullRequest, ReviewThread};
 use crate::scheduler::{Item, Reference};
 use crate::team::{System, Team};
 use crate::text::{clip, first_line};
@@ -22,6 +24,15 @@ const MOST_BYTES: usize = 400_000;
 
 /// What each piece of text costs beyond its own bytes: its author, its time, its keys.
 const OVERHEAD: usize = 400;
+
+/// The room in a frame for the rest of an offer.
+const ENVELOPE: usize = 16 * 1024;
+
+/// The most characters of a title, or of the line on how a check ended.
+const LINE_CHARS: usize = 300;
+
+/// The most checks of one commit.
+const MOST_CHECKS: usize = 50;
 
 /// The most open pull requests that a merge context lists.
 const MOST_NEARBY: usize = 30;
@@ -49,9 +60,7 @@ struct Room {
 impl Room {
     /// Shortens a text to `chars`, and says whether there is room for it. If not, it is emptied.
     fn fit(&mut self, text: &mut String, chars: usize) -> bool {
-        if let std::borrow::Cow::Owned(shorter) = clip(text, chars) {
-            (*text, self.trimmed) = (shorter, true);
-        }
+        self.shorten(text, chars);
         let escapes = text.bytes().map(|byte| match byte {
             b'"' | b'\\' | b'\n' | b'\t' | b'\r' => 1,
             ..0x20 => 5,
@@ -64,6 +73,22 @@ impl Room {
         };
         self.bytes = left;
         true
+    }
+
+    fn shorten(&mut self, text: &mut String, chars: usize) {
+        if let Cow::Owned(shorter) = clip(text, chars) {
+            (*text, self.trimmed) = (shorter, true);
+        }
+    }
+
+    /// Of too many checks, those that failed or still run are kept first.
+    fn shorten_checks(&mut self, checks: &mut Vec<Check>) {
+        if checks.len() > MOST_CHECKS {
+            checks.sort_by_key(|check| (check.state != CheckState::Failed, check.state));
+            checks.truncate(MOST_CHECKS);
+            self.trimmed = true;
+        }
+        checks.iter_mut().for_each(|check| self.shorten(&mut check.summary, LINE_CHARS));
     }
 
     fn fit_body(&mut self, text: &mut String) -> bool {
@@ -89,7 +114,7 @@ impl Room {
 }
 
 pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContext {
-    let Snapshot { mut journal, mut tickets, mut prs, reviewed, merge, mut failed_checks } = snapshot;
+    let Snapshot { mut journal, mut tickets, mut prs, reviewed, mut merge, mut failed_checks } = snapshot;
     let limits = &team.pipeline.context;
     // What the round must respond to has a share of its own, so that a long ticket cannot crowd it out, nor it the ticket.
     let mut room = Room { bytes: MOST_BYTES / 2, body_chars: limits.body_chars, trimmed: false };
@@ -100,6 +125,7 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
     room.bytes += MOST_BYTES / 2;
 
     for failed in &mut failed_checks {
+        room.shorten(&mut failed.check.summary, LINE_CHARS);
         failed.log = check_log::excerpt(&failed.log);
         room.fit(&mut failed.log, usize::MAX);
     }
@@ -110,15 +136,21 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
     journal.retain(|entry| entry.kind != JournalKind::Instruction);
     room.keep_latest(&mut journal, usize::MAX, |room, entry| room.fit_body(&mut entry.text));
     for brief in &mut tickets {
+        room.shorten(&mut brief.detail.ticket.title, LINE_CHARS);
         room.trimmed |= brief.detail.earlier_comments > 0;
         brief.detail.earlier_comments += room.keep_comments(&mut brief.detail.comments, limits.comments);
     }
     for brief in &mut prs {
+        room.shorten(&mut brief.pr.title, LINE_CHARS);
+        room.shorten_checks(&mut brief.pr.checks);
         brief.threads.retain(|thread| !thread.resolved);
         room.keep_latest(&mut brief.threads, limits.threads, |room, thread| {
             room.keep_comments(&mut thread.comments, limits.messages);
             !thread.comments.is_empty()
         });
+    }
+    if let Some(merge) = &mut merge {
+        room.shorten_checks(&mut merge.base_checks);
     }
     if let Some(own) = tickets.iter_mut().find(|brief| Some(&brief.detail.ticket.key) == item.ticket.as_ref()) {
         own.reviews = review_decisions(team, reviewed);
@@ -129,7 +161,24 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
 
     let instruction = |text| JournalEntry { at: item.created_at, kind: JournalKind::Instruction, text };
     let journal = instructions.into_iter().map(instruction).chain(journal).collect();
-    OfferContext { journal, feedback, wake: WakeContext { tickets, prs, merge, failed_checks, trimmed: room.trimmed } }
+    let wake = WakeContext { tickets, prs, merge, failed_checks, trimmed: room.trimmed };
+    within_a_frame(OfferContext { journal, feedback, wake })
+}
+
+/// Names, paths and links have no limits of their own. Where they outgrow a frame, whole parts go, the farthest first.
+fn within_a_frame(mut context: OfferContext) -> OfferContext {
+    while serde_json::to_vec(&context).is_ok_and(|json| json.len() > FRAME_LIMIT - ENVELOPE) {
+        let WakeContext { tickets, prs, merge, failed_checks, trimmed } = &mut context.wake;
+        *trimmed = true;
+        if merge.is_some() || !failed_checks.is_empty() {
+            (*merge, *failed_checks) = (None, Vec::new());
+        } else if tickets.len() > prs.len() {
+            tickets.pop();
+        } else if prs.pop().is_none() {
+            context.feedback.drain(..context.feedback.len().div_ceil(2));
+        }
+    }
+    context
 }
 
 /// All of each thread that a human opened, and only the humans' comments of the others, oldest first.

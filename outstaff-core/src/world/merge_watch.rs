@@ -40,7 +40,7 @@ pub enum MergeOutcome {
     Passed,
     /// These failed. They may still pass on a later commit.
     Failed(Vec<Check>),
-    /// They failed, and did not recover in two weeks.
+    /// They did not pass in two weeks.
     Abandoned,
 }
 
@@ -120,11 +120,17 @@ impl MergeWatch {
         let passes = |name| checks.iter().any(|check| check.name == name && check.state == CheckState::Passed);
         if failed.iter().all(|check| passes(check.name.as_str())) {
             self.outcome = MergeOutcome::Passed;
-        } else if now >= self.since + RECOVERY {
-            self.outcome = MergeOutcome::Abandoned;
-        } else {
-            return Some(self.since + RECOVERY);
+            return None;
         }
-        None
+        self.abandon_if_overdue(now)
+    }
+
+    /// Stops watching a merge that has not passed in two weeks. Otherwise returns when that is due.
+    pub(crate) fn abandon_if_overdue(&mut self, now: Timestamp) -> Option<Timestamp> {
+        let deadline = self.since + RECOVERY;
+        if now >= deadline && self.outcome != MergeOutcome::Passed {
+            self.outcome = MergeOutcome::Abandoned;
+        }
+        (now < deadline).then_some(deadline)
     }
 }

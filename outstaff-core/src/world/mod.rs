@@ -17,7 +17,6 @@ pub use situation::{DocRecord, Situation};
 pub use ticket::TicketRecord;
 
 use crate::ids::{Branch, Login, MilestoneId, PrId, RepoName, TicketKey};
-use crate::ticket::Status;
 use crate::time::Timestamp;
 
 /// Numbers the office's reads in the order that they began. It starts again with each process.
@@ -147,8 +146,7 @@ impl World {
 }
 
 fn pull_order(record: &TicketRecord) -> Option<(&Login, PullOrder)> {
-    let login = record.assignee.as_ref().filter(|_| record.pullable && record.status == Status::Ready)?;
-    Some((login, (record.priority.map_or(u16::MAX, u16::from), record.status_since, record.key.clone())))
+    Some((record.puller()?, (record.priority.map_or(u16::MAX, u16::from), record.status_since, record.key.clone())))
 }
 
 fn open_milestone(record: &TicketRecord) -> Option<&MilestoneId> {

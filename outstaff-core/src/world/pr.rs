@@ -27,9 +27,9 @@ pub struct PrRecord {
     /// The keys that it names and the tracker does not know, so that they are not asked for at every read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) unknown_keys: Vec<TicketKey>,
-    /// Its base before the latest change of base. A host retargets a stack before the office hears of the merge.
+    /// The branch that it was last stacked on, if it has left that. A host retargets a stack before the office hears of the merge.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) former_base: Option<Branch>,
+    former_base: Option<Branch>,
     /// Whether it has been judged as opened for review.
     #[serde(default)]
     pub(crate) announced: bool,
@@ -69,6 +69,11 @@ impl PrRecord {
         self.state == PrState::Open && !self.gone
     }
 
+    /// Whether it is stacked on this branch, or was until its latest change of base.
+    pub(crate) fn is_or_was_based_on(&self, branch: &Branch) -> bool {
+        (self.base_ref == *branch && !self.base_is_default) || self.former_base.as_ref() == Some(branch)
+    }
+
     /// Whether it must stay in memory.
     pub(crate) fn is_live(&self) -> bool {
         let watched = |watch: &MergeWatch| !matches!(watch.outcome, MergeOutcome::Passed | MergeOutcome::Abandoned);
@@ -87,7 +92,7 @@ impl PrRecord {
 
     pub(crate) fn observe(&mut self, pr: PullRequest, read: ReadNo) {
         if pr.base_ref != self.base_ref {
-            self.former_base = Some(self.base_ref.clone());
+            self.former_base = (!self.base_is_default).then(|| self.base_ref.clone());
         }
         self.pr = PullRequest { body: String::new(), ..pr };
         self.gone = false;

@@ -114,6 +114,11 @@ impl TicketRecord {
         self.prs.iter().filter(|&(_, &state)| state == PrState::Open).map(|(id, _)| id)
     }
 
+    /// The account that may start it unasked, now that it is ready.
+    pub(crate) fn puller(&self) -> Option<&Login> {
+        self.assignee.as_ref().filter(|_| self.pullable && self.status == Status::Ready)
+    }
+
     /// Whether it must stay in memory.
     pub(crate) fn is_live(&self) -> bool {
         !self.status.is_closed() || !self.under_way.is_empty()
@@ -128,18 +133,34 @@ impl TicketRecord {
         if self.under_way.is_empty() && self.echoes.is_empty() {
             return self.clone();
         }
-        let mut record = Self::clone(self);
-        record.echoes.clear();
-        for act in std::mem::take(&mut record.under_way) {
-            for (edit, outcome) in act.edits.iter().zip(plan_edits(&record.ticket, &act.edits)) {
+        let (ticket, under_way, echoes) = (self.once_acts_are_made(), Vec::new(), Vec::new());
+        Arc::new(Self { ticket, under_way, echoes, ..Self::clone(self) })
+    }
+
+    fn once_acts_are_made(&self) -> Ticket {
+        let mut ticket = self.ticket.clone();
+        for act in &self.under_way {
+            for (edit, outcome) in act.edits.iter().zip(plan_edits(&ticket, &act.edits)) {
                 match (edit, outcome) {
-                    (TicketEdit::Move { to, .. }, EditOutcome::Made) => record.ticket.status = *to,
-                    (TicketEdit::Assign { to, .. }, EditOutcome::Made) => record.ticket.assignee.clone_from(to),
+                    (TicketEdit::Move { to, .. }, EditOutcome::Made) => ticket.status = *to,
+                    (TicketEdit::Assign { to, .. }, EditOutcome::Made) => ticket.assignee.clone_from(to),
                     _ => {}
                 }
             }
         }
-        record.into()
+        ticket
+    }
+
+    /// Notes who handed it back as blocked, if that does block it.
+    pub(crate) fn note_blocked(&mut self, agent: Handle) {
+        self.blocked_agent = Some(agent);
+        self.forget_lifted_block();
+    }
+
+    fn forget_lifted_block(&mut self) {
+        if self.blocked_agent.is_some() && self.once_acts_are_made().status != Status::Blocked {
+            self.blocked_agent = None;
+        }
     }
 
     /// Takes in a read of the ticket, unless the record already holds a newer one.
@@ -149,9 +170,6 @@ impl TicketRecord {
         }
         if ticket.status != self.status {
             self.status_since = self.status_since.max(ticket.updated_at);
-            if self.status == Status::Blocked {
-                self.blocked_agent = None;
-            }
             if ticket.status.is_closed() {
                 let closes = |edit: &TicketEdit| matches!(edit, TicketEdit::Move { to, .. } if *to == ticket.status);
                 let act = self.under_way.iter().find(|act| act.edits.iter().any(closes));
@@ -165,6 +183,7 @@ impl TicketRecord {
         self.under_way.retain(|act| !act.answered || read < act.shown_from);
         self.ticket = ticket;
         self.read = read;
+        self.forget_lifted_block();
     }
 
     /// Notes that an agent was asked to make these edits: decisions count on them, and their reports wake nobody.
@@ -208,9 +227,13 @@ impl TicketRecord {
             }
             _ => false,
         };
-        let at =
-            self.echoes.iter().position(|echo| echo.until > now && event.actor.is(&echo.by) && reports(&echo.edit));
-        at.map(|at| self.echoes.remove(at).act)
+        let at = self.echoes.iter().position(|it| it.until > now && event.actor.is(&it.by) && reports(&it.edit))?;
+        let Echo { act, edit, .. } = self.echoes.remove(at);
+        // The read for this event shows the change, or else what someone has made of it since.
+        for under_way in self.under_way.iter_mut().filter(|under_way| under_way.act == act) {
+            under_way.edits.retain(|awaited| *awaited != edit);
+        }
+        Some(act)
     }
 
     /// Remembers what an event on the ticket, or on one of its pull requests, says before it is judged.

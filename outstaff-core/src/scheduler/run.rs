@@ -1,0 +1,57 @@
+//! A run of a work item.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{AdapterName, ModelName, RunId, Subject};
+use crate::time::Timestamp;
+use crate::work::{HandBackStatus, ModelUsage};
+
+/// One accepted run of an item.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    /// Its id.
+    pub id: RunId,
+    /// The runtime that it runs on.
+    pub runtime: AdapterName,
+    /// The model: the one configured, until the runtime says which it is.
+    pub model: ModelName,
+    /// When it was accepted.
+    pub started_at: Timestamp,
+    /// When it ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<Timestamp>,
+    /// Where it stands.
+    pub state: RunState,
+    /// What it made, or handed in for review.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<Subject>,
+    /// What it used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub usage: Vec<ModelUsage>,
+}
+
+impl Run {
+    /// The same run, going on.
+    pub(crate) fn resumed(self) -> Self {
+        Self { state: RunState::Running, ended_at: None, ..self }
+    }
+}
+
+/// Where a run stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    /// Its agent is at it.
+    Running,
+    /// Its agent restarted and gave it back. It is offered again as the same run.
+    Declined,
+    /// No heartbeat came for it. If its agent turns out to be at it after all, it goes on.
+    Stale,
+    /// It was handed back, and the office is reading the ticket before it decides what that means.
+    Ending,
+    /// It was handed back like this.
+    HandedBack(HandBackStatus),
+    /// It failed.
+    Failed,
+}
