@@ -1,5 +1,6 @@
 //! The core's decisions, through its public interface.
 
+mod office;
 mod permissions;
 mod pipeline;
 mod policies;

@@ -1,0 +1,138 @@
+//! What an offer carries.
+
+use outstaff_core::event::Source;
+use outstaff_core::office::Read;
+use outstaff_core::office::ReadErrorKind::Outage;
+use outstaff_core::pipeline::Sequel;
+use outstaff_core::protocol::WakeContext;
+use outstaff_core::pull_request::Check;
+use outstaff_core::pull_request::CheckState::{Failed, Passed};
+use outstaff_core::pull_request::ReviewState::Commented;
+use outstaff_core::ticket::{Comment, TicketEdit};
+use outstaff_core::work::HandBackStatus::{Done, Silent};
+
+use super::bed::Flavour::BuiltIn;
+use super::bed::{Bed, MINUTE, check, pr};
+
+fn linked(context: &WakeContext) -> Vec<String> {
+    let tickets = context.tickets.iter().map(|brief| format!("{} {}", brief.detail.ticket.key, brief.role));
+    tickets.chain(context.prs.iter().map(|brief| format!("{} {}", brief.pr.id, brief.role))).collect()
+}
+
+#[test]
+fn a_review_brings_its_pull_request_its_ticket_its_stack_and_what_it_names() {
+    let mut bed = Bed::in_review();
+    bed.edit("ada", "ACME-1", TicketEdit::Describe("Greet people.".into()));
+    bed.change_pr(1, |pull| pull.pr.body = "It greets.".into());
+    bed.file("ada", "ada");
+    bed.open_pr_with("bob", |pr| pr.base_ref = "work/1".into());
+    bed.review("ada", 1, Commented, &["As in ACME-2, not ACME-9."]);
+
+    let context = bed.offer("sam").context.wake;
+    assert_eq!(linked(&context), ["ACME-1 inferred", "ACME-2 mentioned", "shop#1 subject", "shop#2 inferred"]);
+    assert_eq!((&*context.tickets[0].detail.body, &*context.prs[0].pr.body), ("Greet people.", "It greets."));
+    assert_eq!((context.prs[0].own, context.prs[0].threads.len()), (true, 1));
+    assert_eq!((context.prs[1].own, &context.prs[1].stacked_on), (false, &Some(pr(1))));
+
+    let sequels = bed.judged("pr.review_submitted").remove(0).sequels;
+    let [(_, Sequel::ContextHandedOver { linked, .. })] = &sequels[..] else { panic!("{sequels:?}") };
+    let counts: Vec<_> = linked.iter().map(|it| format!("{} {} {}", it.subject, it.comments, it.reviews)).collect();
+    assert_eq!(counts, ["shop#1 1 0", "ACME-1 2 1", "ACME-2 0 0", "shop#2 0 0"]);
+}
+
+#[test]
+fn the_latest_of_everything_is_kept_within_the_teams_limits() {
+    let yaml = "pipeline: { context: { comments: 2, threads: 1, reviews: 2, items: 2, body_chars: 5 } }";
+    let mut bed = Bed::new(BuiltIn, "sam", yaml).with_a_delivery();
+    bed.file("ada", "ada");
+    bed.comment("eve", "ACME-1", "Ошибка входа");
+    bed.review("ada", 1, Commented, &["One", "Two", "ACME-2 three"]);
+
+    let context = bed.offer("sam").context.wake;
+    assert_eq!((linked(&context), context.trimmed), (vec!["ACME-1 inferred".into(), "shop#1 subject".into()], true));
+    let ticket = &context.tickets[0];
+    assert_eq!(ticket.detail.comments.iter().map(|it| &it.body).collect::<Vec<_>>(), ["Have…", "Ошиб…"]);
+    assert_eq!((ticket.detail.earlier_comments, ticket.reviews.len(), ticket.earlier_reviews), (1, 2, 1));
+    assert_eq!(context.prs[0].threads[0].comments[0].body, "ACME…");
+    assert_eq!(bed.feedback("sam")[2], "ACME-2 three");
+}
+
+#[test]
+fn what_humans_decided_in_a_parents_review_outlives_the_merge_and_is_read_once() {
+    let mut bed = Bed::in_review();
+    bed.review("ada", 1, Commented, &["Use tabs."]);
+    bed.review("kim", 1, Commented, &["Use spaces."]);
+    for (thread, by, body) in [(0, "sam", "Will do."), (1, "sam", "No."), (1, "bob", "Tabs it is.")] {
+        let comment = Comment { id: body.into(), author: by.into(), body: body.into(), at: bed.place.tick() };
+        bed.change_pr(1, |pull| {
+            pull.threads[thread].comments.push(comment);
+            pull.threads[thread].resolved = true;
+        });
+    }
+    (0..2).for_each(|_| bed.hand_back("sam", Done));
+    bed.merge("ada", 1);
+    bed.reads.clear();
+
+    for person in ["sam", "kim"] {
+        bed.file_with("ada", |it| (it.parent, it.assignee) = (Some("ACME-1".into()), Some(person.into())));
+        let reviews = bed.offer(person).context.wake.tickets.remove(0).reviews;
+        assert_eq!(
+            reviews.iter().map(|it| &it.comment.body).collect::<Vec<_>>(),
+            ["Tabs it is.", "Will do.", "Use tabs."]
+        );
+        assert!(reviews.iter().all(|it| it.resolved && it.pr == pr(1) && it.ticket.as_str() == "ACME-1"));
+        bed.crash();
+    }
+    assert_eq!(bed.reads.iter().filter(|read| matches!(read, Read::Threads(_))).count(), 1);
+}
+
+#[test]
+fn a_failed_check_brings_the_end_of_its_log_with_secrets_masked() {
+    let mut bed = Bed::in_review();
+    let end = format!("\x1b[31mTOKEN=abcdefgh1234\x1b[0m\nhttps://ci:hunter2@host/x\n{}\n", "é".repeat(500));
+    bed.place.log = Some("earlier\n".repeat(100) + &end);
+    bed.change_pr(1, |pull| pull.merge_checks = ["a", "b", "c", "d"].map(|name| check(name, Failed)).into());
+    bed.merge("ada", 1);
+    bed.wait(MINUTE);
+
+    let failed = bed.offer("sam").context.wake.failed_checks;
+    let lines: Vec<_> = failed[0].log.lines().collect();
+    assert_eq!((failed.len(), lines.len(), lines[59].chars().count()), (3, 60, 400));
+    assert_eq!(lines[57..59], ["TOKEN=***", "https://ci:***@host/x"]);
+}
+
+#[test]
+fn what_cannot_be_read_is_left_out_and_the_round_still_starts() {
+    let mut bed = Bed::in_review();
+    bed.checks_end(1, Failed);
+    bed.take_down(Source::Vcs, Outage(None));
+    bed.place.failing.insert(Read::Detail("ACME-1".into(), 10), Outage(None));
+    bed.wait(MINUTE);
+    let context = bed.offer("sam").context.wake;
+    assert_eq!(linked(&context), ["ACME-1 inferred", "shop#1 subject"]);
+    assert_eq!(context.failed_checks[0].log, "The log could not be read. It does not answer.");
+}
+
+/// The test bed refuses any frame over the limit.
+#[test]
+fn an_offer_fits_a_frame_whatever_the_texts_and_the_limits() {
+    let yaml = "pipeline: { context: { comments: 1000, threads: 1000, reviews: 1000, body_chars: 1000000 } }";
+    let mut bed = Bed::new(BuiltIn, "sam", yaml).with_a_delivery();
+    let long = "\u{1}😀".repeat(10_000);
+    bed.edit("ada", "ACME-1", TicketEdit::Describe(long.repeat(12)));
+    let comment = Comment { id: "c".into(), author: "ada".into(), body: long.clone(), at: bed.place.now };
+    bed.place.tickets.get_mut(&"ACME-1".into()).unwrap().comments = vec![comment; 30];
+    bed.review("ada", 1, Commented, &[&long[..]; 15]);
+    let context = bed.offer("sam").context;
+    assert!(context.wake.trimmed && !context.feedback.is_empty());
+    bed.hand_back("sam", Silent);
+
+    let mut bed = Bed::in_review();
+    bed.edit("ada", "ACME-1", TicketEdit::Retitle(long.repeat(12)));
+    let noisy = |number| Check { summary: "x".repeat(1000), ..check(&format!("{number}"), Passed) };
+    bed.change_pr(1, |pull| pull.pr.checks = (0..1200).map(noisy).chain([check("last", Failed)]).collect());
+    bed.wait(MINUTE);
+    let context = bed.offer("sam").context.wake;
+    assert_eq!(linked(&context), ["ACME-1 inferred", "shop#1 subject"]);
+    assert!(context.trimmed && context.prs[0].pr.checks.contains(&check("last", Failed)));
+}
