@@ -45,6 +45,10 @@ pub(crate) fn private_dir(home: &Home, repo: &RepoName) -> PathBuf {
     home.private().join("clones").join(repo.as_str())
 }
 
+pub(crate) fn spares_dir(home: &Home, repo: &RepoName) -> PathBuf {
+    private_dir(home, repo).join("spares")
+}
+
 pub(crate) fn tracking(branch: &Branch) -> String {
     format!("refs/remotes/origin/{branch}")
 }

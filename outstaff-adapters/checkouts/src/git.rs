@@ -45,7 +45,7 @@ impl Git {
             launcher,
             home: home.clone(),
             group: crate::clone::private_dir(home, repo).join("git"),
-            confinement: Confinement::upkeep(home, repo, &crate::clone::private_dir(home, repo)),
+            confinement: Confinement::upkeep(home, repo, &crate::clone::spares_dir(home, repo)),
             runtime: Handle::current(),
             abandoned,
             settings: settings.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
@@ -63,7 +63,7 @@ impl Git {
 
     /// Returns once no `git` that an earlier process started here is left.
     pub(crate) fn outwait_earlier(&self) -> Result<()> {
-        self.in_group(async |_| Ok(()))
+        self.in_group(None)
     }
 
     pub(crate) fn run(&self, tree: &Tree, args: &[&str]) -> Result<()> {
@@ -82,26 +82,33 @@ impl Git {
             env,
             merge_output: true,
         };
-        self.in_group(async |group| {
-            let mut process = group.launch(launch).await?;
-            drop(process.stdin);
-            let mut output = Vec::new();
-            (&mut process.stdout).take(OUTPUT_KEPT).read_to_end(&mut output).await?;
-            tokio::io::copy(&mut process.stdout, &mut tokio::io::sink()).await?;
-            if process.exit.await?.success() {
-                return Ok(());
-            }
-            Err(format!("`git {}` failed: {}", args[0], printable(String::from_utf8_lossy(&output).trim())).into())
-        })
+        self.in_group(Some(launch))
     }
 
-    fn in_group(&self, work: impl AsyncFnOnce(&dyn ProcessGroup) -> Result<()>) -> Result<()> {
-        let in_group = async {
-            let group = self.launcher.group(self.group.clone(), self.confinement.clone()).await?;
-            let done = work(&*group).await;
+    /// In a task, since a keeper that this confined thread started would be confined with it.
+    fn in_group(&self, launch: Option<Launch>) -> Result<()> {
+        let (launcher, name, confinement) = (self.launcher.clone(), self.group.clone(), self.confinement.clone());
+        let in_group = async move {
+            let group = launcher.group(name, confinement).await?;
+            let done = if let Some(launch) = launch { run_to_end(&*group, launch).await } else { Ok(()) };
             group.end().await;
             done
         };
-        self.runtime.block_on(self.abandoned.unless_raised(in_group)).ok_or("it was interrupted")?
+        let abandoned = self.abandoned.clone();
+        let task = self.runtime.spawn(async move { abandoned.unless_raised(in_group).await });
+        self.runtime.block_on(task)?.ok_or("it was interrupted")?
     }
+}
+
+async fn run_to_end(group: &dyn ProcessGroup, launch: Launch) -> Result<()> {
+    let command = launch.args.first().cloned().unwrap_or_default();
+    let mut process = group.launch(launch).await?;
+    drop(process.stdin);
+    let mut output = Vec::new();
+    (&mut process.stdout).take(OUTPUT_KEPT).read_to_end(&mut output).await?;
+    tokio::io::copy(&mut process.stdout, &mut tokio::io::sink()).await?;
+    if process.exit.await?.success() {
+        return Ok(());
+    }
+    Err(format!("`git {}` failed: {}", command.display(), printable(String::from_utf8_lossy(&output).trim())).into())
 }

@@ -53,10 +53,12 @@ impl Trash {
             return;
         }
         let dir = self.dir.clone();
-        tokio::task::spawn_blocking(move || {
+        let empty = move || {
             for path in names_in(&dir).map(|name| dir.join(name)) {
                 let _ = remove_tree(&path);
             }
-        });
+        };
+        // From a task, so that no thread of the pool starts as a copy of this confined one.
+        tokio::spawn(async { tokio::task::spawn_blocking(empty).await });
     }
 }

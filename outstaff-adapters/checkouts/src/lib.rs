@@ -5,6 +5,7 @@
 
 mod branch;
 mod clone;
+mod confined;
 mod git;
 mod leftovers;
 mod saving;
@@ -26,7 +27,6 @@ use outstaff_core::ids::{ItemId, RepoName};
 use outstaff_core::pull_request::PullRequest;
 use outstaff_core::round::{CloneState, Home};
 use outstaff_ports::{Checkouts, Launcher, Origin, PortError, PortResult, SavedWork, Stop, Tip, Worktree};
-use tokio::task::spawn_blocking;
 use tree::Tree;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -40,7 +40,9 @@ pub struct GitCheckouts {
 
 impl GitCheckouts {
     /// Keeps them in `home`, the same directory that the agent is given, and starts `git` through `launcher`.
+    /// From then on libgit2 reads no git settings of the user's or the system's in this process.
     pub fn new(home: impl Into<PathBuf>, launcher: Arc<dyn Launcher>) -> Self {
+        confined::ignore_outside_settings();
         let home = home.into();
         Self { home: Home::new(std::path::absolute(&home).unwrap_or(home)), launcher, clones: Mutex::default() }
     }
@@ -58,14 +60,25 @@ impl GitCheckouts {
         let abandoned = RaisedOnDrop(Stop::new());
         let git = Git::new(self.launcher.clone(), &self.home, repo, abandoned.0.clone());
         let (home, name) = (self.home.clone(), repo.clone());
-        let done = spawn_blocking(move || {
+        let done = confined::run(&self.launcher, &self.home, repo, move || {
             let mut clone = BaseClone::new(&home, &name, git, &mut memory);
             let done = clone.recover().and_then(|()| job(&mut clone));
             clone.trash.empty_later();
             done
         });
-        let done = done.await.unwrap_or_else(|panic| Err(panic.into()));
+        let done = done.await;
         done.map_err(|cause| PortError::unavailable(format_args!("{doing} {repo}"), cause))
+    }
+
+    /// Reads from a checkout, beside whatever job is being done in its clone.
+    async fn look_at<T: Send + 'static>(
+        &self,
+        tree: Tree,
+        repo: &RepoName,
+        read: impl FnOnce(&Tree) -> Result<T> + Send + 'static,
+    ) -> PortResult<T> {
+        let found = confined::run(&self.launcher, &self.home, repo, move || read(&tree)).await;
+        found.map_err(|cause| PortError::unavailable(format_args!("read the checkout of {repo}"), cause))
     }
 
     /// Each item that has anything of a worktree, with its repository.
@@ -73,16 +86,6 @@ impl GitCheckouts {
         let repos = leftovers::names_in(&self.home.repos()).map(RepoName::from);
         repos.flat_map(|repo| Tree::items(&self.home, &repo).map(move |item| (repo.clone(), item))).collect()
     }
-}
-
-/// Reads from a checkout, beside whatever job is being done in its clone.
-async fn look_at<T: Send + 'static>(
-    tree: Tree,
-    repo: &RepoName,
-    read: impl FnOnce(&Tree) -> Result<T> + Send + 'static,
-) -> PortResult<T> {
-    let found = spawn_blocking(move || read(&tree)).await.unwrap_or_else(|panic| Err(panic.into()));
-    found.map_err(|cause| PortError::unavailable(format_args!("read the checkout of {repo}"), cause))
 }
 
 struct RaisedOnDrop(Stop);
@@ -121,7 +124,7 @@ impl Checkouts for GitCheckouts {
     }
 
     async fn clone_state(&self, repo: &RepoName) -> PortResult<CloneState> {
-        look_at(Tree::base(&self.home, repo), repo, |base| {
+        self.look_at(Tree::base(&self.home, repo), repo, |base| {
             let repo = base.open()?;
             let head = repo.refname_to_id("HEAD")?;
             Ok(CloneState {
@@ -137,7 +140,7 @@ impl Checkouts for GitCheckouts {
         if !tree.exists() {
             return Err(PortError::NotFound(format!("{item} has no worktree of {repo}.")));
         }
-        look_at(tree, repo, Tree::tip).await
+        self.look_at(tree, repo, Tree::tip).await
     }
 
     async fn items(&self) -> PortResult<Vec<ItemId>> {
@@ -162,7 +165,7 @@ impl Checkouts for GitCheckouts {
         for repo in leftovers::names_in(&self.home.repos()).map(RepoName::from) {
             let base = Tree::base(&self.home, &repo);
             if base.exists() {
-                let references = look_at(base, &repo, move |base| saving::kept(&base.open()?, item)).await?;
+                let references = self.look_at(base, &repo, move |base| saving::kept(&base.open()?, item)).await?;
                 saved.extend(references.into_iter().map(|reference| SavedWork { repo: repo.clone(), reference }));
             }
         }

@@ -5,7 +5,7 @@ use std::fs;
 use git2::{Oid, Repository};
 
 use crate::Result;
-use crate::clone::{BaseClone, private_dir};
+use crate::clone::{BaseClone, spares_dir};
 use crate::survey::Survey;
 use crate::tree::{Changes, Tree, attributes_differ, target};
 
@@ -16,7 +16,7 @@ pub(crate) struct Spares([Option<Oid>; 2]);
 
 impl BaseClone<'_> {
     fn spare(&self, slot: usize) -> Tree {
-        let dir = private_dir(self.home, self.name).join(format!("spare-{slot}"));
+        let dir = spares_dir(self.home, self.name).join(slot.to_string());
         Tree { files: dir.join("files"), admin: dir.join("admin") }
     }
 

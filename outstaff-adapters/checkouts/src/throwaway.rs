@@ -11,7 +11,7 @@ use outstaff_core::pull_request::PullRequest;
 use outstaff_core::repository::Access;
 use outstaff_ports::{Origin, Tip};
 
-use crate::clone::{BaseClone, NO_COMMITS, init, private_dir};
+use crate::clone::{BaseClone, NO_COMMITS, init, spares_dir};
 use crate::tree::{Changes, Tree};
 use crate::{Result, settings};
 
@@ -35,7 +35,7 @@ impl BaseClone<'_> {
             return Ok(false);
         }
 
-        let files = private_dir(self.home, self.name).join("throwaway");
+        let files = spares_dir(self.home, self.name).join("throwaway");
         let draft = Tree { admin: files.join(".git"), files };
         self.trash.take(&draft.files)?;
         init(&draft.files, origin.repository.head.as_ref())?;

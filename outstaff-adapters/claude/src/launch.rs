@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::Path;
 
+use outstaff_driver::write_for_round;
 use outstaff_ports::{ExposeSecret, Launch, PortError, PortResult, SessionSpec, exempt_loopback_from_proxies};
 use serde_json::{Value, json};
 
@@ -104,10 +105,15 @@ fn variables(spec: &SessionSpec, door: &Door) -> PortResult<BTreeMap<OsString, O
         preamble.extend(shlex::try_quote(&assignment).map(|quoted| format!("export {quoted}\n")));
     }
     let preamble_file = spec.temp_dir.join("claude-shell.sh");
-    fs::write(&preamble_file, preamble)
+    write_for_round(&preamble_file, &preamble)
         .map_err(|error| PortError::unavailable(format_args!("write {}", preamble_file.display()), error))?;
 
     env.extend(SWITCHES.iter().map(|(name, value)| (name.into(), value.into())));
+    if let Some(home) = spec.env.get(OsStr::new("HOME")) {
+        // Otherwise it keeps one of its files in the home itself, which is not writable.
+        env.insert("CLAUDE_CONFIG_DIR".into(), Path::new(home).join(".claude").into());
+    }
+    env.insert("CLAUDE_CODE_TMPDIR".into(), spec.temp_dir.clone().into());
     env.insert("CLAUDE_ENV_FILE".into(), preamble_file.into());
     env.insert(BASE_URL_VARIABLE.into(), door.url().into());
     env.insert(stand_in.into(), door.stand_in().expose_secret().into());

@@ -13,6 +13,10 @@ use serde_json::{Value, json};
 use crate::frames::HookInput;
 use crate::verbs;
 
+/// What a search through a directory passes over. A file that is named is searched all the same, if the policy agrees.
+const UNSEARCHED: &str = "!.env !.env[-._]* !*.env !*.key !*.pem !*.p12 !*.pfx !*.ppk !id_rsa* !id_dsa* !id_ecdsa* \
+    !id_ed25519* !.ssh !.netrc !.git-credentials";
+
 /// Follows each call from the model's asking to its result.
 pub(crate) struct ToolCalls {
     host: Arc<dyn RoundHost>,
@@ -60,6 +64,10 @@ impl ToolCalls {
             self.open.insert(hook.tool_use_id, Standing::Denied);
             decision["permissionDecision"] = "deny".into();
             decision["permissionDecisionReason"] = reason.into();
+        } else if hook.tool_name == "Grep" && hook.tool_input.is_object() {
+            let mut input = hook.tool_input;
+            input["glob"] = format!("{} {UNSEARCHED}", input["glob"].as_str().unwrap_or_default()).trim().into();
+            decision["updatedInput"] = input;
         }
         json!({ "hookSpecificOutput": decision })
     }

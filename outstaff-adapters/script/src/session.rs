@@ -1,12 +1,11 @@
 //! Following one round's steps.
 
-use std::fs;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::permissions::ToolCall;
 use outstaff_core::text::first_line;
-use outstaff_driver::{permit, read_tail, report_call, report_return, report_words};
+use outstaff_driver::{permit, read_tail, report_call, report_return, report_words, write_for_round};
 use outstaff_ports::{Launch, Process, RoundHost, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose, TurnResult};
 
 use crate::script::Step;
@@ -31,7 +30,7 @@ impl ScriptSession {
             return Ok(());
         }
         let prompt_file = self.spec.temp_dir.join("prompt.md");
-        fs::write(&prompt_file, turn.prompt)
+        write_for_round(&prompt_file, &turn.prompt)
             .map_err(|error| format!("Could not write the prompt to {}: {error}.", prompt_file.display()))?;
         self.spec.env.insert("OUTSTAFF_PROMPT_FILE".into(), prompt_file.into());
         for (number, step) in (1..).zip(std::mem::take(&mut self.steps)) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use axum::serve::ListenerExt;
 use outstaff_adapters::checkouts::GitCheckouts;
-use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SystemClock};
+use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SandboxSettings, SystemClock};
 use outstaff_adapters::local::{LocalWorkplace, Settings};
 use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::{agent_routes, api_routes};
@@ -68,7 +68,7 @@ impl Assembly {
         let claim = state.claim()?;
         let listener = listen(port).await?;
         let address = listener.local_addr().map_err(cannot("listen", "Try another `--port`."))?;
-        let (url, team, context) = (format!("http://{address}"), &project.team, context_of(project)?);
+        let (url, team, context) = (format!("http://{address}"), &project.team, context_of(project, state)?);
         check_runtimes(&crate::registry(), &context).await?;
 
         let settings = Settings {
@@ -200,15 +200,28 @@ impl Assembly {
     }
 }
 
-fn context_of(project: &Project) -> Result<AdapterContext, Failure> {
+/// The launcher for a project's rounds and checks, which keeps its state, its secrets and its checkout from them.
+pub(crate) fn launcher(project: &Project, state: &StateDir) -> Result<HostLauncher, Failure> {
     let keeper = Keeper { program: this_program()?, args: vec![crate::KEEP.into()] };
+    let settings = SandboxSettings {
+        team: project.team.sandbox.clone(),
+        private: vec![state.path().to_owned(), secrets_dir()],
+        project: Some(project.source.project_root().to_owned()),
+        ..SandboxSettings::default()
+    };
+    Ok(HostLauncher::with_sandbox(keeper, std::env::vars_os(), &settings))
+}
+
+fn context_of(project: &Project, state: &StateDir) -> Result<AdapterContext, Failure> {
+    let launcher = launcher(project, state)?;
+    launcher.sandbox_gaps()?.iter().for_each(|gap| tracing::warn!("{gap}"));
     Ok(AdapterContext {
         team: project.team.clone(),
         acting: Acting::Office,
         team_dir: project.source.folder().to_owned(),
         secrets: Arc::new(HostSecrets::new(Some(secrets_dir()), std::env::vars_os())),
         clock: Arc::new(SystemClock),
-        launcher: Arc::new(HostLauncher::new(keeper, std::env::vars_os())),
+        launcher: Arc::new(launcher),
     })
 }
 

@@ -7,6 +7,7 @@ mod crashes;
 mod demo;
 mod e2e_claude;
 mod main_loop;
+mod sandbox;
 mod teamwork;
 
 use outstaff_fixtures::site::Site;

@@ -5,5 +5,6 @@ mod permissions;
 mod pipeline;
 mod policies;
 mod rounds;
+mod sandbox;
 mod scenarios;
 mod team;

@@ -99,7 +99,7 @@ async fn a_spare_that_an_earlier_process_left_is_not_trusted() {
         [(1, "echo torn > files/src/a.txt; touch files/stray"), (2, "touch admin/index.lock; rm -r files/src")]
     {
         world.checkouts.prepare(&world.origin()).await.unwrap();
-        world.sh(&world.home.private().join("clones/shop/spare-0"), damage);
+        world.sh(&world.home.private().join("clones/shop/spares/0"), damage);
         world.restart();
         world.worktree(item, None).await;
         world.assert_fresh(item);

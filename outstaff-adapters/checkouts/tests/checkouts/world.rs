@@ -8,7 +8,7 @@ use outstaff_checkouts::GitCheckouts;
 use outstaff_core::ids::ItemId;
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::round::Home;
-use outstaff_fixtures::processes::launcher;
+use outstaff_fixtures::processes::sandboxed_launcher;
 use outstaff_ports::{Checkouts, GitCredentials, Origin, Tip, Worktree};
 
 pub(crate) const TOKEN: &str = "made-up-token-5f1c";
@@ -18,6 +18,10 @@ pub(crate) struct World {
     pub(crate) home: Home,
     pub(crate) checkouts: GitCheckouts,
     _dir: tempfile::TempDir,
+}
+
+fn checkouts(root: &Path, home: &Home) -> GitCheckouts {
+    GitCheckouts::new(home.root(), Arc::new(sandboxed_launcher([root.join("shop.git")])))
 }
 
 impl World {
@@ -31,7 +35,7 @@ impl World {
         let root = dir.path().canonicalize().unwrap().join("Ada's \"side\" projects");
         let home = Home::new(root.join("sam"));
         std::fs::create_dir_all(home.root()).unwrap();
-        let world = Self { checkouts: GitCheckouts::new(home.root(), Arc::new(launcher())), root, home, _dir: dir };
+        let world = Self { checkouts: checkouts(&root, &home), root, home, _dir: dir };
         world.sh(
             &world.root,
             &format!("git init -q {options} --bare -b stable shop.git && git init -q {options} -b stable ada"),
@@ -46,7 +50,7 @@ impl World {
 
     /// Forgets all that the process knew.
     pub(crate) fn restart(&mut self) {
-        self.checkouts = GitCheckouts::new(self.home.root(), Arc::new(launcher()));
+        self.checkouts = checkouts(&self.root, &self.home);
     }
 
     /// What a script prints, or what it complains of when it fails.

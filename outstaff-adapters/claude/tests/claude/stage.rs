@@ -8,7 +8,7 @@ use std::sync::Arc;
 use outstaff_claude::ClaudeAdapter;
 use outstaff_fixtures::model::{ScriptedModel, Step};
 use outstaff_fixtures::network::{claude_cli, isolated};
-use outstaff_fixtures::processes::launcher;
+use outstaff_fixtures::processes::sandboxed_launcher;
 use outstaff_fixtures::runtime::make_runtime;
 use outstaff_ports::contract::runtime::{TestRound, work};
 use outstaff_ports::{PortResult, RoundHost, Runtime, Session, SessionSpec, Stop, TurnResult};
@@ -70,7 +70,7 @@ impl Stage {
     }
 
     pub(crate) async fn round(&self) -> Arc<TestRound> {
-        TestRound::start(&self.home, &launcher()).await
+        TestRound::start(&self.home, &sandboxed_launcher([])).await
     }
 
     pub(crate) async fn open(&self) -> (Arc<TestRound>, PortResult<Box<dyn Session>>) {

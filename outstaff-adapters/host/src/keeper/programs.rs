@@ -14,6 +14,7 @@ use tokio::time::timeout;
 
 use super::descendants::{self, Target};
 use super::wire::{Descriptors, Line, Order, Report};
+use crate::sandbox::kernel;
 
 /// How long a process has after SIGTERM, so that git, for one, can remove its lock files.
 const GRACE: Duration = Duration::from_millis(500);
@@ -101,8 +102,15 @@ fn spawn(order: Order, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<Pid>
     let path = order.env.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path);
     let program = which::which_in(&order.program, path, &order.cwd)
         .map_err(|_| io::Error::other("it is not installed, not on the `PATH` or not executable"))?;
-    let mut command = Command::new(program);
-    command.arg0(order.program).args(order.args).current_dir(order.cwd).env_clear().envs(order.env);
+    let mut command = match &order.rules {
+        Some(rules) => kernel::command(&program, order.program, rules)?,
+        None => {
+            let mut command = Command::new(program);
+            command.arg0(order.program);
+            command
+        }
+    };
+    command.args(order.args).current_dir(order.cwd).env_clear().envs(order.env);
     // In a group of its own, a script's `kill 0` does not reach the keeper.
     let child = command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0).spawn()?;
     Ok(Pid::from_child(&child))

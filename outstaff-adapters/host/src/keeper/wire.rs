@@ -18,6 +18,8 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::UnixStream;
 
+use crate::sandbox::Rules;
+
 /// Standard input, output and error, and the keeper's end of the program's [`Line`].
 pub(crate) type Descriptors = [OwnedFd; 4];
 
@@ -31,6 +33,8 @@ pub(crate) struct Order {
     pub(crate) args: Vec<OsString>,
     pub(crate) cwd: OsString,
     pub(crate) env: Vec<(OsString, OsString)>,
+    /// `None` when the sandbox is off.
+    pub(crate) rules: Option<Rules>,
 }
 
 /// What became of an order.

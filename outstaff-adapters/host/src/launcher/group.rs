@@ -6,8 +6,10 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use outstaff_core::sandbox::Confinement;
 use outstaff_ports::{Launch, PortError, PortResult, Process, ProcessGroup, Stop};
 use rustix::net::{Shutdown, shutdown};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -18,21 +20,30 @@ use tokio::process::Command;
 use super::output;
 use crate::Keeper;
 use crate::keeper::wire::{self, Line, Order, Report};
+use crate::sandbox::Sandbox;
 
 pub(super) struct KeptGroup {
     /// Closing it is what ends the group.
     control: UnixStream,
     keeper_gone: Stop,
+    sandbox: Option<Arc<Sandbox>>,
+    confinement: Confinement,
 }
 
 impl KeptGroup {
     /// Does not wait for the keeper to be ready: it gets there while the caller prepares its first program.
-    pub(super) fn start(keeper: &Keeper, lock: File, lock_path: &Path) -> io::Result<Self> {
+    pub(super) fn start(
+        keeper: &Keeper,
+        lock: File,
+        lock_path: &Path,
+        sandbox: Option<Arc<Sandbox>>,
+        confinement: Confinement,
+    ) -> io::Result<Self> {
         let (ours, theirs) = socket_pair()?;
         let mut command = Command::new(&keeper.program);
         command.args(&keeper.args).arg(std::path::absolute(lock_path)?).env_clear();
         let mut process = command.stdin(theirs).stdout(lock).stderr(Stdio::null()).spawn()?;
-        let group = Self { control: wire::register(ours)?, keeper_gone: Stop::new() };
+        let group = Self { control: wire::register(ours)?, keeper_gone: Stop::new(), sandbox, confinement };
         let gone = group.keeper_gone.clone();
         tokio::spawn(async move {
             let _ = process.wait().await;
@@ -73,7 +84,8 @@ impl ProcessGroup for KeptGroup {
     async fn launch(&self, launch: Launch) -> PortResult<Process> {
         let Launch { program, args, cwd, env, merge_output } = launch;
         let doing = format!("start `{}` in {}", program.display(), cwd.display());
-        let order = Order { program, args, cwd: cwd.into(), env: env.into_iter().collect() };
+        let rules = self.sandbox.as_ref().map(|sandbox| sandbox.rules(&self.confinement, program.as_ref()));
+        let order = Order { program, args, cwd: cwd.into(), env: env.into_iter().collect(), rules };
         match self.order(order, merge_output).await {
             Ok(Ok(process)) => Ok(process),
             Ok(Err(reason)) => Err(PortError::NotSetUp(format!("Could not {doing}: {reason}."))),

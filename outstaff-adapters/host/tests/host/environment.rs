@@ -4,7 +4,11 @@ use outstaff_ports::Launcher;
 
 fn passed_on(host: &[(&str, &str)]) -> Vec<String> {
     let env = HostLauncher::new(keeper(), host.iter().copied()).base_env();
-    env.iter().map(|(name, value)| format!("{}={}", name.display(), value.display())).collect()
+    // Only root gets this one.
+    env.iter()
+        .filter(|(name, _)| *name != "TAR_OPTIONS")
+        .map(|(name, value)| format!("{}={}", name.display(), value.display()))
+        .collect()
 }
 
 #[test]

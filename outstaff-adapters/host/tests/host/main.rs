@@ -3,4 +3,5 @@
 mod clock;
 mod environment;
 mod launcher;
+mod sandbox;
 mod secrets;

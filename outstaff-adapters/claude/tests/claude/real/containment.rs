@@ -111,3 +111,28 @@ async fn settings_and_skills_run_no_commands_of_their_own() {
     assert!(stage.model.last_request().mentions("Loaded."));
     assert!(!round.path("work/ran").exists());
 }
+
+#[tokio::test]
+#[ignore = "needs Claude Code"]
+async fn a_search_through_a_directory_passes_over_secret_files() {
+    let Some(stage) = Stage::real() else { return };
+    for file in [".env", "api/.env.local", "api/server.key"] {
+        stage.write(&format!("home/worktree/{file}"), "TOKEN=made-up-value");
+    }
+    stage.write("home/worktree/api/main.js", "TOKEN is read here");
+    stage.write("home/worktree/.env.example", "TOKEN=your-own");
+    let grep = |path, glob| {
+        Step::call("Grep", json!({ "pattern": "TOKEN", "path": path, "glob": glob, "output_mode": "content" }))
+    };
+    stage
+        .play([
+            grep("~/worktree", ""),
+            grep("~/worktree", "*"),
+            grep("~/worktree/.env.example", ""),
+            Step::say("Done."),
+        ])
+        .await;
+
+    let seen = stage.model.last_request();
+    assert!(seen.mentions("is read here") && seen.mentions("your-own") && !seen.mentions("made-up-value"));
+}

@@ -1,10 +1,13 @@
 //! Which of this machine's variables a round or a check gets.
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
-use std::path::Path;
+mod registries;
 
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use outstaff_core::round::Env;
 use outstaff_ports::exempt_loopback_from_proxies;
+pub(crate) use registries::{CargoSettings, credential_files};
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
@@ -27,7 +30,9 @@ const CERTIFICATES: &[&str] = &[
     "SSL_CERT_FILE",
 ];
 
-const TOOLCHAINS: &[&str] = &["PATH", "DEVELOPER_DIR", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "RUSTUP_TOOLCHAIN"];
+const TOOLCHAINS: &[&str] = &["DEVELOPER_DIR", "DOTNET_ROOT", "GOROOT", "JAVA_HOME"];
+
+const VERSIONS: &[&str] = &["PATH", "PYENV_VERSION", "RUSTUP_TOOLCHAIN"];
 
 /// Each version manager's variable, and where in the user's home it looks without one. A round has another `HOME`,
 /// so it must be told. `CARGO_HOME` is left out: it holds registry tokens.
@@ -43,15 +48,26 @@ const VERSION_MANAGERS: &[(&str, &str)] = &[
 ];
 
 /// The chosen few of the host's variables.
-pub(crate) fn choose(mut host: BTreeMap<OsString, OsString>) -> BTreeMap<OsString, OsString> {
-    let names = [LOCALE, LOCALE_CATEGORIES, PROXIES, CERTIFICATES, TOOLCHAINS].concat();
-    let mut chosen: BTreeMap<_, _> = names.iter().filter_map(|name| host.remove_entry(OsStr::new(name))).collect();
-    let home = host.remove(OsStr::new("HOME"));
+pub(crate) fn choose(host: &Env) -> Env {
+    let names = [LOCALE, LOCALE_CATEGORIES, PROXIES, CERTIFICATES, TOOLCHAINS, VERSIONS].concat();
+    let mut chosen = registries::settings(host);
+    chosen.extend(names.iter().filter_map(|name| Some((name.into(), host.get(OsStr::new(name))?.clone()))));
     for (name, usual) in VERSION_MANAGERS {
-        let installed = || Some(Path::new(home.as_ref()?).join(usual)).filter(|dir| dir.is_dir()).map(OsString::from);
-        chosen.extend(host.remove(OsStr::new(name)).or_else(installed).map(|dir| (name.into(), dir)));
+        let installed = || Some(user_home(host)?.join(usual)).filter(|dir| dir.is_dir()).map(OsString::from);
+        chosen.extend(host.get(OsStr::new(name)).cloned().or_else(installed).map(|dir| (name.into(), dir)));
     }
     chosen.entry("PATH".into()).or_insert_with(|| DEFAULT_PATH.into());
     exempt_loopback_from_proxies(&mut chosen);
     chosen
+}
+
+pub(crate) fn user_home(host: &Env) -> Option<&Path> {
+    host.get(OsStr::new("HOME")).map(Path::new).filter(|home| home.is_absolute())
+}
+
+/// The files and directories that chosen variables point to.
+pub(crate) fn places(chosen: &Env) -> impl Iterator<Item = PathBuf> {
+    let managers = VERSION_MANAGERS.iter().map(|(name, _)| name);
+    let names = managers.chain(CERTIFICATES).chain(TOOLCHAINS).chain(&["NPM_CONFIG_CAFILE", "PIP_FIND_LINKS"]);
+    names.filter_map(|name| chosen.get(OsStr::new(name))).flat_map(std::env::split_paths)
 }

@@ -1,0 +1,11 @@
+//! Files that a runtime leaves for a round.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Writes a file in a directory that the round can write to, without following a link that it left in that place.
+pub fn write_for_round(path: &Path, text: &str) -> io::Result<()> {
+    let _ = fs::remove_file(path);
+    File::create_new(path)?.write_all(text.as_bytes())
+}
