@@ -32,10 +32,7 @@ impl Office {
             Happening::AgentHandedBack { .. } => return self.settle_hand_back(event),
             Happening::PrMerged { pr } => self.follow_merge(pr),
             Happening::PrOpened { pr } => {
-                let Some(record) = self.world.pr(pr).cloned() else {
-                    self.judge(event);
-                    return;
-                };
+                let Some(record) = self.world.pr(pr).cloned() else { return self.judge(event) };
                 // Its first read raised nothing, as that might have been a rescan of an old one.
                 record.conditions().into_iter().for_each(|condition| self.raise(condition, &record.head_commit));
                 if record.announced {
@@ -55,8 +52,8 @@ impl Office {
         self.judge(event);
     }
 
-    /// Judges an event, carries out the decisions and records the trace. Says whether anyone was woken.
-    pub(super) fn judge(&mut self, mut event: Event) -> bool {
+    /// Judges an event, carries out the decisions and records the trace.
+    pub(super) fn judge(&mut self, mut event: Event) {
         let doc = self.doc(&event.what.subject()).cloned();
         let ticket = self.world.ticket_of(&event.what, doc.as_ref());
         if let Some(key) = &ticket {
@@ -79,13 +76,12 @@ impl Office {
         if let Some(key) = &ticket {
             self.mark_pullable(key, &trace);
         }
-        let woke = self.carry_out(&mut trace);
+        self.carry_out(&mut trace);
         if let Some(key) = &ticket {
             self.follow_up_on_ticket(key, &trace.event);
         }
         self.intake.judged(&trace.event.id);
         self.memory.draft.traces.push(trace);
-        woke
     }
 
     /// Adds what only the scheduler and intake know.
@@ -107,7 +103,7 @@ impl Office {
     }
 
     /// Acts come first, so that a wake expects the ticket as they leave it.
-    fn carry_out(&mut self, trace: &mut Trace) -> bool {
+    fn carry_out(&mut self, trace: &mut Trace) {
         let Trace { event, decisions, .. } = trace;
         for decision in decisions.iter() {
             match (&decision.what, &decision.policy) {
@@ -122,14 +118,11 @@ impl Office {
                 _ => {}
             }
         }
-        let mut woke = false;
         for decision in decisions {
             if let Proposal::Wake(wake) = &decision.what {
                 (decision.item_id, decision.folded) = self.wake(wake, event);
-                woke = true;
             }
         }
-        woke
     }
 
     /// Lets the assignee start a ready ticket by itself once someone trusted has acted on it, and nothing stood in the
@@ -155,7 +148,6 @@ impl Office {
             _ => false,
         };
         let pullable = match &event.what {
-            H::AgentIdle { .. } => false,
             // The round was stopped, so whoever has made the ticket ready since has the later word.
             H::AgentHandedBack { round, .. } if self.scheduler.item(round.item).is_some_and(|it| it.stop.is_some()) => {
                 return;

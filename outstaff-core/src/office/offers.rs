@@ -116,14 +116,14 @@ impl Office {
             return Ok(false);
         }
         let id = Source::Office.event_id(format_args!("agent.idle:{person}:{}", self.books.numbered));
-        let what = Happening::AgentIdle { person: person.clone(), ticket };
+        let what = Happening::AgentIdle { person: person.clone(), ticket: ticket.clone() };
         let mut event = Event { id, at: self.now, actor: Actor::Office, echo: None, what };
         self.gather(Source::Office, &mut event, ReadNo::default())?;
         self.number();
-        if !self.judge(event) {
-            // That ticket is passed over from now on; there may be another.
-            self.stir(person);
-        }
+        self.judge(event);
+        // Whatever came of it, that ticket is passed over from now on. There may be another.
+        self.edit_ticket(&ticket, |record| record.pullable = false);
+        self.stir(person);
         Ok(true)
     }
 }

@@ -114,9 +114,9 @@ impl TicketRecord {
         self.prs.iter().filter(|&(_, &state)| state == PrState::Open).map(|(id, _)| id)
     }
 
-    /// The account that may start it unasked, now that it is ready.
+    /// The account that may start it unasked, now that it is ready and no act is about to change that.
     pub(crate) fn puller(&self) -> Option<&Login> {
-        self.assignee.as_ref().filter(|_| self.pullable && self.status == Status::Ready)
+        self.assignee.as_ref().filter(|_| self.pullable && self.status == Status::Ready && self.under_way.is_empty())
     }
 
     /// Whether it must stay in memory.

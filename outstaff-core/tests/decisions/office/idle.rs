@@ -90,6 +90,18 @@ fn a_ticket_that_was_handed_back_silent_is_not_pulled_again() {
 }
 
 #[test]
+fn a_ticket_that_an_act_is_about_to_give_away_is_not_pulled() {
+    let mut bed = Bed::built_in();
+    bed.file("ada", "sam");
+    bed.with_agent("sam", |sam| sam.habits.makes_no_acts = true);
+    bed.hand_back("sam", Blocked);
+    bed.steer(Command::Pause { person: None }).unwrap();
+    bed.move_to("ada", "ACME-1", Status::Ready);
+    bed.steer(Command::Resume { person: None }).unwrap();
+    assert_eq!(bed.judged("agent.idle"), []);
+}
+
+#[test]
 fn ready_sub_tickets_wake_their_agent_on_the_parent() {
     let mut bed = Bed::built_in();
     let parent = bed.file("ada", "sam");

@@ -13,7 +13,9 @@ mod late_input;
 mod memory;
 mod merges;
 
+mod properties;
 mod pull_requests;
 mod queue;
 
+mod random_story;
 mod retries;
