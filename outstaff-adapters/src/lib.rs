@@ -8,9 +8,13 @@ pub use outstaff_claude as claude;
 pub use outstaff_host as host;
 #[cfg(feature = "local")]
 pub use outstaff_local as local;
+#[cfg(feature = "matrix")]
+pub use outstaff_matrix as matrix;
 use outstaff_ports::Registry;
 #[cfg(feature = "script")]
 pub use outstaff_script as script;
+#[cfg(feature = "slack")]
+pub use outstaff_slack as slack;
 #[cfg(feature = "store")]
 pub use outstaff_store as store;
 #[cfg(feature = "web")]
@@ -26,6 +30,10 @@ pub fn stock_registry(path: Option<std::ffi::OsString>) -> Registry {
     let registry = Registry::new();
     #[cfg(feature = "local")]
     let registry = registry.with(local::LocalAdapter::default());
+    #[cfg(feature = "matrix")]
+    let registry = registry.with(matrix::MatrixAdapter);
+    #[cfg(feature = "slack")]
+    let registry = registry.with(slack::SlackAdapter);
     #[cfg(feature = "claude")]
     let registry = registry.with(claude::ClaudeAdapter::new(path));
     #[cfg(feature = "script")]

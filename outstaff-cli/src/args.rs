@@ -95,12 +95,28 @@ pub(crate) enum Command {
     /// Set up the git remote `outstaff`
     #[command(subcommand)]
     Remote(RemoteAction),
+    /// Set up the team's Slack apps
+    #[command(subcommand)]
+    Slack(SlackAction),
     /// Git's remote helper for `outstaff::` URLs
     #[command(hide = true)]
     GitRemote(GitRemoteOptions),
     /// Git's credential helper inside a round
     #[command(hide = true)]
     GitCredential { operation: String },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum SlackAction {
+    /// Print the manifest from which Slack makes an agent's app
+    Manifest {
+        /// The agent
+        #[arg(required_unless_present = "office")]
+        handle: Option<String>,
+        /// The office's app, for `office.channel`
+        #[arg(long, conflicts_with = "handle")]
+        office: bool,
+    },
 }
 
 #[derive(Args)]

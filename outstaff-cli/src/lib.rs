@@ -59,6 +59,7 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Policy(action) => policies::test(globals, action),
         Command::Validate => validate::run(globals),
         Command::Remote(_) => remote::add_for_hand_written_team(globals),
+        Command::Slack(action) => commands::slack::manifest(globals, action),
         Command::GitRemote(options) => remote::serve(globals, &options),
         Command::GitCredential { operation } => verbs::git_credential(&operation),
     }

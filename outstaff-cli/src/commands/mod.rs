@@ -3,6 +3,7 @@
 pub(crate) mod explain;
 pub(crate) mod init;
 pub(crate) mod policies;
+pub(crate) mod slack;
 pub(crate) mod status;
 pub(crate) mod validate;
 pub(crate) mod work;

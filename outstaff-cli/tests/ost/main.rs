@@ -8,6 +8,7 @@ mod demo;
 mod e2e_claude;
 mod main_loop;
 mod sandbox;
+mod slack_manifest;
 mod teamwork;
 
 use outstaff_fixtures::site::Site;

@@ -1,0 +1,87 @@
+//! What the adapters for outside services share of HTTP: time-outs, rate limits, errors, and keeping a credential to
+//! its own host.
+
+mod reply;
+mod request;
+
+use std::error::Error;
+use std::net::IpAddr;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use outstaff_ports::{PortError, PortResult, SecretString};
+use reqwest::redirect::Policy;
+use reqwest::{Client, Url};
+pub use reqwest::{Method, StatusCode, Upgraded};
+
+pub use crate::reply::Reply;
+pub use crate::request::Request;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// One service at one address. No request can leave that address: a path is made of encoded segments, and a redirect
+/// is never followed.
+pub struct Service {
+    name: &'static str,
+    base: Url,
+    token: Option<SecretString>,
+    /// Built at the first request, since loading the system's certificates would slow every start.
+    client: OnceLock<PortResult<Client>>,
+}
+
+impl Service {
+    /// The service that errors call `name`, with the token that its requests bear.
+    pub fn new(name: &'static str, url: &str, token: Option<SecretString>) -> PortResult<Self> {
+        let base = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+            PortError::NotSetUp(format!(
+                "The address of {name} is not a web address. Give one that starts with https://."
+            ))
+        })?;
+        Ok(Self { name, base, token, client: OnceLock::new() })
+    }
+
+    /// A request for the path of these segments below the service's address.
+    pub fn request(&self, method: Method, path: &[&str]) -> Request<'_> {
+        let mut url = self.base.clone();
+        if let (Ok(mut segments), false) = (url.path_segments_mut(), path.is_empty()) {
+            segments.pop_if_empty().extend(path);
+        }
+        Request::new(self, method, url)
+    }
+
+    fn client(&self) -> PortResult<&Client> {
+        let client = self.client.get_or_init(|| {
+            let mut client = Client::builder()
+                .user_agent(concat!("outstaff/", env!("CARGO_PKG_VERSION")))
+                .connect_timeout(CONNECT_TIMEOUT)
+                .redirect(Policy::none());
+            if self.is_on_loopback() {
+                client = client.no_proxy();
+                if self.base.scheme() == "http" {
+                    client = client.tls_certs_only([]);
+                }
+            }
+            client.build().map_err(|error| self.failed(error))
+        });
+        client.as_ref().map_err(Clone::clone)
+    }
+
+    fn is_on_loopback(&self) -> bool {
+        let host = self.base.host_str().unwrap_or_default();
+        host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    }
+
+    /// The URL is left out, as it can hold a ticket.
+    fn failed(&self, error: reqwest::Error) -> PortError {
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        if error.is_builder() {
+            return PortError::NotSetUp(format!(
+                "Could not make a request to {}: {cause}. Check its token.",
+                self.name
+            ));
+        }
+        PortError::unavailable(format_args!("reach {}", self.name), cause)
+    }
+}

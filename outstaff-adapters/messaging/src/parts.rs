@@ -1,0 +1,98 @@
+//! A post as the messages that a service can take.
+
+use std::ops::Range;
+
+use outstaff_core::ids::{ChannelId, Login};
+use outstaff_ports::{ExposeSecret, PortError, PortResult, Post, random_token};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use sha2::{Digest, Sha256};
+
+const MOST_MIB: usize = 2;
+/// So little is sent whatever it renders to, so that splitting always ends.
+const FEWEST_BYTES: usize = 16;
+const MOST_DEFINITIONS: usize = 200;
+
+/// One message of a post.
+pub struct Part<T> {
+    /// The same for every repeat of a post that has a key, and otherwise never the same.
+    pub key: String,
+    /// The message in the service's form.
+    pub content: T,
+}
+
+/// Splits a post into messages of at most `limit` bytes; there is at least one. `render` is given a stretch of Markdown
+/// and the accounts to ping, and answers with the message and its size.
+pub fn parts<T>(
+    channel: &ChannelId,
+    post: &Post,
+    limit: usize,
+    render: impl Fn(&str, &[Login]) -> (T, usize),
+) -> PortResult<Vec<Part<T>>> {
+    let text = post.text.trim_end();
+    if text.is_empty() {
+        return Err(PortError::Refused("The text is blank. Give it some words.".into()));
+    }
+    if post.text.len() > MOST_MIB << 20 {
+        return Err(PortError::Refused(format!(
+            "The text is longer than {MOST_MIB} MiB. Attach it to a ticket as a file."
+        )));
+    }
+    let once = post.once.as_ref().map_or_else(|| random_token().expose_secret().to_owned(), ToString::to_string);
+    let thread = post.thread.as_ref().map_or("", |root| root.as_str());
+    let key = hex::encode(&Sha256::digest(format!("{channel}\0{thread}\0{once}"))[..16]);
+
+    let (fences, definitions, mut parts, mut start) = (fences(text), link_definitions(text), Vec::new(), 0);
+    while start < text.len() {
+        let reopened = fences.iter().find(|(code, _)| code.contains(&start)).map_or("", |(_, fence)| fence);
+        let mentions = if parts.is_empty() { &post.mentions[..] } else { &[] };
+        let mut budget = limit;
+        loop {
+            let stretch = first_stretch(&text[start..], budget);
+            let needed = definitions.iter().filter(|(label, line)| stretch.contains(label) && !stretch.contains(line));
+            let markdown: String = needed.flat_map(|(_, line)| [*line, "\n\n"]).chain([reopened, stretch]).collect();
+            let (content, size) = render(&markdown, mentions);
+            if size <= limit || budget <= FEWEST_BYTES {
+                if !stretch.trim().is_empty() {
+                    parts.push(Part { key: format!("{key}-{}", parts.len()), content });
+                }
+                start += stretch.len();
+                break;
+            }
+            budget = (budget * 3 / 4).max(FEWEST_BYTES);
+        }
+    }
+    Ok(parts)
+}
+
+/// At most `budget` bytes, ending after a paragraph, a line or a word if one ends in the second half.
+fn first_stretch(text: &str, budget: usize) -> &str {
+    if text.len() <= budget {
+        return text;
+    }
+    let most = &text[..text.floor_char_boundary(budget)];
+    let mut ends = ["\n\n", "\n", " "].into_iter().filter_map(|gap| Some(most.rfind(gap)? + gap.len()));
+    ends.find(|&end| end > budget / 2).map_or(most, |end| &most[..end])
+}
+
+/// Where each fenced block's code is, and a line that opens it again.
+fn fences(text: &str) -> Vec<(Range<usize>, String)> {
+    let fence = |(event, block): (Event<'_>, Range<usize>)| {
+        let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) = event else { return None };
+        let line = text[block.clone()].lines().next()?;
+        let marks: String =
+            line.trim_start().chars().take_while(|mark| "`~".contains(*mark)).take(FEWEST_BYTES).collect();
+        Some((block.start + line.len()..block.end, marks + "\n"))
+    };
+    Parser::new(text).into_offset_iter().filter_map(fence).collect()
+}
+
+/// Each `[label]` that the text defines, with its definition, which a part that uses it needs too.
+fn link_definitions(text: &str) -> Vec<(String, &str)> {
+    let parser = Parser::new(text);
+    let definitions = parser.reference_definitions().iter();
+    let mut definitions: Vec<_> =
+        definitions.map(|(label, link)| (format!("[{label}]"), &text[link.span.clone()])).collect();
+    definitions.sort();
+    definitions.truncate(MOST_DEFINITIONS);
+    definitions
+}
