@@ -196,7 +196,7 @@ pub(crate) struct ExplainOptions {
     pub(crate) what: Option<String>,
     /// How many of the latest events [default: 20]
     #[arg(long, value_name = "N")]
-    pub(crate) recent: Option<usize>,
+    pub(crate) recent: Option<std::num::NonZeroUsize>,
 }
 
 #[derive(Subcommand)]

@@ -75,16 +75,10 @@ pub(crate) fn settings(
     team: Option<&Path>,
     state: Option<&StateDir>,
 ) -> Result<[(&'static str, String); 4], Failure> {
-    let quote = |path: &Path| {
-        let quoted = path.to_str().and_then(|text| shlex::try_quote(text).ok()).map(String::from);
-        quoted.ok_or_else(|| {
-            Failure::new("remote.path", format!("Git's settings cannot hold the path {}. Rename it.", path.display()))
-        })
-    };
     // If this `ost` has moved, the one on the `PATH` will do.
-    let mut helper = format!("!ost={}; test -x \"$ost\" || ost=ost; \"$ost\" git-remote", quote(ost)?);
+    let mut helper = format!("!ost={}; test -x \"$ost\" || ost=ost; \"$ost\" git-remote", quoted(ost)?);
     for (option, path) in [("--team", team), ("--state", state.map(StateDir::path))] {
-        helper.extend(path.map(quote).transpose()?.map(|path| format!(" {option} {path}")));
+        helper.extend(path.map(quoted).transpose()?.map(|path| format!(" {option} {path}")));
     }
     Ok([
         ("remote.outstaff.url", format!("{SCHEME}{repo}")),
@@ -93,6 +87,14 @@ pub(crate) fn settings(
         ("remote.outstaff.skipFetchAll", "true".to_owned()),
         ("alias.remote-outstaff", helper),
     ])
+}
+
+/// A path as one word of a shell line.
+pub(crate) fn quoted(path: &Path) -> Result<String, Failure> {
+    let quoted = path.to_str().and_then(|text| shlex::try_quote(text).ok()).map(String::from);
+    quoted.ok_or_else(|| {
+        Failure::new("path.unusable", format!("A shell cannot be given the path {}. Rename it.", path.display()))
+    })
 }
 
 /// Becomes git's own HTTP helper, pointed at the running office.

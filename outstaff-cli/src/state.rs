@@ -23,11 +23,19 @@ const REMEDY: &str = "Set OUTSTAFF_STATE_DIR to a folder that you can write to."
 #[derive(Clone)]
 pub(crate) struct StateDir(PathBuf);
 
-/// How to reach a running office. The file counts only while the office holds its lock, so a stale one, whose port
+/// Which process has the state. The file counts only while that process holds its lock, so a stale one, whose port
 /// and process id may be someone else's by now, is never followed.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Running {
+pub(crate) struct Holder {
     pub(crate) pid: u32,
+    /// `None` while it is starting.
+    #[serde(flatten)]
+    pub(crate) office: Option<Running>,
+}
+
+/// How to reach a running office.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Running {
     pub(crate) url: String,
     pub(crate) token: String,
     pub(crate) team: String,
@@ -46,9 +54,9 @@ pub(crate) struct RemoteAccess {
 /// The one office's hold on a state directory. It ends with the process, however that ends.
 pub(crate) struct Claim {
     state: StateDir,
-    // In this order: whoever waits for the announcement to go may start the next office at once.
+    // In this order: whoever waits for an announcement to go may start the next office at once.
     _lock: File,
-    announcement: Option<File>,
+    announcements: Vec<File>,
 }
 
 impl StateDir {
@@ -120,14 +128,17 @@ impl StateDir {
         let unusable = || cannot::<io::Error>(format!("lock the state directory {}", self.0.display()), REMEDY);
         let lock = File::create(self.0.join("office/lock")).map_err(unusable())?;
         match lock.try_lock() {
-            Ok(()) => Ok(Claim { state: self.clone(), _lock: lock, announcement: None }),
+            Ok(()) => {
+                let mut claim = Claim { state: self.clone(), _lock: lock, announcements: Vec::new() };
+                claim.announce(None).map(|()| claim)
+            }
             Err(TryLockError::WouldBlock) => Err(self.taken()),
             Err(TryLockError::Error(error)) => Err(unusable()(error)),
         }
     }
 
     pub(crate) fn taken(&self) -> Failure {
-        let at = self.running().map(|(office, _)| format!(" at {} (process {})", office.url, office.pid));
+        let at = self.running().map(|office| format!(" at {}", office.url));
         let message = format!(
             "Another `ost up` is already running{} on the state in {}. Use that one, or stop it with `ost down`.",
             at.unwrap_or_default(),
@@ -136,17 +147,24 @@ impl StateDir {
         Failure::new("office.already_running", message)
     }
 
-    /// The running office, and the file whose lock it holds for as long as it runs.
-    pub(crate) fn running(&self) -> Option<(Running, File)> {
+    /// The process that has the state, and the file whose lock it holds for as long as it does.
+    pub(crate) fn holder(&self) -> Option<(Holder, File)> {
         let file = File::open(self.announcement()).ok()?;
         let held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
         Some((serde_json::from_reader(BufReader::new(&file)).ok().filter(|_| held)?, file))
     }
 
+    pub(crate) fn running(&self) -> Option<Running> {
+        self.holder()?.0.office
+    }
+
     pub(crate) fn require_running(&self) -> Result<Running, Failure> {
         let stopped =
             "The office is not running. Start it with `ost up`, or with `ost up --detach` to leave it running.";
-        self.running().map(|(running, _)| running).ok_or_else(|| Failure::new("office.not_running", stopped))
+        let (holder, _) = self.holder().ok_or_else(|| Failure::new("office.not_running", stopped))?;
+        holder
+            .office
+            .ok_or_else(|| Failure::new("office.starting", "The office is still starting. Try again in a moment."))
     }
 
     pub(crate) fn office(&self) -> Result<ApiClient, Failure> {
@@ -162,14 +180,16 @@ impl Running {
 
 impl Claim {
     /// Tells other commands of this user where the office is.
-    pub(crate) fn announce(&mut self, running: &Running) -> Result<(), Failure> {
+    pub(crate) fn announce(&mut self, office: Option<Running>) -> Result<(), Failure> {
+        let holder = Holder { pid: std::process::id(), office };
         let write = || {
             let draft = tempfile::NamedTempFile::new_in(self.state.path())?;
             draft.as_file().lock()?;
-            std::fs::write(draft.path(), serde_json::to_vec_pretty(running)?)?;
+            std::fs::write(draft.path(), serde_json::to_vec_pretty(&holder)?)?;
             io::Result::Ok(draft.persist(self.state.announcement())?)
         };
-        self.announcement = Some(write().map_err(cannot("write to the state directory", REMEDY))?);
+        let file = write().map_err(cannot("write to the state directory", REMEDY))?;
+        self.announcements.push(file);
         Ok(())
     }
 }

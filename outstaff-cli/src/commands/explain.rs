@@ -1,6 +1,7 @@
 //! Reading the traces: `ost explain` and `ost replay`. Neither needs a running office.
 
 use std::fmt::Write;
+use std::num::NonZeroUsize;
 
 use jiff::tz::TimeZone;
 use outstaff_adapters::store::SqlStore;
@@ -85,8 +86,10 @@ pub(crate) async fn explain(
     }
     let about = what.as_deref().map(|what| subject_named(what, || primary_repo(globals, &state))).transpose()?;
     let mut traces = Vec::new();
-    past.each(TraceFilter { about, ..TraceFilter::latest(recent.unwrap_or(RECENT)) }, |trace| traces.push(trace))
-        .await?;
+    past.each(TraceFilter { about, ..TraceFilter::latest(recent.map_or(RECENT, NonZeroUsize::get)) }, |trace| {
+        traces.push(trace)
+    })
+    .await?;
     let text = match &what {
         Some(what) if traces.is_empty() => return Err(unknown(what)),
         None if traces.is_empty() => "The office has judged no event yet.".to_owned(),
@@ -120,7 +123,7 @@ fn subject_named(name: &str, primary: impl FnOnce() -> Result<RepoName, Failure>
 
 fn primary_repo(globals: &Globals, state: &StateDir) -> Result<RepoName, Failure> {
     let repo = match state.running() {
-        Some((running, _)) => running.primary_repo,
+        Some(running) => running.primary_repo,
         None => TeamSource::find(globals.team.as_deref())?.load()?.team.primary_repo().map(|repo| repo.name.clone()),
     };
     repo.ok_or_else(|| {

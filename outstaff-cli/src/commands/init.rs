@@ -20,7 +20,7 @@ pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {
     let path = named.unwrap_or_else(|| checkout.top.join(TEAM_FILE));
     let created = TeamSource::find(Some(&path)).is_err();
     if created {
-        write_starter(&checkout, &path)?;
+        write_starter(&checkout, &if path.is_dir() { path.join("team.yaml") } else { path.clone() })?;
     }
     let project = TeamSource::find(Some(&path))?.load()?;
     let shown = project.source.path.strip_prefix(&checkout.top).unwrap_or(&project.source.path).display();
@@ -49,16 +49,22 @@ pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {
 }
 
 fn write_starter(checkout: &Checkout, path: &Path) -> Result<(), Failure> {
+    let unwritable =
+        || cannot::<std::io::Error>(format!("write {}", path.display()), "Check the folder's permissions.");
+    std::fs::create_dir_all(path.parent().unwrap_or(path)).map_err(unwritable())?;
+    let root = TeamSource::at(path)?.project_root().to_owned();
+    let url = match root.strip_prefix(&checkout.top).map(|below| below.iter().count()) {
+        Ok(0) => ".".to_owned(),
+        Ok(depth) => vec![".."; depth].join("/"),
+        Err(_) => checkout.top.to_string_lossy().into_owned(),
+    };
     let user_name = checkout.setting("user.name").or_else(|| std::env::var("USER").ok());
     let text = starter(&team::Project {
         folder: &checkout.top.file_name().unwrap_or_default().to_string_lossy(),
+        url: Some(&url),
         user_name: user_name.as_deref(),
         user_email: checkout.setting("user.email").as_deref(),
         default_branch: None,
     });
-    let write = || {
-        std::fs::create_dir_all(std::path::absolute(path)?.parent().unwrap_or(path))?;
-        std::fs::File::create_new(path)?.write_all(text.as_bytes())
-    };
-    write().map_err(cannot(format_args!("write {}", path.display()), "Check the folder's permissions."))
+    std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(unwritable())
 }

@@ -33,7 +33,7 @@ pub(crate) async fn status(globals: &Globals) -> Result<Outcome, Failure> {
     let data = json!({
         "running": true,
         "url": running.url,
-        "pid": running.pid,
+        "pid": state.holder().map(|(holder, _)| holder.pid),
         "state": state.path().to_string_lossy(),
         "people": people,
         "waiting": needs,
@@ -52,6 +52,7 @@ fn doing(person: &PersonView, now: Timestamp) -> String {
     if let Some(next) = &person.next {
         let hold = next.hold.filter(|hold| hold.until().is_some()).map(|hold| format!(" — {hold}"));
         lines.push(format!("{} queued; next {}{}", person.queued, what_it_is(next), hold.unwrap_or_default()));
+        lines.extend((next.failures > 0).then(|| format!("`ost work show {}` says why it failed", next.id)));
     }
     if lines.is_empty() { "idle".to_owned() } else { lines.join("\n") }
 }

@@ -13,7 +13,7 @@ use self::story::Story;
 use crate::args::{DemoOptions, DemoRuntime, Globals};
 use crate::outlet::{Outlet, start_logging};
 use crate::output::Outcome;
-use crate::state::STATE_VARIABLE;
+use crate::remote::quoted;
 use crate::up::{self, Assembly, Voice};
 
 const BY_SCRIPT: &str = "A script stands in for the model, so this needs no account and costs nothing. The rest is real:\n\
@@ -29,6 +29,7 @@ pub(crate) async fn run(globals: &Globals, options: DemoOptions) -> Result<Outco
         DemoRuntime::Claude => (BY_MODEL, Duration::from_secs(10 * 60)),
     };
     let shop = Shop::set_up(options.runtime)?;
+    let invitation = invitation(&shop)?;
     let (team, mut watcher) = Assembly::start(&shop.project, &shop.state, Some(0)).await?;
     let out = Outlet::to(anstream::stdout());
     let told = Some(&out).filter(|_| !globals.json);
@@ -44,7 +45,7 @@ pub(crate) async fn run(globals: &Globals, options: DemoOptions) -> Result<Outco
         format!("That took {:.1} s. In your own repository: ost init && ost up", began.elapsed().as_secs_f64());
     let outcome = match played {
         Ok(_) if !options.exit => {
-            let invitation = format!("\n{ending}\n\n{}", invitation(&shop));
+            let invitation = format!("\n{ending}\n\n{invitation}");
             out.line(if globals.json { up::ready(&team, &invitation).to_string() } else { invitation });
             let voice = Voice::for_output(globals.json);
             up::stay_up(team, watcher, &interrupted, &out, voice, story::is_shown).await.map(|()| Outcome::Nothing)
@@ -60,17 +61,14 @@ pub(crate) async fn run(globals: &Globals, options: DemoOptions) -> Result<Outco
     outcome
 }
 
-fn invitation(shop: &Shop) -> String {
-    let quoted =
-        |path: &std::path::Path| shlex::try_quote(&path.to_string_lossy()).map(String::from).unwrap_or_default();
-    format!(
+fn invitation(shop: &Shop) -> Result<String, Failure> {
+    Ok(format!(
         "The demo is still up. In another terminal, file a ticket of your own:\n\n  \
-         cd {} && export {STATE_VARIABLE}={}\n  \
-         ost ticket create --assignee sam --title \"Sell gift cards\"\n  \
-         ost status\n  \
-         ost explain ACME-1\n\n\
+         cd {}\n  \
+         ./ost ticket create --assignee sam --title \"Sell gift cards\"\n  \
+         ./ost status\n  \
+         ./ost explain ACME-1\n\n\
          Ctrl-C stops it, and deletes the project.\n",
-        quoted(&shop.folder()),
-        quoted(shop.state.path()),
-    )
+        quoted(&shop.folder())?,
+    ))
 }

@@ -1,5 +1,8 @@
 //! The throwaway project: a shop whose discounts are wrong.
 
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -9,8 +12,11 @@ use tempfile::TempDir;
 use crate::args::DemoRuntime;
 use crate::output::cannot;
 use crate::project::{Project, TEAM_FILE, TeamSource};
+use crate::remote::quoted;
 use crate::state::{STATE_VARIABLE, StateDir};
 use crate::{git, up};
+
+const REMEDY: &str = "Set TMPDIR to a folder that you can write to.";
 
 const SCRIPTED: &str = "{ adapter: script, file: script.yaml }";
 
@@ -37,8 +43,7 @@ impl Shop {
             files.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join("shop").join(name), text))?;
             std::io::Result::Ok(folder)
         };
-        let folder =
-            write().map_err(cannot("make a throwaway project", "Set TMPDIR to a folder that you can write to."))?;
+        let folder = write().map_err(cannot("make a throwaway project", REMEDY))?;
         let project = TeamSource::at(&folder.path().join("shop").join(TEAM_FILE))?.load()?;
         let shop = Self { project, state: StateDir::at(&folder.path().join("state"))?, _folder: folder };
         shop.git(&["init", "--quiet", "--initial-branch=main", "--template="])?;
@@ -55,7 +60,16 @@ impl Shop {
         for (key, value) in crate::remote::settings(&"shop".into(), &up::this_program()?, None, Some(&shop.state))? {
             shop.git(&["config", key, &value])?;
         }
+        shop.write_own_ost()?;
         Ok(shop)
+    }
+
+    /// `./ost` reaches the demo's office. An exported variable would go on steering the user's own `ost` there.
+    fn write_own_ost(&self) -> Result<(), Failure> {
+        let (state, ost) = (quoted(self.state.path())?, quoted(&up::this_program()?)?);
+        let script = format!("#!/bin/sh\n{STATE_VARIABLE}={state} exec {ost} \"$@\"\n");
+        let file = File::options().write(true).create_new(true).mode(0o755).open(self.folder().join("ost"));
+        file.and_then(|mut file| file.write_all(script.as_bytes())).map_err(cannot("make a throwaway project", REMEDY))
     }
 
     pub(super) fn folder(&self) -> PathBuf {

@@ -168,14 +168,13 @@ impl Assembly {
             };
             remotes.insert(repo.name.clone(), access);
         }
-        self.claim.announce(&Running {
-            pid: std::process::id(),
+        self.claim.announce(Some(Running {
             url: self.url.clone(),
             token: self.token.expose_secret().to_owned(),
             team: team.team.name.clone(),
             primary_repo: team.primary_repo().map(|repo| repo.name.clone()),
             remotes,
-        })
+        }))
     }
 
     /// Returns only if the office or an agent ends without being asked to.

@@ -23,7 +23,7 @@ const STOP_WITHIN: Duration = Duration::from_secs(60);
 pub(crate) fn detach(globals: &Globals, options: &UpOptions) -> Result<Outcome, Failure> {
     let project = TeamSource::find(globals.team.as_deref())?.load()?;
     let state = StateDir::find(globals)?;
-    if state.running().is_some() {
+    if state.holder().is_some() {
         return Err(state.taken());
     }
     state.create()?;
@@ -32,9 +32,7 @@ pub(crate) fn detach(globals: &Globals, options: &UpOptions) -> Result<Outcome, 
     let start = || {
         let mut up = Command::new(this_program().map_err(std::io::Error::other)?);
         up.args(["up", "--detached", "--json", "--team"]).arg(&project.source.path);
-        up.args(options.port.map(|port| format!("--port={port}")))
-            .env(STATE_VARIABLE, state.path())
-            .env("NO_COLOR", "1");
+        up.args(options.port.map(|port| format!("--port={port}"))).env(STATE_VARIABLE, state.path());
         let mut child = up.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(File::create(&log)?).spawn()?;
         let first_line = child.stdout.take().and_then(|out| BufReader::new(out).lines().next()).transpose()?;
         std::io::Result::Ok(first_line.and_then(|line| serde_json::from_str::<Value>(&line).ok()))
@@ -62,7 +60,7 @@ pub(crate) fn detach(globals: &Globals, options: &UpOptions) -> Result<Outcome, 
 }
 
 pub(crate) fn down(globals: &Globals) -> Result<Outcome, Failure> {
-    let Some((running, held)) = StateDir::find(globals)?.running() else {
+    let Some((running, held)) = StateDir::find(globals)?.holder() else {
         return Ok(Outcome::of("The office is not running.", json!({ "stopped": false })));
     };
     let pid = Pid::from_raw(running.pid.cast_signed()).ok_or(rustix::io::Errno::SRCH);

@@ -50,7 +50,7 @@ pub(crate) async fn run(globals: &Globals, options: UpOptions) -> Result<Outcome
             format!("{greeting}\nCtrl-C stops it.\n\n")
         });
         // Whoever started a detached office reads that one line, and leaves.
-        let out = if options.detached { log.clone() } else { Outlet::to(anstream::stdout()) };
+        let out = if options.detached { Outlet::to(anstream::stderr()) } else { Outlet::to(anstream::stdout()) };
         stay_up(assembly, watcher, &interrupted, &out, voice, |activity| activity.what.is_headline()).await
     };
     let outcome = outcome.await;

@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 
 use insta::assert_snapshot;
-use outstaff_fixtures::site::Site;
+use outstaff_fixtures::site::{Site, person};
 use serde_json::json;
 
 use crate::{OST, site};
@@ -136,4 +136,32 @@ fn a_remote_of_the_users_own_is_left_alone() {
     site.git(&["remote", "add", "outstaff", "../elsewhere"]);
     assert!(site.refused(&["remote", "add"]).contains("git remote rename"));
     assert_eq!(site.git(&["remote", "get-url", "outstaff"]), "../elsewhere");
+}
+
+#[test]
+fn a_state_that_is_another_projects() {
+    let site = site();
+    site.team(json!({}), json!([]));
+    drop(site.up());
+    site.commit("later.txt", "The same project, further on.\n");
+    drop(site.up());
+
+    let mut sam = person("sam", "developer");
+    sam["repos"] = json!({ "store": "write" });
+    site.team(json!({ "repos": [site.repo(json!({ "name": "store" }))], "people": [sam] }), json!([]));
+    assert!(site.refused(&["up", "--port", "0"]).contains("already has `store` as `shop`"));
+
+    site.team(json!({}), json!([]));
+    std::fs::remove_dir_all(site.path("shop/.git")).unwrap();
+    site.git(&["init", "--quiet", "--initial-branch=main"]);
+    site.commit("other.txt", "Something else.\n");
+    assert!(site.refused(&["up", "--port", "0"]).contains("is another project's"));
+}
+
+#[test]
+fn a_team_file_elsewhere_still_leads_to_the_project() {
+    for place in ["config/teams/web.yaml", "../shared"] {
+        let site = site();
+        assert_eq!(site.ost(&["init", "--team", place])["remote"], true, "{place}");
+    }
 }

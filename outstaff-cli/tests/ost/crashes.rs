@@ -102,3 +102,20 @@ fn a_pause_and_a_queues_order_outlast_a_kill() {
     site.until_ticket(&keys[3], "review", "ada");
     assert_eq!(site.read("shared/order"), "ACME-3\nACME-1\nACME-4\n", "what Ada took back is not started");
 }
+
+#[test]
+fn an_office_can_be_stopped_while_it_is_starting() {
+    let mut site = site();
+    site.team(json!({}), json!([]));
+    let path = std::env::var("PATH").unwrap();
+    let gate = format!("SHARED=\"{}\"; {}", site.path("shared").display(), gate("go"));
+    site.write("bin/git", format!("#!/bin/sh\n{gate}\nPATH='{path}' exec git \"$@\"\n"));
+    std::fs::set_permissions(site.path("bin/git"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    site.env.insert("PATH", format!("{}:{path}", site.path("bin").display()).into());
+
+    let mut up = site.ost_command(&["up", "--port", "0"]).spawn().unwrap();
+    reached(&site, 1);
+    assert!(site.refused(&["status"]).starts_with("office.starting"));
+    assert_eq!(site.ost(&["down"])["stopped"], true);
+    assert!(up.wait().unwrap().success());
+}

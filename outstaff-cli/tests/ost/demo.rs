@@ -1,6 +1,6 @@
 //! `ost demo`.
 
-use outstaff_fixtures::site::Site;
+use outstaff_fixtures::site::{Ran, Site};
 use serde_json::json;
 
 use crate::OST;
@@ -49,11 +49,19 @@ fn the_demo_stays_up_for_a_ticket_of_ones_own() {
         .map(|entry| entry.unwrap().path())
         .find(|it| it.join("state").exists());
     let folder = folder.unwrap();
-    site.env.insert("OUTSTAFF_STATE_DIR", folder.join("state").into());
+    Ran::of(site.command(folder.join("shop/ost")).args([
+        "ticket",
+        "create",
+        "--assignee",
+        "sam",
+        "--title",
+        "Gift cards",
+    ]))
+    .succeeded();
 
-    let key = site.file("Sell gift cards", "sam");
-    site.until_ticket(&key, "review", "ada");
-    assert_eq!(site.ost(&["pr", "list"])[0]["ticket"], json!(key));
+    site.env.insert("OUTSTAFF_STATE_DIR", folder.join("state").into());
+    site.until_ticket("ACME-2", "review", "ada");
+    assert_eq!(site.ost(&["pr", "list"])[0]["ticket"], "ACME-2");
     assert!(demo.interrupt().success());
     assert!(!folder.exists());
 }

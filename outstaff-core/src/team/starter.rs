@@ -13,6 +13,8 @@ const HANDLE: &str = "sam";
 pub struct Project<'a> {
     /// The name of its folder.
     pub folder: &'a str,
+    /// The path from the team file's project root to it; `None` when they are the same.
+    pub url: Option<&'a str>,
     /// The name of the human who works there.
     pub user_name: Option<&'a str>,
     /// Their email address.
@@ -37,6 +39,7 @@ pub fn starter(project: &Project<'_>) -> String {
     let optional = |key: &str, value: Option<String>| {
         value.map(|value| format!("\n{key}: {}", scalar(&value))).unwrap_or_default()
     };
+    let url = project.url.filter(|&url| url != ".").map_or_else(|| ".".to_owned(), |url| scalar(url).to_string());
     let email = optional("      email", project.user_email.and_then(one_line));
     let branch = optional("    default_branch", project.default_branch.filter(|name| is_branch(name)).map(Into::into));
     format!(
@@ -58,7 +61,7 @@ humans:
 
 repos:
   - name: {name}
-    url: . # This project. Agents work on a copy, never in your checkout.
+    url: {url} # This project. Agents work on a copy, never in your checkout.
     kind: primary{branch}
     # Commands that every pull request must pass:
     # checks: [make test]

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 
 use super::git::{Graph, Program};
 use super::pulls::TrialMerge;
-use super::{import, refs};
+use super::{import, kinship, refs};
 use crate::fault::{Outcome, not_set_up};
 use crate::workplace::Settings;
 
@@ -35,8 +35,12 @@ impl Hosted {
         if name.as_str().starts_with('.') || name.as_str().contains(['/', '\\']) {
             return Err(not_set_up(format!("`{name}` cannot name a folder. Rename that repository in the team file.")));
         }
-        let path = settings.dir.join("repos").join(format!("{name}.git"));
-        if !tokio::fs::try_exists(&path).await? {
+        let copies = settings.dir.join("repos");
+        let path = copies.join(format!("{name}.git"));
+        if tokio::fs::try_exists(&path).await? {
+            kinship::check_copy(settings, config, &path)?;
+        } else {
+            kinship::check_not_renamed(settings, config, &copies)?;
             import::import(program, config, &settings.project_root, &path).await?;
         }
         let (opened, config) = (path.clone(), config.clone());

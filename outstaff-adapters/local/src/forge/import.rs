@@ -49,6 +49,12 @@ pub(super) async fn import(git: &Program, repo: &Repo, project_root: &Path, targ
     copied
 }
 
+/// The folder that a repository's `url` names.
+pub(super) fn source_of(repo: &Repo, project_root: &Path) -> Outcome<PathBuf> {
+    let in_home = repo.url.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    Ok(std::path::absolute(in_home.unwrap_or_else(|| project_root.join(&repo.url)))?)
+}
+
 struct Source<'a> {
     git: &'a Program,
     repo: &'a Repo,
@@ -64,9 +70,7 @@ impl<'a> Source<'a> {
                 repo.name
             )));
         }
-        let in_home = repo.url.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-        let path = std::path::absolute(in_home.unwrap_or_else(|| project_root.join(&repo.url)))?;
-        let source = Self { git, repo, path };
+        let source = Self { git, repo, path: source_of(repo, project_root)? };
         match source.ask(&["rev-parse", "--show-cdup"]).await {
             Ok(up) if up.is_empty() => Ok(source),
             Ok(up) => Err(source.problem(format_args!(

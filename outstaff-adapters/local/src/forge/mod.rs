@@ -7,6 +7,7 @@ mod git;
 mod hosted;
 mod http;
 mod import;
+mod kinship;
 mod port;
 mod pulls;
 mod refs;

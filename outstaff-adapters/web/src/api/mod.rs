@@ -45,7 +45,10 @@ struct EventsQuery {
 impl From<EventsQuery> for TraceFilter {
     fn from(query: EventsQuery) -> Self {
         Self {
-            about: query.pr.map(Subject::Pr).or(query.ticket.map(Subject::Ticket)),
+            about: query
+                .pr
+                .map(Subject::Pr)
+                .or(query.ticket.map(|key| Subject::Ticket(key.as_str().to_ascii_uppercase().into()))),
             before: query.before,
             since: query.since.map(Timestamp),
             limit: query.limit.unwrap_or(50),

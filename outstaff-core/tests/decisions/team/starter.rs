@@ -8,6 +8,7 @@ use super::sound;
 #[test]
 fn a_first_file() {
     let text = starter(&Project {
+        url: None,
         folder: "Acme Shop",
         user_name: Some("Ada Lovelace"),
         user_email: Some("ada@example.com"),
@@ -39,6 +40,6 @@ proptest! {
         texts in prop::array::uniform4(prop_oneof![any::<String>(), "(?s).{0,200}", "[ -~]{0,4}"]),
     ) {
         let [folder, user_name, user_email, default_branch] = texts.each_ref().map(|text| Some(text.as_str()));
-        sound(&starter(&Project { folder: folder.unwrap(), user_name, user_email, default_branch }));
+        sound(&starter(&Project { folder: folder.unwrap(), url: None, user_name, user_email, default_branch }));
     }
 }
