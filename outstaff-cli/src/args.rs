@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use outstaff_core::ids::ItemId;
 
+use crate::help;
 use crate::verbs::{self, VerbCall};
 
 /// AI teammates who work where your team already does.
@@ -53,13 +54,8 @@ pub(crate) enum Command {
     /// Show the agents with their state and their subscriptions' use
     Roster,
     /// List the open work items, show one, or reorder a queue
-    Work {
-        /// Only this agent's
-        #[arg(long, value_name = "HANDLE")]
-        person: Option<String>,
-        #[command(subcommand)]
-        action: Option<WorkAction>,
-    },
+    #[command(subcommand)]
+    Work(WorkAction),
     /// Start no new work, for one agent or for all
     Pause {
         /// The agent [default: the whole team]
@@ -90,6 +86,9 @@ pub(crate) enum Command {
         #[arg(long, value_name = "WHEN")]
         since: Option<String>,
     },
+    /// Ask the permission policy about a command
+    #[command(subcommand)]
+    Permissions(PermissionsAction),
     /// Check the team file, and report every problem in it
     Validate,
     /// Set up the git remote `outstaff`
@@ -152,41 +151,26 @@ pub(crate) struct UpOptions {
 
 #[derive(Subcommand)]
 pub(crate) enum WorkAction {
-    /// List the open work items, in the order in which they run
-    List,
     /// Show a work item with its runs and its journal
     Show {
         /// The item, such as w12
         item: ItemId,
     },
-    /// Move a queued item within its agent's queue
-    Move(MoveOptions),
 }
 
-#[derive(Args)]
-#[command(group = clap::ArgGroup::new("to").required(true))]
-pub(crate) struct MoveOptions {
-    /// The item, such as w12
-    pub(crate) item: ItemId,
-    /// Where to
-    #[arg(group = "to", value_enum, requires_ifs = [("before", "other"), ("after", "other")])]
-    pub(crate) place: Option<Place>,
-    /// The item that it goes before or after
-    pub(crate) other: Option<ItemId>,
-    /// Just before this item
-    #[arg(long, group = "to", value_name = "ITEM")]
-    pub(crate) before: Option<ItemId>,
-    /// Just after this item
-    #[arg(long, group = "to", value_name = "ITEM")]
-    pub(crate) after: Option<ItemId>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Place {
-    Next,
-    Last,
-    Before,
-    After,
+#[derive(Subcommand)]
+pub(crate) enum PermissionsAction {
+    /// Say whether an agent may run a shell line in its worktree, and why. It runs nothing
+    Check {
+        /// The agent
+        #[arg(long, value_name = "HANDLE")]
+        person: String,
+        /// In a chat session
+        #[arg(long)]
+        chat: bool,
+        /// The shell line, as one argument
+        command: String,
+    },
 }
 
 #[derive(Args)]
@@ -237,13 +221,15 @@ pub(crate) enum Invocation {
 }
 
 /// Every command: the verbs come from their definitions.
-pub(crate) fn command() -> clap::Command {
-    verbs::add_to(Cli::command())
+pub fn command() -> clap::Command {
+    help::grouped(verbs::add_to(Cli::command(), None))
 }
 
 /// Reads the process's arguments. A usage error ends it with status 2.
 pub(crate) fn parse() -> (Globals, Invocation) {
-    let matches = command().get_matches();
+    // A verb is called often, so only its own group is built for it.
+    let group = std::env::args_os().nth(1).and_then(|first| verbs::group_named(&first));
+    let matches = group.map_or_else(command, |_| verbs::add_to(Cli::command(), group)).get_matches();
     let invocation = match verbs::call_in(&matches) {
         Some(call) => Ok(Invocation::Verb(call)),
         None => Command::from_arg_matches(&matches).map(Invocation::Command),

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod demo;
 mod git;
+mod help;
 mod outlet;
 mod output;
 mod project;
@@ -18,6 +19,7 @@ use outstaff_adapters::{host, stock_registry};
 use outstaff_core::failure::Failure;
 use outstaff_ports::Registry;
 
+pub use crate::args::command;
 use crate::args::{Command, Globals, Invocation};
 use crate::output::Outcome;
 
@@ -49,7 +51,8 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Status => on_this_thread(status::status(globals)),
         Command::Roster => on_this_thread(status::roster(globals)),
         Command::Watch { handle } => on_this_thread(status::watch(globals, handle)),
-        Command::Work { person, action } => on_this_thread(work::work(globals, person, action)),
+        Command::Work(action) => on_this_thread(work::show(globals, action)),
+        Command::Permissions(action) => commands::permissions::check(globals, action),
         Command::Pause { person } => on_this_thread(work::pause(globals, person)),
         Command::Resume { person } => on_this_thread(work::resume(globals, person)),
         Command::Events { action } => on_this_thread(work::events(globals, action)),

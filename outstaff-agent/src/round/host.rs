@@ -70,6 +70,11 @@ impl Host {
         }
     }
 
+    /// Whether the model has the verb as a tool, and not only in its shell.
+    pub(super) fn offers(&self, verb: &VerbSpec) -> bool {
+        verb.is_tool(&self.desk.team, &self.desk.person, self.profile) && self.may_call(verb).is_ok()
+    }
+
     pub(super) fn may_call(&self, verb: &VerbSpec) -> Result<(), Failure> {
         if self.tools_away.load(Ordering::Relaxed) {
             return Err(Failure::new("verb.denied", TOOLS_AWAY));

@@ -58,7 +58,7 @@ impl Stage {
         let item_dir = dir.unwrap_or_else(|| scratch.clone());
         let others = [scratch].into_iter().chain(places.iter().map(|place| place.dir.clone()));
         let clones = desk.grants().map(|(repo, _)| kit.home.repo(repo)).filter(|clone| clone.is_dir());
-        let tools = verbs::ALL.iter().filter(|verb| host.may_call(verb).is_ok());
+        let tools = verbs::ALL.iter().filter(|verb| host.offers(verb));
         let spec = SessionSpec {
             person: kit.handle.clone(),
             kind: offer.kind,

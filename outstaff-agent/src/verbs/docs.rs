@@ -3,6 +3,7 @@
 use outstaff_core::doc::{Doc, DocEdit, NewDoc};
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{DocId, Subject};
+use outstaff_core::protocol::AgentMessage;
 use outstaff_core::verbs::{
     Answer, DocComment, DocComments, DocCreate, DocReply, DocSearch, DocShow, DocUpdate, answers, lookup,
 };
@@ -54,7 +55,17 @@ impl Caller<'_> {
             None => None,
         };
         let doc = self.once(&["doc", &new.title, &new.body], |once| knowledge.create(&new, once)).await?;
-        self.produced(Subject::Doc(doc.id.clone()));
+        match self.round.zip(ticket.clone()) {
+            Some((round, ticket)) => {
+                self.record(|deeds| deeds.results.push(Subject::Doc(doc.id.clone())));
+                round.desk.kit.office.tell(AgentMessage::DocCreated {
+                    run: round.offer.run,
+                    doc: doc.id.clone(),
+                    ticket,
+                });
+            }
+            None => self.produced(Subject::Doc(doc.id.clone())),
+        }
         if let Some(ticket) = ticket {
             knowledge.link_ticket(&doc.id, &ticket).await.map_err(|error| {
                 let message = format!("Document {} is written, but not shown on {ticket}: {error}", doc.id);

@@ -1,10 +1,12 @@
 //! The verbs, for the team's humans.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use outstaff_core::failure::Failure;
 use outstaff_core::team::Member;
 use outstaff_core::verbs::{Answer, Verb, lookup};
-use outstaff_ports::{Acting, AdapterContext, Registry, VerbRunner, Workplace};
+use outstaff_ports::{Acting, AdapterContext, OfficeQueries, Registry, VerbRunner, Workplace};
 use tokio::sync::OnceCell;
 
 use super::Caller;
@@ -16,6 +18,7 @@ pub struct HumanVerbs {
     pub(super) context: AdapterContext,
     /// Each human's ports, made when they first act.
     workplaces: Vec<OnceCell<Workplace>>,
+    pub(super) office: Option<Arc<dyn OfficeQueries>>,
     pub(super) titles: RecentTitles,
 }
 
@@ -23,7 +26,13 @@ impl HumanVerbs {
     /// Runs verbs through these adapters. Whoever acts in `context` is replaced by the human of each call.
     pub fn new(registry: Registry, context: AdapterContext) -> Self {
         let workplaces = context.team.humans().iter().map(|_| OnceCell::new()).collect();
-        Self { registry, context, workplaces, titles: RecentTitles::default() }
+        Self { registry, context, workplaces, office: None, titles: RecentTitles::default() }
+    }
+
+    /// Lets `work` and `work move` reach this office.
+    #[must_use]
+    pub fn with_office(self, office: Arc<dyn OfficeQueries>) -> Self {
+        Self { office: Some(office), ..self }
     }
 }
 

@@ -11,6 +11,7 @@ mod opening;
 mod pull_requests;
 mod reviews;
 mod tickets;
+mod work;
 
 use std::path::Path;
 
@@ -55,6 +56,8 @@ impl<'a> Caller<'a> {
         match verb {
             Verb::Me(_) => Ok(answers::me(self.team, self.member)),
             Verb::ShowTeam(_) => Ok(answers::team(self.team)),
+            Verb::WorkList(options) => self.work_list(options).await,
+            Verb::WorkMove(options) => self.work_move(options).await,
             Verb::TicketCreate(options) => self.ticket_create(options).await,
             Verb::TicketShow(options) => self.ticket_show(options).await,
             Verb::TicketList(options) => self.ticket_list(options).await,

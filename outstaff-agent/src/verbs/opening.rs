@@ -21,7 +21,12 @@ impl Caller<'_> {
     pub(super) async fn pr_open(&self, options: PrOpen) -> Result<Answer, Failure> {
         let (vcs, repo) = (&self.workplace.vcs, self.repo(options.repo.as_deref())?);
         let (head, local) = self.head(repo, options.head.map(Branch::from)).await?;
-        check_pushed(&head, local.as_ref(), vcs.branch_head(&repo.name, &head).await?.as_ref())?;
+        let pushed = vcs.branch_head(&repo.name, &head).await?;
+        if pushed.is_none() && self.round.is_none() && self.team.is_built_in(PortKind::Vcs) {
+            let message = format!("The branch {head} is not pushed. Run `git push outstaff {head}` first.");
+            return Err(Failure::new("branch.not_pushed", message));
+        }
+        check_pushed(&head, local.as_ref(), pushed.as_ref())?;
 
         let (title, body) = (options.title.trim().to_owned(), options.body.unwrap_or_default());
         let pr = NewPullRequest { title, body, head, base: options.base.map(Branch::from), draft: options.draft };

@@ -2,6 +2,7 @@
 
 pub(crate) mod explain;
 pub(crate) mod init;
+pub(crate) mod permissions;
 pub(crate) mod policies;
 pub(crate) mod slack;
 pub(crate) mod status;

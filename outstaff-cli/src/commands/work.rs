@@ -1,15 +1,15 @@
-//! Seeing and steering the queues: `ost work`, `ost pause`, `ost resume` and `ost events`.
+//! Seeing and steering the queues: `ost work show`, `ost pause`, `ost resume` and `ost events`.
 
 use std::fmt::Write;
 
 use outstaff_core::failure::Failure;
 use outstaff_core::office::{Command, ItemHistory, ItemView};
-use outstaff_core::scheduler::{Placement, RunState};
+use outstaff_core::scheduler::RunState;
 use outstaff_core::text::first_line;
 use outstaff_ports::OfficeQueries;
 use serde_json::{Value, json};
 
-use crate::args::{EventsAction, Globals, MoveOptions, Place, WorkAction};
+use crate::args::{EventsAction, Globals, WorkAction};
 use crate::output::{Outcome, columns, indented, roughly};
 use crate::state::StateDir;
 
@@ -22,51 +22,9 @@ async fn steer(globals: &Globals, command: Command) -> Result<Outcome, Failure> 
     Ok(Outcome::of(StateDir::find(globals)?.office()?.steer(command).await?, Value::Null))
 }
 
-pub(crate) async fn work(
-    globals: &Globals,
-    person: Option<String>,
-    action: Option<WorkAction>,
-) -> Result<Outcome, Failure> {
-    match action.unwrap_or(WorkAction::List) {
-        WorkAction::Move(options) => {
-            steer(globals, Command::Move { item: options.item, to: placement(&options) }).await
-        }
-        WorkAction::Show { item } => {
-            let history = StateDir::find(globals)?.office()?.item(item).await?;
-            Ok(Outcome::of(story_of(&history), history))
-        }
-        WorkAction::List => {
-            let items = StateDir::find(globals)?.office()?.items(person.map(Into::into)).await?;
-            let row = |item: &ItemView| {
-                let why = item
-                    .hold
-                    .map(|hold| hold.to_string())
-                    .or_else(|| Some(first_line(item.reason.as_ref()?, 80).into()));
-                vec![
-                    item.id.to_string(),
-                    item.person.to_string(),
-                    item.status.to_string(),
-                    what_it_is(item),
-                    why.unwrap_or_default(),
-                ]
-            };
-            let text =
-                if items.is_empty() { "There is no open work.".to_owned() } else { columns(items.iter().map(row)) };
-            Ok(Outcome::of(text, items))
-        }
-    }
-}
-
-fn placement(options: &MoveOptions) -> Placement {
-    let other = options.other.unwrap_or(options.item);
-    match (options.place, options.before, options.after) {
-        (Some(Place::Before), ..) => Placement::Before(other),
-        (Some(Place::After), ..) => Placement::After(other),
-        (_, Some(other), _) => Placement::Before(other),
-        (_, _, Some(other)) => Placement::After(other),
-        (Some(Place::Last), ..) => Placement::Last,
-        (Some(Place::Next) | None, ..) => Placement::Next,
-    }
+pub(crate) async fn show(globals: &Globals, WorkAction::Show { item }: WorkAction) -> Result<Outcome, Failure> {
+    let history = StateDir::find(globals)?.office()?.item(item).await?;
+    Ok(Outcome::of(story_of(&history), history))
 }
 
 fn story_of(ItemHistory { item, events, runs, journal, .. }: &ItemHistory) -> String {

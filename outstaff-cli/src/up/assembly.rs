@@ -53,7 +53,7 @@ pub(crate) fn this_program() -> Result<PathBuf, Failure> {
     std::env::current_exe().map_err(cannot("find the `ost` program", "Run it by its path."))
 }
 
-fn secrets_dir() -> PathBuf {
+pub(crate) fn secrets_dir() -> PathBuf {
     variable("OUTSTAFF_SECRETS_DIR").unwrap_or_else(|| "/run/secrets/outstaff".into())
 }
 
@@ -97,7 +97,10 @@ impl Assembly {
         let office = builder.start(stop_office.clone()).await?;
         let watcher = office.watch().await?;
 
-        let (token, verbs) = (random_token(), Arc::new(HumanVerbs::new(registry.clone(), context.clone())));
+        let (token, verbs) = (
+            random_token(),
+            Arc::new(HumanVerbs::new(registry.clone(), context.clone()).with_office(Arc::new(office.clone()))),
+        );
         let routes = api_routes(Arc::new(office.clone()), verbs.clone(), &token)
             .merge(agent_routes(Arc::new(office.clone())))
             .merge(workplace.routes());

@@ -1,6 +1,6 @@
 //! `ost up` and `ost down`.
 
-mod assembly;
+pub(crate) mod assembly;
 mod background;
 mod voice;
 

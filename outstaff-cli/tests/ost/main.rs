@@ -3,6 +3,7 @@
 mod api;
 mod architecture;
 mod bad_input;
+mod commands;
 mod crashes;
 mod demo;
 mod e2e_claude;
@@ -10,6 +11,7 @@ mod main_loop;
 mod sandbox;
 mod slack_manifest;
 mod teamwork;
+mod verbs;
 
 use outstaff_fixtures::site::Site;
 

@@ -5,7 +5,7 @@ use super::{ConnectionId, Doing, Input, Level, Office, Record, RecordKey};
 use crate::adapter::PortKind;
 use crate::event::{Actor, Event, Happening, Source};
 use crate::failure::Failure;
-use crate::ids::{DocId, Handle, ItemId, RunId, Subject};
+use crate::ids::{DocId, Handle, ItemId, RunId, Subject, TicketKey};
 use crate::notes::NotesChange;
 use crate::protocol::{AgentMessage, FrameId, OfficeMessage, RefRole, Welcome, WorkState};
 use crate::scheduler::{Item, PersonRecord, RunState};
@@ -14,6 +14,9 @@ use crate::world::DocRecord;
 
 /// The most acts in a welcome, so that it fits a frame. The rest follow it as messages.
 const ACTS_IN_WELCOME: usize = 20;
+
+/// The most items that an agent is told of, so that they fit a frame.
+const ITEMS_IN_A_LIST: usize = 200;
 
 impl Office {
     /// Takes in what agents did, in order. Says whether there was anything.
@@ -50,8 +53,9 @@ impl Office {
             AgentMessage::Journal { item, .. } | AgentMessage::Progress { run: RunId { item, .. }, .. } => {
                 all([self.stored(RecordKey::Item(*item)), self.stored_journal(*item).map(|_| ())])
             }
-            AgentMessage::WorkCreated { subject: Subject::Doc(id), .. } => self.stored(RecordKey::Doc(id.clone())),
-            AgentMessage::NotesChanged { page: Some(id), .. } => self.stored(RecordKey::Doc(id.clone())),
+            AgentMessage::WorkCreated { subject: Subject::Doc(id), .. }
+            | AgentMessage::DocCreated { doc: id, .. }
+            | AgentMessage::NotesChanged { page: Some(id), .. } => self.stored(RecordKey::Doc(id.clone())),
             _ => Ok(()),
         }
     }
@@ -108,6 +112,15 @@ impl Office {
                 let states = items.into_iter().map(|id| (id, self.work_state(person, id))).collect();
                 return Some(OfficeMessage::WorkStates { states });
             }
+            AgentMessage::WorkList {} => {
+                let items = self.items(Some(person), self.now).into_iter().take(ITEMS_IN_A_LIST).collect();
+                return Some(OfficeMessage::WorkItems { items });
+            }
+            AgentMessage::WorkMove { item, to } => {
+                return Some(
+                    self.move_own(person, item, to).map_or_else(OfficeMessage::Error, |_| OfficeMessage::Ok {}),
+                );
+            }
             AgentMessage::Transcript { run, entries } => {
                 if ours(self, run) {
                     entries.into_iter().for_each(|step| self.tell(Doing::Step { run, person: person.clone(), step }));
@@ -133,7 +146,10 @@ impl Office {
                 self.journal_once(item, JournalKind::Entry, &text);
             }
             AgentMessage::WorkCreated { run, subject } if ours(self, run) => {
-                self.work_created(person, run.item, subject)
+                self.work_created(person, run.item, subject, None)
+            }
+            AgentMessage::DocCreated { run, doc, ticket } if ours(self, run) => {
+                self.work_created(person, run.item, Subject::Doc(doc), Some(ticket))
             }
             AgentMessage::Handback(back) if ours(self, back.run) => self.hand_back(back),
             AgentMessage::Fail { run, error, usage } if ours(self, run) => self.fail(run.item, &error, usage),
@@ -166,7 +182,7 @@ impl Office {
         }
     }
 
-    fn work_created(&mut self, person: &Handle, id: ItemId, subject: Subject) {
+    fn work_created(&mut self, person: &Handle, id: ItemId, subject: Subject, named: Option<TicketKey>) {
         let now = self.now;
         let ticket = self.edit_item(id, |item| {
             item.refer(subject.clone(), RefRole::Created, None, now);
@@ -182,7 +198,7 @@ impl Office {
         let Subject::Doc(doc) = &subject else { return };
         let known = self.doc(&subject).cloned();
         let author = known.as_ref().map_or(person, |known| &known.author).clone();
-        let ticket = ticket.flatten().or_else(|| known?.ticket);
+        let ticket = named.or(ticket.flatten()).or_else(|| known?.ticket);
         self.memory.shelve(Record::Doc(DocRecord { id: doc.clone(), author, ticket: ticket.clone() }));
         if let Some(ticket) = ticket {
             let id = Source::WorkState.event_id(format_args!("doc.linked:{doc}:{ticket}"));

@@ -58,12 +58,7 @@ impl Office {
                 for (id, place) in self.scheduler.reorder(item, to)? {
                     self.edit_item(id, |item| item.place = place);
                 }
-                Ok(match to {
-                    Placement::Next => format!("{item} runs next."),
-                    Placement::Last => format!("{item} runs last."),
-                    Placement::Before(other) => format!("{item} runs before {other}."),
-                    Placement::After(other) => format!("{item} runs after {other}."),
-                })
+                Ok(to.told_of(item))
             }
             Command::Retry { event } => Ok(match self.retry_events(event.as_ref())? {
                 0 => "The office has given up on no event.".to_owned(),
@@ -71,6 +66,14 @@ impl Office {
                 count => format!("{count} events are being tried again."),
             }),
         }
+    }
+
+    /// Moves an item for the agent whose it is.
+    pub(super) fn move_own(&mut self, person: &Handle, item: ItemId, to: Placement) -> Result<String, Failure> {
+        if self.scheduler.item(item).is_some_and(|it| it.person != *person) {
+            return Err(Failure::new("work.not_yours", format!("{item} is not yours. `ost work` lists what is.")));
+        }
+        self.steer(Command::Move { item, to }, self.now)
     }
 
     fn pause_team(&mut self, paused: bool) {

@@ -4,9 +4,10 @@ use super::tickets::assignment_stands;
 use super::{Case, Edits, Held, Proposal, Requirement as R};
 use crate::event::{Ending, Happening, Round};
 use crate::ids::{Login, Subject};
-use crate::team::{Person, System};
+use crate::team::{Person, System, Team};
 use crate::text::clip;
 use crate::ticket::Status;
+use crate::verbs::within_team;
 use crate::work::{HandBackStatus, WorkKind};
 use crate::world::TicketRecord;
 
@@ -45,7 +46,7 @@ pub(super) fn hand_back_done(case: &mut Case<'_>) -> Held {
         }
         let edits = tickets.into_iter().map(|ticket| {
             let edits = Edits::of(ticket).move_to(Status::Review).assign(Some(requester));
-            if ticket.key == back.ticket.key { edits.note(|| summary(back)) } else { edits }
+            if ticket.key == back.ticket.key { edits.note(|| summary(case.team, back)) } else { edits }
         });
         case.act(back.agent, edits);
     }
@@ -169,7 +170,7 @@ fn block(case: &mut Case<'_>, back: HandBack<'_>, recipient: &Login) -> bool {
         return false;
     }
     let edits = Edits::of(back.ticket).move_to(Status::Blocked).assign(Some(recipient));
-    case.act(back.agent, [edits.note(|| summary(back))]);
+    case.act(back.agent, [edits.note(|| summary(case.team, back))]);
     true
 }
 
@@ -208,6 +209,7 @@ fn for_review<'a>(case: &Case<'a>, back: HandBack<'a>, requester: &Login) -> Vec
     (!under_way).then_some(back.ticket).into_iter().chain(others).collect()
 }
 
-fn summary(back: HandBack<'_>) -> String {
-    clip(back.ending.summary.trim(), LONGEST_NOTE).into_owned()
+/// The note is made fit to publish here and not by the agent, since an act's echo is known by its text.
+fn summary(team: &Team, back: HandBack<'_>) -> String {
+    within_team(team, System::Tracker, &clip(back.ending.summary.trim(), LONGEST_NOTE))
 }

@@ -14,8 +14,10 @@ pub use offer::{
 
 use crate::act::{Act, ActResult};
 use crate::failure::Failure;
-use crate::ids::{ActId, AdapterName, DocId, Handle, ItemId, ModelName, RunId, SessionId, Subject};
+use crate::ids::{ActId, AdapterName, DocId, Handle, ItemId, ModelName, RunId, SessionId, Subject, TicketKey};
 use crate::notes::NotesChange;
+use crate::office::ItemView;
+use crate::scheduler::Placement;
 use crate::team::Team;
 use crate::work::{HandBackStatus, ModelUsage, TranscriptEntry, UsageWindow};
 
@@ -91,6 +93,12 @@ pub enum AgentMessage {
     NotesChanged { change: NotesChange, page: Option<DocId> },
     /// Asks where these items stand. Answered with `work_states`.
     WorkStatus { items: Vec<ItemId> },
+    /// Asks for its own open items. Answered with `work_items`.
+    WorkList {},
+    /// Moves one of its own queued items.
+    WorkMove { item: ItemId, to: Placement },
+    /// As `work_created`, for a document that is for this ticket and not for the item's.
+    DocCreated { run: RunId, doc: DocId, ticket: TicketKey },
 }
 
 /// How a run ended.
@@ -134,6 +142,8 @@ pub enum OfficeMessage {
     Stop { run: RunId, reason: String },
     /// Answers `work_status`, in the order asked.
     WorkStates { states: Vec<(ItemId, WorkState)> },
+    /// Answers `work_list`, in the order in which they run, with at most the first 200.
+    WorkItems { items: Vec<ItemView> },
     /// Another connection took this person's place. The agent ends, and does not reconnect.
     Replaced {},
     /// The message was taken in.

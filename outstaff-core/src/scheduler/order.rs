@@ -21,6 +21,18 @@ pub enum Placement {
     After(ItemId),
 }
 
+impl Placement {
+    /// That an item is now there, as a sentence.
+    pub fn told_of(self, item: ItemId) -> String {
+        match self {
+            Self::Next => format!("{item} runs next."),
+            Self::Last => format!("{item} runs last."),
+            Self::Before(other) => format!("{item} runs before {other}."),
+            Self::After(other) => format!("{item} runs after {other}."),
+        }
+    }
+}
+
 impl Scheduler {
     fn queue_of<'a>(&'a self, item: &'a Item) -> impl DoubleEndedIterator<Item = &'a (Place, ItemId)> {
         let lane = self.desks.get(&item.person).map(|desk| desk.lane(item.kind));

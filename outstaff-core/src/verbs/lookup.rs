@@ -1,10 +1,12 @@
 //! From what a caller typed to the person, repository or status that it names.
 
 use super::options::{choose_from, typed};
+use super::{QueuePlace, WorkMove};
 use crate::failure::Failure;
-use crate::ids::{DocId, Login, PrId, RepoName, TicketKey};
+use crate::ids::{DocId, ItemId, Login, PrId, RepoName, TicketKey};
 use crate::pull_request::{Check, CheckState};
-use crate::team::{Human, Member, Repo, System, Team};
+use crate::scheduler::Placement;
+use crate::team::{Human, Member, Person, Repo, System, Team};
 use crate::text::printable;
 use crate::ticket::{Attachment, Status};
 
@@ -36,6 +38,14 @@ pub fn assignee(team: &Team, caller: Member<'_>, who: &str) -> Result<Option<Log
     member.identities().tracker.clone().map(Some).ok_or_else(|| {
         let message = format!("{} has no tracker account. Add `identities.tracker` in the team file.", member.name());
         Failure::new("person.no_account", message)
+    })
+}
+
+/// The agent with this handle.
+pub fn agent<'a>(team: &'a Team, handle: &str) -> Result<&'a Person, Failure> {
+    team.person(&handle.into()).ok_or_else(|| {
+        let handles = team.people.iter().map(|person| person.handle.as_str());
+        unknown_person(format!("No agent on the team is called {}.", typed(handle)), handle, handles)
     })
 }
 
@@ -145,4 +155,30 @@ pub fn attachment<'a>(files: &'a [Attachment], named: &str) -> Result<&'a Attach
 /// Whether an option's value is the word `none`.
 pub fn is_none(value: &str) -> bool {
     value.trim().eq_ignore_ascii_case("none")
+}
+
+/// The item that `work move` is about, and where it goes.
+pub fn placement(options: &WorkMove) -> Result<(ItemId, Placement), Failure> {
+    let item = |id: &str| {
+        id.trim().parse().map_err(|_| {
+            Failure::new("work.not_found", format!("{} is not an item such as w12. `ost work` lists them.", typed(id)))
+        })
+    };
+    let to = match (options.place, &options.other, &options.before, &options.after) {
+        (Some(QueuePlace::Next), None, None, None) => Placement::Next,
+        (Some(QueuePlace::Last), None, None, None) => Placement::Last,
+        (Some(QueuePlace::Before), Some(other), None, None) | (None, None, Some(other), None) => {
+            Placement::Before(item(other)?)
+        }
+        (Some(QueuePlace::After), Some(other), None, None) | (None, None, None, Some(other)) => {
+            Placement::After(item(other)?)
+        }
+        _ => {
+            return Err(Failure::new(
+                "option.invalid",
+                "Give one place: `next`, `last`, `before ITEM` or `after ITEM`.",
+            ));
+        }
+    };
+    Ok((item(&options.item)?, to))
 }

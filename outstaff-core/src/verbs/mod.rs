@@ -9,6 +9,7 @@ mod definition;
 pub mod lookup;
 mod mentions;
 mod similar;
+mod tools;
 mod values;
 mod vocabulary;
 

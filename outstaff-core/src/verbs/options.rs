@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{ALL, OptionKind, StatedStatus, VerbSpec};
+use super::{ALL, OptionKind, QueuePlace, StatedStatus, VerbSpec};
 use crate::failure::Failure;
 use crate::pull_request::MergeMethod;
 use crate::text::{clip, closest, printable};
@@ -198,6 +198,10 @@ impl OptionValue for u64 {
 }
 
 impl OptionValue for MergeMethod {
+    const KIND: OptionKind = OptionKind::OneOf(Self::WORDS);
+}
+
+impl OptionValue for QueuePlace {
     const KIND: OptionKind = OptionKind::OneOf(Self::WORDS);
 }
 

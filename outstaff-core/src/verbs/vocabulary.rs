@@ -16,12 +16,46 @@ words! {
     }
 }
 
+words! {
+    /// Where in a queue an item goes.
+    pub enum QueuePlace {
+        /// Before all the others.
+        Next = "next",
+        /// After all the others.
+        Last = "last",
+        /// Just before another.
+        Before = "before",
+        /// Just after another.
+        After = "after",
+    }
+}
+
 verbs! {
     /// Show who you are and which repositories you may use.
     Me = "me" ["me"] for Anyone {}
 
     /// Show the team: its agents, humans and repositories.
     ShowTeam = "team" ["team"] for Anyone {}
+
+    /// List the open work items, in the order in which they run. An agent sees its own.
+    WorkList = "work" ["work"] for Anyone {
+        /// Only this agent's
+        person: Option<String>,
+    }
+
+    /// Move a queued item within its agent's queue.
+    WorkMove = "work_move" ["work", "move"] for Anyone {
+        /// Such as w12
+        item as positional: String,
+        /// Where to
+        place as positional: Option<QueuePlace>,
+        /// The item that it goes before or after
+        other as positional: Option<String>,
+        /// Just before this item
+        before: Option<String>,
+        /// Just after this item
+        after: Option<String>,
+    }
 
     /// File a ticket.
     TicketCreate = "ticket_create" ["ticket", "create"] for Anyone {

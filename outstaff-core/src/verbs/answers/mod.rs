@@ -6,6 +6,7 @@ mod milestones;
 mod people;
 mod pull_requests;
 mod tickets;
+mod work;
 
 use serde_json::Value;
 
@@ -15,6 +16,7 @@ pub use milestones::{milestone_changed, milestone_list, milestone_show};
 pub use people::{me, team};
 pub use pull_requests::{check_log, checks, conversation, diff, pr_changed, pr_list, pr_status, threads};
 pub use tickets::{TicketExtras, attached, attachment, ticket_changed, ticket_filed, ticket_list, ticket_show};
+pub use work::{work, work_moved};
 
 use super::{Answer, StatedStatus};
 use crate::text::printable;

@@ -1,6 +1,10 @@
 //! The verbs as commands. Inside a round they act as its agent, and outside one as a human.
 
+mod files;
+
+use std::ffi::OsStr;
 use std::io::Read;
+use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
@@ -10,36 +14,58 @@ use outstaff_core::verbs::{ALL, Audience, OptionKind, VerbOption, VerbSpec, team
 use outstaff_ports::VerbRunner;
 use serde_json::{Map, Value};
 
+use self::files::Files;
 use crate::args::Globals;
+use crate::git::Checkout;
 use crate::output::{Outcome, cannot, write_out};
-use crate::project::TeamSource;
+use crate::project::{TeamSource, current_dir};
 use crate::state::StateDir;
 
 /// What the commands that only gather verbs are about.
 const GROUPS: &[(&str, &str)] = &[
-    ("ticket", "File, read, comment on, assign and move tickets"),
+    ("ticket", "File, read, change, link and comment on tickets"),
+    ("ci", "Read the logs of checks"),
+    ("doc", "Search, read, write and discuss documents"),
+    ("milestone", "Group tickets that have a common goal"),
     ("pr", "Open, read, review and merge pull requests"),
 ];
 
 /// The options whose text may start with a hyphen, as a Markdown list does.
-const PROSE: &[&str] = &["title", "body", "summary", "text", "done", "decisions", "open"];
+const PROSE: &[&str] = &["title", "body", "summary", "text", "done", "decisions", "open", "on"];
+
+/// Another way to write `ost work`.
+const WORK_LIST: &[&str] = &["work", "list"];
 
 pub(crate) struct VerbCall {
     verb: &'static VerbSpec,
     options: Map<String, Value>,
+    files: Files,
 }
 
-pub(crate) fn add_to(root: Command) -> Command {
-    ALL.iter().fold(root, |root, verb| nest(root, verb.words, verb))
+/// The first word of some verbs' commands, if this is one.
+pub(crate) fn group_named(word: &OsStr) -> Option<&'static str> {
+    ALL.iter().map(|verb| verb.words[0]).find(|group| word == *group)
+}
+
+/// Adds the verbs of one group, or else all.
+pub(crate) fn add_to(root: Command, group: Option<&str>) -> Command {
+    let verbs = ALL.iter().filter(|verb| group.is_none_or(|group| group == verb.words[0]));
+    verbs.fold(root, |root, verb| {
+        let root = if verb.words == &WORK_LIST[..1] { nest(root, WORK_LIST, verb) } else { root };
+        nest(root, verb.words, verb)
+    })
 }
 
 fn nest(parent: Command, words: &'static [&'static str], verb: &VerbSpec) -> Command {
     let Some((&word, rest)) = words.split_first() else {
         let summary = verb.about.split_once(". ").map_or(verb.about, |(first, _)| first);
-        return parent
+        let command = parent
+            .subcommand_required(false)
+            .arg_required_else_help(false)
             .about(summary.trim_end_matches('.'))
             .long_about(verb.about)
             .args(verb.options.iter().map(argument));
+        return Files::add_to(command, verb);
     };
     if parent.find_subcommand(word).is_some() {
         return parent.mut_subcommand(word, |group| nest(group, rest, verb));
@@ -61,7 +87,8 @@ fn argument(option: &VerbOption) -> Arg {
         arg = arg.value_name(option.name.to_uppercase());
     }
     match option.kind {
-        OptionKind::Text | OptionKind::File => arg.allow_hyphen_values(PROSE.contains(&option.name)),
+        OptionKind::Text => arg.allow_hyphen_values(PROSE.contains(&option.name)),
+        OptionKind::File => arg.value_parser(value_parser!(PathBuf)),
         OptionKind::Texts => arg.action(ArgAction::Append),
         OptionKind::Number => arg.value_parser(value_parser!(u64)),
         OptionKind::Switch => arg.action(ArgAction::SetTrue),
@@ -76,19 +103,21 @@ pub(crate) fn call_in(root: &ArgMatches) -> Option<VerbCall> {
         words.push(word);
         matches = inner;
     }
+    if words == WORK_LIST {
+        words.pop();
+    }
     let verb = ALL.iter().find(|verb| verb.words == words)?;
     let value = |VerbOption { name, kind, .. }: &VerbOption| -> Option<Value> {
         Some(match kind {
-            OptionKind::Text | OptionKind::File | OptionKind::OneOf(_) => {
-                matches.get_one::<String>(name)?.as_str().into()
-            }
+            OptionKind::File => return None,
+            OptionKind::Text | OptionKind::OneOf(_) => matches.get_one::<String>(name)?.as_str().into(),
             OptionKind::Texts => matches.get_many::<String>(name)?.map(String::as_str).collect(),
             OptionKind::Number => (*matches.get_one::<u64>(name)?).into(),
             OptionKind::Switch => matches.get_flag(name).then_some(true)?.into(),
         })
     };
     let options = verb.options.iter().filter_map(|option| Some((option.name.to_owned(), value(option)?)));
-    Some(VerbCall { verb, options: options.collect() })
+    Some(VerbCall { verb, options: options.collect(), files: Files::named_in(matches, verb) })
 }
 
 fn this_round() -> Option<RoundClient> {
@@ -96,7 +125,12 @@ fn this_round() -> Option<RoundClient> {
     std::env::var_os(RoundClient::SOCKET_VARIABLE).map(|socket| RoundClient::new(socket, secret))
 }
 
-pub(crate) fn run(globals: &Globals, VerbCall { verb, options }: VerbCall) -> Result<Outcome, Failure> {
+pub(crate) fn run(globals: &Globals, VerbCall { verb, mut options, files }: VerbCall) -> Result<Outcome, Failure> {
+    files.read_into(&mut options)?;
+    if verb.name == "pr_open" && this_round().is_none() && !options.contains_key("head") {
+        let branch = Checkout { top: current_dir()? }.git(&["branch", "--show-current"]);
+        options.extend(branch.ok().map(|branch| ("head".to_owned(), branch.into())));
+    }
     let answer = match this_round() {
         Some(_) if globals.acting_as.is_some() => {
             Err(Failure::new("verb.acting_as", "Inside a round, a verb acts as the round's agent. Leave `--as` out."))
@@ -114,7 +148,7 @@ pub(crate) fn run(globals: &Globals, VerbCall { verb, options }: VerbCall) -> Re
             StateDir::find(globals)?.office()?.run(verb.name, options.into(), globals.acting_as.clone()).await
         }),
     };
-    answer.map(Outcome::Answer)
+    files.save(answer?).map(Outcome::Answer)
 }
 
 /// Gives git a token for the repository that it asks about. There is nothing to store or erase.
