@@ -120,6 +120,8 @@ impl fmt::Display for Activity {
             }
             Doing::Failed { person, subject, error, retry_at, .. } => {
                 write!(f, "{person}'s round on {subject} failed: {}", line(error))?;
+                // The cause is most often the last thing that was printed.
+                error.trim().lines().skip(1).last().iter().try_for_each(|last| write!(f, " {}", line(last)))?;
                 retry_at.iter().try_for_each(|at| write!(f, " (next try in {} s)", seconds_until(at)))
             }
             Doing::SetAside { person, subject, reason, .. } => {

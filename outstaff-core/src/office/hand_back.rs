@@ -90,6 +90,9 @@ impl Office {
             if ending.status == HandBackStatus::Silent && self.is_taken_over(item) {
                 ending.before = None;
             }
+            if ending.status == HandBackStatus::Blocked && ending.summary.trim().is_empty() {
+                ending.summary = "The round ended with nothing to review, and with no word on why.".to_owned();
+            }
             if ending.status != said {
                 let note = format!("was handed back as {said}, and is taken as {}", ending.status);
                 self.log(Level::Warn, format!("scheduler: work item {} {note}", item.id));
