@@ -28,7 +28,7 @@ fn the_demo_plays_its_story_and_leaves_nothing() {
         "ada asked for changes to shop#1",
         "A discount now stops at 100%",
         "ada merged shop#1",
-        "ACME-1 is done",
+        "sam closed ACME-1 as done",
         "All tests pass.",
     ];
     for beat in beats {

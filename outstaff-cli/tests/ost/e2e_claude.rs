@@ -91,6 +91,6 @@ fn e2e_claude_plays_the_demo() {
     let path = std::env::join_paths([claude_cli().parent().unwrap(), "/usr/bin".as_ref(), "/bin".as_ref()]).unwrap();
     site.env.extend([("PATH", path), ("ANTHROPIC_API_KEY", KEY.into()), ("ANTHROPIC_BASE_URL", model.url().into())]);
     let told = site.run(&["demo", "--exit", "--runtime", "claude"]).succeeded();
-    assert!(told.contains("A real model") && told.contains("ACME-1 is done"), "{told}");
+    assert!(told.contains("A real model") && told.contains("sam closed ACME-1 as done"), "{told}");
     assert!(model.last_request().mentions("150% off now gives a negative price"));
 }
