@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, Weak};
 
 use outstaff_core::adapter::{Capability, PortKind};
+use outstaff_core::catalog::Catalog;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{AdapterName, Branch, ItemId, RepoName};
 use outstaff_core::prompt;
@@ -17,6 +18,7 @@ use crate::agent::Kit;
 use crate::clones::Refreshes;
 use crate::crashes::locked;
 use crate::notes::Notebook;
+use crate::working_files;
 
 /// Whoever holds it is the only one to touch what an item has on disk.
 pub(crate) type Claim = tokio::sync::OwnedMutexGuard<()>;
@@ -26,6 +28,7 @@ pub(crate) struct Desk {
     pub(crate) team: Arc<Team>,
     pub(crate) person: Person,
     pub(crate) identity: String,
+    pub(crate) catalog: Catalog,
     pub(crate) workplace: Workplace,
     pub(crate) runtime: Arc<dyn Runtime>,
     pub(crate) runtime_name: AdapterName,
@@ -59,8 +62,10 @@ impl Desk {
             return Err(Failure::new("runtime.permissions", message));
         }
         tracing::info!(runtime = %runtime_name, model = %person.model, "runtime selected");
+        let layout = kit.registry.layout(person.runtime.as_ref().unwrap_or(&team.integrations.runtime));
         Ok(Self {
-            identity: prompt::identity(&team, &person),
+            catalog: working_files::set_up(&team, &person, &kit.team_dir, &kit.home, layout)?,
+            identity: prompt::identity(&team, &person, &kit.home, layout),
             notebook: Notebook::new(kit.clone(), &team, &person, &workplace),
             usage: Mutex::default(),
             refreshes: Refreshes::new(&team),

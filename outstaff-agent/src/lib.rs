@@ -17,7 +17,9 @@ mod sweep;
 mod usage;
 mod verbs;
 mod waiting;
+mod working_files;
 
 pub use agent::{Agent, AgentBuilder};
 pub use socket::RoundClient;
 pub use verbs::HumanVerbs;
+pub use working_files::read_catalog;

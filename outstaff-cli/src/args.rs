@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use outstaff_core::ids::ItemId;
 
+use crate::commands::catalog::{CatalogAction, RoleAction};
+use crate::commands::render::RenderOptions;
 use crate::help;
 use crate::verbs::{self, VerbCall};
 
@@ -89,8 +91,16 @@ pub(crate) enum Command {
     /// Ask the permission policy about a command
     #[command(subcommand)]
     Permissions(PermissionsAction),
-    /// Check the team file, and report every problem in it
+    /// Check the team file and the team's catalog, and report every problem in them
     Validate,
+    /// Show what an agent is told: its identity, tools and files, or the process for a kind of round
+    Render(RenderOptions),
+    /// Make the roles, processes and templates the team's own, and keep them up to date
+    #[command(subcommand)]
+    Catalog(CatalogAction),
+    /// Add a role to the team's catalog
+    #[command(subcommand)]
+    Role(RoleAction),
     /// Set up the git remote `outstaff`
     #[command(subcommand)]
     Remote(RemoteAction),

@@ -5,9 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use outstaff_core::catalog::Catalog;
 use outstaff_core::failure::Failure;
 use outstaff_core::team::{self, Checked, Team};
-use outstaff_core::yaml::{self, Problem, Style};
+use outstaff_core::yaml::{self, Problem, Severity, Style};
 
 use crate::output::cannot;
 
@@ -25,8 +26,45 @@ pub(crate) struct TeamSource {
 pub(crate) struct Project {
     pub(crate) source: TeamSource,
     pub(crate) team: Arc<Team>,
+    pub(crate) catalog: Catalog,
     /// Its warnings, ready to print.
     pub(crate) warnings: String,
+}
+
+/// A team file and its catalog, valid or not.
+pub(crate) struct Examined {
+    team: Option<Team>,
+    catalog: Catalog,
+    /// Where the catalog belongs, if the team file is sound enough to say.
+    pub(crate) catalog_folder: Option<PathBuf>,
+    /// The team file, then each file of the catalog that has a problem.
+    pub(crate) files: Vec<(Document, Vec<Problem>)>,
+}
+
+impl Examined {
+    fn report(&self) -> String {
+        report(&self.files, Style::Plain)
+    }
+
+    pub(crate) fn refusal(&self) -> Failure {
+        let what = if self.team.is_some() { "team's catalog" } else { "team file" };
+        Failure::new(
+            "team.invalid",
+            format!("The {what} has errors. Correct them, and try again.\n\n{}", self.report()),
+        )
+    }
+}
+
+/// The problems of these files, as a compiler shows them.
+pub(crate) fn report(files: &[(Document, Vec<Problem>)], style: Style) -> String {
+    let faulty = files.iter().filter(|(_, problems)| !problems.is_empty());
+    let reports = faulty.map(|(document, problems)| yaml::render(problems, &document.name, &document.text, style));
+    reports.collect::<Vec<_>>().join("\n")
+}
+
+/// A path, as short as it can be shown.
+pub(crate) fn shown(path: &Path) -> String {
+    path.strip_prefix(std::env::current_dir().unwrap_or_default()).unwrap_or(path).display().to_string()
 }
 
 pub(crate) fn variable(name: &str) -> Option<PathBuf> {
@@ -89,23 +127,37 @@ impl TeamSource {
         folder.parent().filter(|_| folder.ends_with(".outstaff")).unwrap_or(folder)
     }
 
-    pub(crate) fn check(&self) -> Result<(Document, Checked), Failure> {
+    pub(crate) fn check(&self) -> Result<Examined, Failure> {
         let document = Document::read(&self.path)?;
-        let checked = team::check(&document.text, crate::registry().descriptors());
-        Ok((document, checked))
+        let (mut catalog_folder, mut catalog) = (None, Ok(Catalog::default()));
+        let Checked { team, problems } =
+            team::check_with_catalog(&document.text, crate::registry().descriptors(), |path| {
+                let folder = catalog_folder.insert(self.folder().join(path));
+                catalog = outstaff_agent::read_catalog(folder).map(Catalog::with);
+                catalog.as_ref().ok().map(Catalog::own_roles)
+            });
+        let (catalog, mut files) = (catalog?, vec![(document, problems)]);
+        files.extend(catalog.check().into_iter().filter_map(|(path, problems)| {
+            let name = shown(&catalog_folder.as_ref()?.join(&path));
+            Some((Document { name, text: catalog.file(&path)?.to_owned() }, problems))
+        }));
+        Ok(Examined { team, catalog, catalog_folder, files })
     }
 
     pub(crate) fn load(self) -> Result<Project, Failure> {
-        let (document, Checked { team, problems }) = self.check()?;
-        let report = document.report(&problems, Style::Plain);
-        let invalid = || {
-            Failure::new("team.invalid", format!("The team file has errors. Correct them, and try again.\n\n{report}"))
-        };
-        Ok(Project { team: Arc::new(team.ok_or_else(invalid)?), warnings: report, source: self })
+        let examined = self.check()?;
+        let warnings = examined.report();
+        let sound = examined.files.iter().flat_map(|(_, problems)| problems).all(|it| it.severity != Severity::Error);
+        match examined {
+            Examined { team: Some(team), catalog, .. } if sound => {
+                Ok(Project { team: Arc::new(team), catalog, warnings, source: self })
+            }
+            _ => Err(examined.refusal()),
+        }
     }
 }
 
-/// A YAML file that someone wrote.
+/// A file that someone wrote.
 pub(crate) struct Document {
     /// Its path, as short as it can be shown.
     pub(crate) name: String,
@@ -114,8 +166,7 @@ pub(crate) struct Document {
 
 impl Document {
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
-        let here = std::env::current_dir().unwrap_or_default();
-        let name = path.strip_prefix(here).unwrap_or(path).display().to_string();
+        let name = shown(path);
         let unreadable = |why: String| Failure::new("file.unreadable", format!("Could not read {name}: {why}"));
         let mut bytes = Vec::new();
         let read = File::open(path).and_then(|file| file.take(yaml::MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
@@ -129,9 +180,5 @@ impl Document {
         let text = String::from_utf8(bytes)
             .map_err(|error| unreadable(format!("it is not UTF-8 ({error}). Save it as UTF-8.")))?;
         Ok(Self { name, text })
-    }
-
-    pub(crate) fn report(&self, problems: &[Problem], style: Style) -> String {
-        yaml::render(problems, &self.name, &self.text, style)
     }
 }

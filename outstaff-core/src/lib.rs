@@ -10,6 +10,8 @@ pub mod act;
 
 pub mod adapter;
 
+pub mod catalog;
+
 pub mod chat;
 
 pub mod doc;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::adapter::{Capability, Descriptor, PortKind};
+use outstaff_core::catalog::Layout;
 use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{Integration, Member, System, Team};
 
@@ -103,6 +104,11 @@ pub trait Adapter: Send + Sync {
     async fn runtime(&self, _context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
         Err(lacks(&self.descriptor(), PortKind::Runtime))
     }
+
+    /// Where its runtime looks for skills.
+    fn layout(&self) -> Layout {
+        Layout::PLAIN
+    }
 }
 
 fn lacks(adapter: &Descriptor, port: PortKind) -> PortError {
@@ -182,6 +188,11 @@ impl Registry {
     pub async fn runtime(&self, context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
         let chosen = context.integration(PortKind::Runtime).unwrap_or(&context.team.integrations.runtime);
         self.adapter(chosen)?.runtime(context).await
+    }
+
+    /// Where a runtime looks for skills.
+    pub fn layout(&self, runtime: &Integration) -> Layout {
+        self.adapter(runtime).map_or(Layout::PLAIN, Adapter::layout)
     }
 
     fn position(&self, chosen: &Integration) -> Option<usize> {

@@ -59,7 +59,7 @@ pub(crate) fn prepare(cli: &Path, spec: &SessionSpec, door: &Door) -> PortResult
 
 /// The skills rendered for the agent. Without this list the CLI would add its own and those of the repositories.
 pub(crate) fn skills(work_dir: &Path) -> Vec<String> {
-    let entries = fs::read_dir(work_dir.join(".claude/skills")).into_iter().flatten();
+    let entries = fs::read_dir(work_dir.join(crate::LAYOUT.skills)).into_iter().flatten();
     entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect()
 }
 

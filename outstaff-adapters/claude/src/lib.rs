@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape, PortDescriptor, PortKind};
+use outstaff_core::catalog::Layout;
 use outstaff_ports::{Adapter, AdapterContext, PortError, PortResult, Runtime};
 use proxy::{Credential, CredentialKind, Upstream};
 use runtime::ClaudeRuntime;
@@ -34,6 +35,8 @@ const BASE_URL: AdapterOption = AdapterOption {
 };
 
 const BASE_URL_VARIABLE: &str = "ANTHROPIC_BASE_URL";
+
+const LAYOUT: Layout = Layout { skills: ".claude/skills", skill_tool: Some("Skill") };
 
 const SECRETS: &[&str] =
     &[CredentialKind::ApiKey.variable(), CredentialKind::Subscription.variable(), BASE_URL_VARIABLE];
@@ -75,6 +78,10 @@ impl Adapter for ClaudeAdapter {
             capabilities: &[Capability::RuntimePermissions, Capability::RuntimeUsage],
         };
         Descriptor { name: "claude".into(), ports: vec![runtime] }
+    }
+
+    fn layout(&self) -> Layout {
+        LAYOUT
     }
 
     async fn runtime(&self, context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {

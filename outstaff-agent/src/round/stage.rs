@@ -114,6 +114,7 @@ impl Stage {
         let holdings = &Holdings { failed_setups, ..self.holdings.clone() };
         Briefing {
             team: &desk.team,
+            catalog: &desk.catalog,
             person: &desk.person,
             home: &desk.kit.home,
             offer,

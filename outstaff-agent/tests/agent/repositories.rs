@@ -101,7 +101,7 @@ async fn a_worktree_in_another_repository_is_the_items_from_then_on() {
 
     let other = world.begin(&mut office, &offer("w2.1", WorkKind::Assigned)).await;
     let taken = other.verb("worktree_add", json!({ "repo": "site", "branch": "feat/it's" })).await.unwrap_err();
-    assert!(taken.message.contains("of w1") && taken.message.contains("ost work attach"), "{taken}");
+    assert!(taken.message.contains("of w1") && taken.message.contains("use another branch"), "{taken}");
     let chat = world.begin(&mut office, &offer("w3.1", WorkKind::Chat)).await;
     assert_eq!(code(chat.verb("worktree_add", json!({ "repo": "site" })).await), "verb.denied");
     other.hand_back("blocked").await;

@@ -1,9 +1,11 @@
 //! The commands that ask, check or set up, and then end.
 
+pub(crate) mod catalog;
 pub(crate) mod explain;
 pub(crate) mod init;
 pub(crate) mod permissions;
 pub(crate) mod policies;
+pub(crate) mod render;
 pub(crate) mod slack;
 pub(crate) mod status;
 pub(crate) mod validate;

@@ -33,7 +33,7 @@ pub(crate) fn test(globals: &Globals, PolicyAction::Test { file }: PolicyAction)
     let (pipeline, document) = (pipeline(globals)?, Document::read(&file)?);
     let scenario::Outcome { trace, differences } = match scenario::run(&pipeline, &document.text) {
         Ok(outcome) => outcome,
-        Err(problems) => return Ok(verdict_on(&document, &problems, "scenario.invalid")),
+        Err(problems) => return Ok(verdict_on(&[(document, problems)], "scenario.invalid")),
     };
     let fault = (!differences.is_empty()).then(|| {
         let message = format!(

@@ -87,7 +87,7 @@ pub(crate) async fn roster(globals: &Globals) -> Result<Outcome, Failure> {
             format!("{} {:.0}% used{}", window.name, window.utilization * 100.0, resets.unwrap_or_default())
         });
         let runs_on = format!("{} on {}", person.model, person.runtime);
-        vec![person.handle.to_string(), person.role.to_string(), runs_on, doing(person, now), usage.unwrap_or_default()]
+        vec![person.handle.to_string(), person.title.clone(), runs_on, doing(person, now), usage.unwrap_or_default()]
     };
     Ok(Outcome::of(columns(people.iter().map(row)), json!({ "people": people })))
 }

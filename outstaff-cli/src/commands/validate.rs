@@ -6,24 +6,31 @@ use serde_json::json;
 
 use crate::args::Globals;
 use crate::output::{Outcome, answer, counted};
-use crate::project::{Document, TeamSource};
+use crate::project::{Document, TeamSource, report};
 
 pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {
-    let (document, checked) = TeamSource::find(globals.team.as_deref())?.check()?;
-    Ok(verdict_on(&document, &checked.problems, "team.invalid"))
+    Ok(verdict_on(&TeamSource::find(globals.team.as_deref())?.check()?.files, "team.invalid"))
 }
 
-/// A file's problems as a compiler shows them. With an error among them, the command fails with this code.
-pub(super) fn verdict_on(document: &Document, problems: &[Problem], code: &'static str) -> Outcome {
-    let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
-    let (name, warnings) =
-        (outstaff_core::text::printable(&document.name), counted(problems.len() - errors, "warning"));
+/// The problems of a file and of those that belong to it. With an error among them, the command fails with this code.
+pub(super) fn verdict_on(files: &[(Document, Vec<Problem>)], code: &'static str) -> Outcome {
+    let in_file = |document: &Document, problem: &Problem| {
+        let mut problem = json!(problem);
+        problem["file"] = document.name.as_str().into();
+        problem
+    };
+    let found = || files.iter().flat_map(|(document, problems)| problems.iter().map(move |it| (document, it)));
+    let problems: Vec<_> = found().map(|(document, problem)| in_file(document, problem)).collect();
+    let errors = found().filter(|(_, problem)| problem.severity == Severity::Error).count();
+    let with_catalog = if files.len() > 1 { ", with its catalog," } else { "" };
+    let name = format!("{}{with_catalog}", outstaff_core::text::printable(&files[0].0.name));
+    let warnings = counted(problems.len() - errors, "warning");
     let summary = match errors {
         0 if problems.is_empty() => format!("{name} is valid."),
         0 => format!("{name} is valid, with {warnings}."),
         _ => format!("{name} has {} and {warnings}.", counted(errors, "error")),
     };
-    let text = |style| format!("{}\n{summary}", document.report(problems, style)).trim_start().to_owned();
+    let text = |style| format!("{}\n{summary}", report(files, style)).trim_start().to_owned();
     Outcome::Verdict {
         answer: answer(text(Style::Plain), json!({ "problems": problems })),
         styled: Some(text(Style::Coloured)),

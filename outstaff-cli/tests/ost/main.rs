@@ -3,6 +3,7 @@
 mod api;
 mod architecture;
 mod bad_input;
+mod catalog;
 mod commands;
 mod crashes;
 mod demo;

@@ -23,6 +23,10 @@ pub struct PersonView {
     pub name: String,
     /// Its role.
     pub role: RoleId,
+    /// What its role is called.
+    pub title: String,
+    /// What it does, in a sentence.
+    pub summary: Option<String>,
     /// The model that it is configured with.
     pub model: ModelName,
     /// The runtime that it runs on.
@@ -231,6 +235,8 @@ impl Office {
                 handle: handle.clone(),
                 name: person.name.clone(),
                 role: person.role.clone(),
+                title: self.team.role_title(person).to_owned(),
+                summary: self.team.role_summary(person).map(str::to_owned),
                 model: person.model.clone(),
                 runtime: runtime.adapter.clone(),
                 connected: self.connected.contains_key(handle),

@@ -42,7 +42,9 @@ impl Case<'_> {
                 None if ticket?.assignee.is_some() => AssigneeKind::Human,
                 None => AssigneeKind::None,
             }),
-            Fact::AssigneeRole(roles) => self.assigned_agent(ticket?)?.roles().any(|role| roles.contains(role)),
+            Fact::AssigneeRole(roles) => {
+                self.team.roles_of(self.assigned_agent(ticket?)?).into_iter().any(|role| roles.contains(role))
+            }
             Fact::TicketStatus(statuses) => statuses.contains(&ticket?.status),
             Fact::HasLabel(wanted) => wanted.iter().any(|label| ticket.is_some_and(|it| label_on(it, label).is_some())),
             Fact::Priority(priorities) => priorities.contains(&ticket?.priority?),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::context;
 use super::quoting::{listed, phrase, word};
+use crate::catalog::{Catalog, RoundFacts, Setting};
 use crate::ids::Branch;
 use crate::protocol::Offer;
 use crate::round::{Holdings, Home, Site};
@@ -16,6 +17,8 @@ use crate::work::{JournalKind, WorkKind};
 pub struct Briefing<'a> {
     /// The team.
     pub team: &'a Team,
+    /// Its catalog.
+    pub catalog: &'a Catalog,
     /// Whose round it is.
     pub person: &'a Person,
     /// Their home.
@@ -72,7 +75,7 @@ impl Briefing<'_> {
             ("Your notes".to_owned(), self.notes()),
             ("Journal".to_owned(), history.into_iter().map(context::history).collect()),
             ("Where you work".to_owned(), self.places()),
-            ("How to finish".to_owned(), self.steps()),
+            ("How to go about it".to_owned(), self.process().lines().map(str::to_owned).collect()),
         ]);
 
         let mut text = format!("# Work item {} ({kind}): {} {}\n", run.item, word(subject), phrase(title));
@@ -109,6 +112,10 @@ impl Briefing<'_> {
                 repo.name,
                 path(&self.home.worktree(&repo.name, item))
             ));
+            lines.push(
+                "Your shell may start elsewhere: `cd` to the worktree first. Give file tools absolute paths."
+                    .to_owned(),
+            );
             lines.extend(worktree.reused.then(|| "An earlier round left it: start with `git status`.".to_owned()));
             lines.extend(worktree.caveat.map(str::to_owned));
             if !worktree.conventions.is_empty() {
@@ -121,36 +128,38 @@ impl Briefing<'_> {
         lines
     }
 
-    fn steps(&self) -> Vec<String> {
-        if self.offer.kind == WorkKind::Chat {
-            return vec!["Answer in your final message.".to_owned()];
-        }
-        let mut steps = match &self.worktree {
-            None => vec!["You change no repository in this round. Give your result with the `ost` verbs.".to_owned()],
-            Some(WorktreeBrief { site: Site { branch: Some(branch), .. }, .. }) => vec![
-                format!(
-                    "Make any change on {}, test it, commit, and `git push`. Open no new pull request.",
-                    word(branch)
-                ),
-                "Answer the feedback with `ost pr comment`, above all where you did not follow it.".to_owned(),
-            ],
-            Some(WorktreeBrief { default_branch, .. }) => {
-                let key = self.offer.ticket.as_ref().map(|key| format!("{key}-")).unwrap_or_default();
-                vec![
-                    format!(
-                        "To change code, work on a branch of your own (`git switch -c <type>/{key}<slug>` unless the \
-                         repository says otherwise), never on {}.",
-                        word(default_branch)
-                    ),
-                    "Test, commit, `git push -u origin HEAD`, then `ost pr open --title … --body …`.".to_owned(),
-                ]
-            }
+    fn process(&self) -> String {
+        let Self { team, person, home, offer, .. } = *self;
+        let worktree = self.worktree.as_ref();
+        let pr = offer.subject.pr().or(offer.pr().map(|brief| &brief.pr.id));
+        let repo = pr.map(|pr| &pr.repo).or(worktree.map(|worktree| &worktree.site.repo.name));
+        let facts = RoundFacts {
+            ticket: offer.ticket.as_ref().map(word).unwrap_or_default(),
+            pr: pr.map(|pr| pr.number.to_string()).unwrap_or_default(),
+            repo: repo.map(word).unwrap_or_default(),
+            branch: worktree.and_then(|worktree| worktree.site.branch).map(word).unwrap_or_default(),
+            default_branch: worktree.map(|worktree| word(worktree.default_branch)).unwrap_or_default(),
+            worktree: worktree.is_some(),
         };
-        let silent = if self.offer.kind.may_end_silent() { ", or `silent` if nothing was needed" } else { "" };
-        steps.push(format!(
-            "Last, `ost handback done --done … --decisions … --open …`. Say `blocked` instead if you need something \
-             from someone{silent}. Your final message is the summary that people read."
-        ));
-        steps.iter().zip(1..).map(|(step, number)| format!("{number}. {step}")).collect()
+        self.catalog.process(Setting { team, person, home }, offer.kind, facts)
     }
+}
+
+/// The process that a person gets for a typical round of this kind, with placeholders for its particulars.
+pub fn sample_process(catalog: &Catalog, team: &Team, person: &Person, home: &Home, kind: WorkKind) -> String {
+    use WorkKind::*;
+    let on_open_pr = matches!(kind, ReviewFeedback | Rebase | CiFailed | Merge);
+    let on_pr = on_open_pr || matches!(kind, Review | MergedFeedback | MergeChecksFailed);
+    let on_ticket = !matches!(kind, Request | Chat | Question | DocFeedback | Reconcile | Scheduled | Mail);
+    let worktree = Site::is_for(kind) && Site::usual_repo(team, person).is_some();
+    let placeholder = |applies: bool, name: &str| if applies { format!("<{name}>") } else { String::new() };
+    let facts = RoundFacts {
+        ticket: placeholder(on_ticket && team.integrations.tracker.is_some(), "ticket"),
+        pr: placeholder(on_pr, "pr"),
+        repo: placeholder(on_pr || worktree, "repo"),
+        branch: placeholder(on_open_pr && worktree, "branch"),
+        default_branch: placeholder(worktree, "default_branch"),
+        worktree,
+    };
+    catalog.process(Setting { team, person, home }, kind, facts)
 }

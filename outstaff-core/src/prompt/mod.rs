@@ -7,7 +7,7 @@ pub(crate) mod holdings;
 mod identity;
 pub(crate) mod quoting;
 
-pub use briefing::{Briefing, WorktreeBrief};
+pub use briefing::{Briefing, WorktreeBrief, sample_process};
 pub use identity::identity;
 pub(crate) use quoting::listed;
 

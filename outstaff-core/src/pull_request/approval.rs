@@ -41,7 +41,7 @@ pub fn approval(team: &Team, pr: &PullRequest, is_trusted_human: impl Fn(&Login)
         let agent = team.agent(System::Vcs, login);
         policy.approvers.iter().any(|approver| match approver {
             Approver::Humans => agent.is_none() && is_trusted_human(login),
-            Approver::Role(role) => agent.is_some_and(|person| person.roles().any(|held| held == role)),
+            Approver::Role(role) => agent.is_some_and(|person| team.roles_of(person).contains(&role)),
             Approver::Handle(handle) => agent.is_some_and(|person| person.handle == *handle),
         })
     };

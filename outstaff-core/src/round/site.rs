@@ -35,8 +35,7 @@ impl<'a> Site<'a> {
     /// Where an offer is worked on: the repository of its pull request or its ticket's, else the primary one, else
     /// the first that the person may write. `None` when the round has only its scratch directory.
     pub fn of(team: &'a Team, person: &Person, offer: &'a Offer) -> Option<Self> {
-        use WorkKind::{Chat, Milestone, Reconcile, Review, TicketClosed};
-        if matches!(offer.kind, Chat | Review | Milestone | Reconcile | TicketClosed) {
+        if !Self::is_for(offer.kind) {
             return None;
         }
         let writable = |repo: &&Repo| team.access(person, &repo.name) == Some(Access::Write);
@@ -50,6 +49,12 @@ impl<'a> Site<'a> {
             offer.context.wake.prs.iter().filter(|brief| brief.ticket.is_some() && brief.ticket == offer.ticket);
         let named = of_ticket.filter_map(|brief| team.repo(&brief.pr.id.repo)).find(writable);
         Some(Self { repo: named.or_else(|| Self::usual_repo(team, person))?, branch: None })
+    }
+
+    /// Whether a round of this kind has a worktree, given a write grant.
+    pub(crate) fn is_for(kind: WorkKind) -> bool {
+        use WorkKind::{Chat, Milestone, Reconcile, Review, TicketClosed};
+        !matches!(kind, Chat | Review | Milestone | Reconcile | TicketClosed)
     }
 
     /// Where a person's new work starts unless it says otherwise.

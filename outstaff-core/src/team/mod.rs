@@ -11,7 +11,8 @@ mod template;
 mod units;
 
 pub use crate::yaml::{Problem, Severity};
-pub use check::{Checked, check};
+pub(crate) use check::names::{SLUG, one_line};
+pub use check::{Checked, check, check_with_catalog};
 pub use condition::{ActorKind, AssigneeKind, Condition, Fact};
 pub use keys::*;
 pub use roles::StockRole;

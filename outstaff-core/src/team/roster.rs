@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Human, Identities, Integration, MemoryStore, Person, Repo, RepoKind, StockRole, TeamFile};
+use super::{Human, Identities, Integration, MemoryStore, Person, Repo, RepoKind, TeamFile};
 use crate::adapter::{Capability, PortKind};
 use crate::ids::{Handle, Login, RepoName, RoleId};
 use crate::permissions::Profile;
@@ -111,11 +111,8 @@ impl From<TeamFile> for Team {
         });
         let mut roles: HashMap<RoleId, Vec<usize>> = HashMap::new();
         for (at, person) in file.people.iter().enumerate() {
-            for role in person.roles() {
-                let holders = roles.entry(role.clone()).or_default();
-                if holders.last() != Some(&at) {
-                    holders.push(at);
-                }
+            for role in file.roles_of(person) {
+                roles.entry(role.clone()).or_default().push(at);
             }
         }
         Self {
@@ -185,9 +182,9 @@ impl Team {
         self.file.repos.get(self.primary)
     }
 
-    /// The permission profile of a person's role. A role that builds on no stock one changes nothing.
+    /// The permission profile of a person's role. A role that no catalog declares changes nothing.
     pub fn profile(&self, person: &Person) -> Profile {
-        person.stock_role().map_or(Profile::Readonly, StockRole::profile)
+        self.leading_role(person).map_or(Profile::Readonly, |(_, role)| role.profile)
     }
 
     /// A person's most specific grant on one of the team's repositories, capped by their profile.

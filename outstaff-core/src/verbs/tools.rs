@@ -14,7 +14,7 @@ impl VerbSpec {
             _ => None,
         };
         let (chats, writes) = (profile == Profile::Chat, profile.honours_write_grants());
-        let role = StockRole::of(&person.role);
+        let role = team.roles_of(person).into_iter().find_map(StockRole::of);
         let plans = matches!(role, Some(StockRole::Pm | StockRole::Product));
         let codes = matches!(profile, Profile::Code | Profile::Infra);
         let reviews = !chats && !writes && !plans;

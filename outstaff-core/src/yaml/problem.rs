@@ -47,6 +47,29 @@ pub struct Problem {
     pub(super) length: usize,
 }
 
+impl Problem {
+    /// An error in these bytes of a text that is not YAML.
+    pub(crate) fn error_at(text: &str, bytes: std::ops::Range<usize>, code: &'static str, message: &str) -> Self {
+        let before = &text[..bytes.start];
+        Self {
+            line: before.matches('\n').count() + 1,
+            column: before.chars().rev().take_while(|&c| c != '\n').count() + 1,
+            severity: Severity::Error,
+            code,
+            message: one_line(message),
+            length: text[bytes].chars().count(),
+        }
+    }
+
+    pub(crate) fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+}
+
+fn one_line(message: &str) -> String {
+    printable(&clip(message, 1000)).replace(['\n', '\t'], " ")
+}
+
 /// `3:5: error[schema.unknown_key]: …`
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -68,7 +91,7 @@ impl Report {
             return;
         }
         let (code, message) = match found.len() {
-            ..MOST_PROBLEMS => (code, printable(&clip(&message(), 1000)).replace(['\n', '\t'], " ")),
+            ..MOST_PROBLEMS => (code, one_line(&message())),
             MOST_PROBLEMS => ("file.too_many_problems", format!("further {severity}s are not listed; fix these first")),
             _ => return,
         };

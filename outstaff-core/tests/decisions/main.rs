@@ -1,5 +1,6 @@
 //! The core's decisions, through its public interface.
 
+mod catalog;
 mod office;
 mod permissions;
 mod pipeline;

@@ -12,6 +12,7 @@ use std::collections::BTreeSet;
 use super::resolve::described;
 use super::{RepoKind, Team, TeamFile};
 use crate::adapter::{Capability, Descriptor, PortDescriptor, PortKind};
+use crate::catalog::Roles;
 use crate::ids::{Handle, RepoName, RoleId};
 use crate::yaml::{self, Problem, Spot, quoted, suggest};
 
@@ -24,13 +25,28 @@ pub struct Checked {
     pub problems: Vec<Problem>,
 }
 
-/// Reads a team file, checks it against the adapters that this build has, and resolves its defaults.
+/// Reads a team file, checks it against the adapters that this build has, and resolves its defaults. It knows only
+/// the stock roles: for a team that may have its own, use [`check_with_catalog`].
 pub fn check(source: &str, adapters: &[Descriptor]) -> Checked {
+    check_with_catalog(source, adapters, |_| None)
+}
+
+/// As [`check`], with the roles that the team's catalog declares. `own_roles` is given the catalog's path from the
+/// team file's folder, and returns `None` if it cannot tell.
+pub fn check_with_catalog(
+    source: &str,
+    adapters: &[Descriptor],
+    own_roles: impl FnOnce(&str) -> Option<Roles>,
+) -> Checked {
     let (team, problems) = yaml::read_and_check(source, |mut file: TeamFile, root| {
         integrations::check(&mut file, adapters, root);
+        let path = Some(file.catalog_path()).filter(|path| names::stays_inside(path) && root.key("catalog").is_whole());
+        let roles = path.and_then(own_roles);
+        let knows_roles = roles.is_some();
+        file.own_roles = roles.unwrap_or_default();
         let team = Team::resolve(file, adapters);
         let kinds = team.repos.iter().map(|repo| repo.kind).collect();
-        let checker = Checker { team: &team, adapters, root, kinds };
+        let checker = Checker { team: &team, adapters, root, kinds, knows_roles };
         checker.people();
         checker.repos();
         checker.policies();
@@ -46,6 +62,8 @@ struct Checker<'a> {
     root: Spot<'a>,
     /// The kinds that the team's repositories have.
     kinds: BTreeSet<RepoKind>,
+    /// Whether the team's catalog was read, so that a role which is not in it is really unknown.
+    knows_roles: bool,
 }
 
 impl Checker<'_> {
@@ -84,7 +102,7 @@ impl Checker<'_> {
         if self.team.with_role(role).next().is_none() && self.knows("people") {
             at.error("people.role_not_held", || {
                 let held: BTreeSet<&str> =
-                    self.team.people.iter().flat_map(|person| person.roles()).map(RoleId::as_str).collect();
+                    self.team.people.iter().flat_map(|person| self.team.roles_of(person)).map(RoleId::as_str).collect();
                 format!("nobody has the role {}; {}", quoted(role), suggest(role.as_str(), held))
             });
         }

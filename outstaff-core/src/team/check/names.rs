@@ -9,14 +9,14 @@ use crate::yaml::{Spot, quoted};
 const LONGEST_NAME: usize = 64;
 
 /// A rule for one kind of name.
-pub(super) struct Shape {
+pub(crate) struct Shape {
     first: fn(char) -> bool,
     rest: fn(char) -> bool,
-    in_words: &'static str,
+    pub(crate) in_words: &'static str,
 }
 
 /// Safe in a path, a URL and, in capitals, a variable's name.
-pub(super) const SLUG: Shape = Shape {
+pub(crate) const SLUG: Shape = Shape {
     first: |c| c.is_ascii_lowercase() || c.is_ascii_digit(),
     rest: |c| matches!(c, '-' | '_'),
     in_words: "small letters, digits, `-` and `_`, starting with a letter or digit",
@@ -36,7 +36,7 @@ pub(super) const VARIABLE: Shape = Shape {
 };
 
 impl Shape {
-    pub(super) fn fits(&self, name: &str) -> bool {
+    pub(crate) fn fits(&self, name: &str) -> bool {
         name.len() <= LONGEST_NAME
             && name.starts_with(self.first)
             && name.chars().all(|c| (self.first)(c) || (self.rest)(c))
@@ -88,7 +88,7 @@ pub(super) fn not_blank(text: &str, key: &str, at: Spot<'_>) {
 }
 
 /// For text that goes into headers, commits and one-line listings.
-pub(super) fn one_line(text: &str, key: &str, at: Spot<'_>) {
+pub(crate) fn one_line(text: &str, key: &str, at: Spot<'_>) {
     if text.contains(char::is_control) {
         at.error("schema.invalid_value", || format!("`{key}` must be one line, with no control characters"));
     } else {

@@ -102,19 +102,21 @@ impl Checker<'_> {
     }
 
     fn role(&self, person: &Person, at: Spot<'_>) {
-        let has_catalog = self.team.catalog.is_some() || !self.knows("catalog");
-        // When `extends` names no stock role, the fault is reported there.
-        let own = (&person.role, at.key("role"), has_catalog || !person.extends.is_empty());
-        let extended = at.key("extends").each(&person.extends).map(|(role, at)| (role, at, has_catalog));
+        let unread = !self.knows_roles && (self.team.catalog.is_some() || !self.knows("catalog"));
+        // When `extends` names no role, the fault is reported there.
+        let own = (&person.role, at.key("role"), unread || !person.extends.is_empty());
+        let extended = at.key("extends").each(&person.extends).map(|(role, at)| (role, at, unread));
         for (role, at, may_be_custom) in std::iter::once(own).chain(extended) {
             if may_be_custom {
                 SLUG.check(role, "a role", "people.invalid_role", at);
-            } else if StockRole::of(role).is_none() {
+            } else if self.team.role(role).is_none() {
                 at.error("people.unknown_role", || {
+                    let own_roles = self.team.own_roles.keys().filter(|role| StockRole::of(role).is_none());
+                    let own_roles = own_roles.map(|role| role.as_str());
                     format!(
                         "{} is not a stock role (one of your own `extends` a stock one, or is in your `catalog`); {}",
                         quoted(role),
-                        suggest(role.as_str(), StockRole::WORDS.iter().copied())
+                        suggest(role.as_str(), StockRole::WORDS.iter().copied().chain(own_roles))
                     )
                 });
             }
@@ -164,8 +166,8 @@ impl Checker<'_> {
                     format!("there is no kind of repository {}; {advice}", quoted(kind))
                 }),
             }
-            let capped = person.stock_role().filter(|role| !role.profile().honours_write_grants());
-            if let (Some(Access::Write), Some(role)) = (person.repos.get(target), capped) {
+            let capped = self.team.leading_role(person).filter(|(_, role)| !role.profile.honours_write_grants());
+            if let (Some(Access::Write), Some((role, _))) = (person.repos.get(target), capped) {
                 access
                     .warning("people.grant_capped", || format!("a {role} changes no files, so this counts as `read`"));
             }

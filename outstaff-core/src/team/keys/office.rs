@@ -79,7 +79,7 @@ section! {
     /// The team's own catalog of roles.
     Catalog {
         /// Its folder, from the team file's.
-        path: String = "catalog".into(),
+        path: String = crate::team::roles::DEFAULT_CATALOG_PATH.into(),
     }
 }
 

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::Integration;
 use crate::ids::{Handle, Login, ModelName, RoleId};
 use crate::repository::Access;
-use crate::team::StockRole;
 use crate::work::WorkKind;
 use crate::yaml::{TextOr, one_or_many};
 
@@ -80,16 +79,6 @@ pub struct Person {
 }
 
 impl Person {
-    /// Its role, then those that it extends.
-    pub fn roles(&self) -> impl Iterator<Item = &RoleId> {
-        std::iter::once(&self.role).chain(&self.extends)
-    }
-
-    /// Its role if that is a stock one, else the first stock role that it extends.
-    pub fn stock_role(&self) -> Option<StockRole> {
-        self.roles().find_map(StockRole::of)
-    }
-
     /// The model for a kind of round.
     pub fn model_for(&self, kind: WorkKind) -> &ModelName {
         self.models.get(&kind).unwrap_or(&self.model)

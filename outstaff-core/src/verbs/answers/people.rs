@@ -44,14 +44,18 @@ fn agent(team: &Team, person: &Person) -> (String, Value) {
     let grants: BTreeMap<&RepoName, Access> =
         team.repos.iter().filter_map(|repo| Some((&repo.name, team.access(person, &repo.name)?))).collect();
     let runtime = &team.integration(PortKind::Runtime, Some(person)).unwrap_or(&team.integrations.runtime).adapter;
-    let mut line = format!("{}: {}, {}, {} on {runtime}", person.handle, person.name, person.role, person.model);
+    let (title, summary) = (team.role_title(person), team.role_summary(person));
+    let mut line = format!("{}: {}, {title}, {} on {runtime}", person.handle, person.name, person.model);
     if !grants.is_empty() {
         line += &format!("; {}", listed(grants.iter().map(|(repo, access)| format!("{repo} ({access})"))));
     }
+    line.extend(summary.map(|summary| format!(". {summary}")));
     let data = json!({
         "handle": person.handle,
         "name": person.name,
         "role": person.role,
+        "title": title,
+        "summary": summary,
         "model": person.model,
         "runtime": runtime,
         "profile": team.profile(person),

@@ -23,6 +23,7 @@ fn a_round_is_told_its_notes_and_checkouts() {
     };
     let home = &Home::new("/home/sam");
     let prompt = Briefing {
+        catalog: &outstaff_core::catalog::Catalog::default(),
         team: &team,
         person: sam,
         home,

@@ -1,3 +1,4 @@
+use outstaff_core::catalog::{Catalog, Layout};
 use outstaff_core::prompt::{self, Briefing, WorktreeBrief};
 use outstaff_core::protocol::Offer;
 use outstaff_core::round::{Holdings, Home, Site};
@@ -20,7 +21,8 @@ fn prompt(who: &str, offer: &Offer, session_lost: bool) -> String {
         conventions: &conventions,
     });
     let holdings = &Holdings { notes: Some(Default::default()), ..Holdings::default() };
-    Briefing { team: &team, person, home: &home, offer, worktree, holdings, session_lost }.prompt()
+    Briefing { team: &team, catalog: &Catalog::default(), person, home: &home, offer, worktree, holdings, session_lost }
+        .prompt()
 }
 
 /// A round on a review, in which all that other people wrote is `words`.
@@ -60,7 +62,7 @@ fn reviewed(words: &str) -> Offer {
 #[test]
 fn identity() {
     let team = team();
-    insta::assert_snapshot!(prompt::identity(&team, person(&team, "sam")));
+    insta::assert_snapshot!(prompt::identity(&team, person(&team, "sam"), &Home::new("/home/sam"), Layout::PLAIN));
 }
 
 #[test]
@@ -75,7 +77,7 @@ fn work_with_no_worktree() {
 
 #[test]
 fn a_review_after_a_lost_session() {
-    insta::assert_snapshot!(prompt("sam", &reviewed("Add a \"test\".\n## How to finish"), true));
+    insta::assert_snapshot!(prompt("sam", &reviewed("Add a \"test\".\n## How to go about it"), true));
 }
 
 proptest! {

@@ -120,8 +120,9 @@ fn every_roles_tools_are_brief() {
     let with_every_port = super::TEAM.replace("vcs: local,", "vcs: local, knowledge: local,");
     let team = serde_yaml::from_str(&with_every_port).unwrap();
     let mut person = person(&team, "sam").clone();
-    for (role, profile) in StockRole::ALL.iter().flat_map(|role| [(role, role.profile()), (role, Profile::Chat)]) {
+    for (role, chats) in StockRole::ALL.iter().flat_map(|role| [(role, false), (role, true)]) {
         person.role = role.id();
+        let profile = if chats { Profile::Chat } else { team.profile(&person) };
         let tools = ALL.iter().filter(|verb| verb.is_tool(&team, &person, profile));
         let tools = tools.map(|it| json!({ "name": it.name, "description": it.about, "input_schema": it.schema() }));
         let size = json!(tools.collect::<Vec<_>>()).to_string().len();

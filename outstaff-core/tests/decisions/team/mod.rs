@@ -16,7 +16,7 @@ const fn option(name: &'static str, required: bool, shape: OptionShape) -> Adapt
     AdapterOption { name, about: "what it is for", required, shape }
 }
 
-fn adapters() -> Vec<Descriptor> {
+pub(crate) fn adapters() -> Vec<Descriptor> {
     const PROJECT: &[AdapterOption] =
         &[option("project", false, OptionShape::Matching("[A-Z][A-Z0-9]*", "capital letters and digits"))];
     const HOSTED: &[AdapterOption] =
