@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::{Doing, Level, Office, Owed, RecordKey};
 use crate::act::{Act, ActResult, Op};
 use crate::event::Happening;
-use crate::ids::{ActId, EventId, Handle, PolicyId};
+use crate::ids::{ActId, EventId, Handle, PolicyId, TicketKey};
 use crate::ledger::Deed;
 use crate::pipeline::Sequel;
 use crate::protocol::OfficeMessage;
 use crate::text::first_line;
+use crate::ticket::EditOutcome;
 
 #[derive(Debug, Default)]
 pub(super) struct Outbox {
@@ -92,6 +93,17 @@ impl Office {
         self.tell(Doing::Acted { person: person.clone(), lines: result.lines.clone(), error: result.error.clone() });
         self.add_to_ledger(&Deed::Act { person, result: &result });
         self.add_to_trace(owed.event, Sequel::ActAnswered(result));
+    }
+
+    /// Withdraws the acts of absent agents that would move a ticket from under whoever has been given it since.
+    pub(super) fn withdraw_overtaken_acts(&mut self, key: &TicketKey) {
+        for (person, id) in self.world.ticket(key).map(|ticket| ticket.overtaken_hand_overs()).unwrap_or_default() {
+            let unsent = self.outbox.of(&person).find(|owed| owed.act.id == id && !owed.delivered);
+            let Some([Op::EditTicket { edits, .. }]) = unsent.map(|owed| owed.act.ops.as_slice()) else { continue };
+            let lines = edits.iter().map(|edit| edit.report(key, EditOutcome::Overtaken)).collect();
+            self.edit_ticket(key, |record| record.withdraw_act(&id));
+            self.act_answered(&person, ActResult { id, lines, error: None });
+        }
     }
 
     pub(super) fn drop_acts_of_leavers(&mut self) {

@@ -2,12 +2,13 @@
 
 use super::timers::Timer;
 use super::{Doing, Office};
-use crate::ids::{Handle, ItemId, Subject, TicketKey};
+use crate::ids::{Handle, ItemId, Login, Subject, TicketKey};
 use crate::pipeline::Sequel;
 use crate::policies::MERGED_FEEDBACK;
 use crate::protocol::OfficeMessage;
 use crate::pull_request::{CheckState, PrState};
 use crate::scheduler::{Item, RunState, Stopped};
+use crate::team::System;
 use crate::work::{Feedback, FeedbackKind, ItemStatus, JournalKind, WorkKind};
 use crate::world::MergeOutcome;
 
@@ -70,6 +71,15 @@ impl Office {
                 Some(format!("The checks after the merge of {} pass now.", pr.id))
             }
             _ => None,
+        }
+    }
+
+    /// An event is judged on a later read, so a stranger's assignment may have been taken for an earlier event's.
+    pub(super) fn call_off_assignment(&mut self, key: &TicketKey, to: &Login) {
+        let Some(agent) = self.team.agent(System::Tracker, to) else { return };
+        let unstarted = self.scheduler.on_ticket(key).filter(|item| item.person == agent.handle && item.run.is_none());
+        for id in unstarted.filter(|item| item.kind == WorkKind::Assigned).map(|item| item.id).collect::<Vec<_>>() {
+            self.cancel(id, format!("{key} was assigned by someone who is not trusted."));
         }
     }
 

@@ -171,6 +171,9 @@ impl Office {
                 let team = self.team.clone();
                 self.edit_ticket(key, |record| record.after_comment(&team, &event.actor, body));
             }
+            Happening::TicketAssigned { to: Some(to), .. } if event.actor.is_untrusted() => {
+                self.call_off_assignment(key, to)
+            }
             // An agent's own move does not overrule the work that it has begun.
             Happening::TicketMoved { from, to, .. } if event.echo.is_none() => {
                 let own = self.scheduler.on_ticket(key).filter(|it| it.run.is_some() && event.actor.is(&it.person));

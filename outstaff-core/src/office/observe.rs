@@ -94,6 +94,7 @@ impl Office {
         record.observe(ticket.clone(), no);
         let (status, since) = (record.status, record.status_since);
         self.put_ticket(record);
+        self.withdraw_overtaken_acts(&ticket.key);
         match earlier.map(|earlier| (earlier.status.is_closed(), status.is_closed())) {
             Some((false, true)) => {
                 let closed = Happening::TicketClosed { ticket: ticket.key.clone(), status, closed_by: None };

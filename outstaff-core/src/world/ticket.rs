@@ -71,6 +71,22 @@ struct UnderWay {
     shown_from: ReadNo,
 }
 
+impl UnderWay {
+    /// Makes the changes that still hold, and says whether its assignment, if it has one, does.
+    fn apply_to(&self, ticket: &mut Ticket) -> bool {
+        let mut holds = true;
+        for (edit, outcome) in self.edits.iter().zip(plan_edits(ticket, &self.edits)) {
+            match (edit, outcome) {
+                (TicketEdit::Move { to, .. }, EditOutcome::Made) => ticket.status = *to,
+                (TicketEdit::Assign { to, .. }, EditOutcome::Made) => ticket.assignee.clone_from(to),
+                (TicketEdit::Assign { .. }, EditOutcome::Overtaken) => holds = false,
+                _ => {}
+            }
+        }
+        holds
+    }
+}
+
 /// A change of an act's that the tracker has yet to report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Echo {
@@ -140,13 +156,7 @@ impl TicketRecord {
     fn once_acts_are_made(&self) -> Ticket {
         let mut ticket = self.ticket.clone();
         for act in &self.under_way {
-            for (edit, outcome) in act.edits.iter().zip(plan_edits(&ticket, &act.edits)) {
-                match (edit, outcome) {
-                    (TicketEdit::Move { to, .. }, EditOutcome::Made) => ticket.status = *to,
-                    (TicketEdit::Assign { to, .. }, EditOutcome::Made) => ticket.assignee.clone_from(to),
-                    _ => {}
-                }
-            }
+            act.apply_to(&mut ticket);
         }
         ticket
     }
@@ -215,6 +225,19 @@ impl TicketRecord {
     /// The agents that have yet to answer an act that moves or assigns it.
     pub(crate) fn awaited_agents(&self) -> impl Iterator<Item = &Handle> {
         self.under_way.iter().filter(|act| !act.answered).map(|act| &act.by)
+    }
+
+    /// The unanswered acts that would hand it on, though someone has given it to another since.
+    pub(crate) fn overtaken_hand_overs(&self) -> Vec<(Handle, ActId)> {
+        let mut ticket = self.ticket.clone();
+        let overtaken = |act: &&UnderWay| !act.apply_to(&mut ticket) && !act.answered && !ticket.status.is_closed();
+        self.under_way.iter().filter(overtaken).map(|act| (act.by.clone(), act.act.clone())).collect()
+    }
+
+    /// Stops counting on an act that will not be made.
+    pub(crate) fn withdraw_act(&mut self, id: &ActId) {
+        self.under_way.retain(|act| act.act != *id);
+        self.echoes.retain(|echo| echo.act != *id);
     }
 
     /// The act whose change the event reports. Each change is recognised once.

@@ -96,6 +96,23 @@ fn what_a_human_did_first_is_not_undone_by_an_act() {
 }
 
 #[test]
+fn the_act_of_an_agent_who_is_away_is_withdrawn_once_its_ticket_is_someone_elses() {
+    let mut bed = Bed::built_in();
+    bed.with_agent("sam", |sam| sam.habits.sends_no_heartbeat = true);
+    bed.file("ada", "sam");
+    bed.wait(15 * MINUTE);
+    bed.disconnect("sam");
+    bed.wait(5 * MINUTE);
+    assert_eq!((bed.ticket("ACME-1"), bed.office.health().owed_acts), ("active sam".into(), 1));
+
+    bed.assign("ada", "ACME-1", "kim");
+    bed.connect("sam");
+    assert_eq!(bed.ticket("ACME-1"), "active kim");
+    bed.deliver("kim");
+    assert_eq!(bed.ticket("ACME-1"), "review ada");
+}
+
+#[test]
 fn a_human_who_reverses_an_act_before_its_answer_arrives_is_heard() {
     let mut bed = handed_back("sam");
     bed.disconnect("sam");

@@ -1,8 +1,8 @@
 //! Offers and runs, across lost connections, silence and restarts.
 
-use outstaff_core::ids::{ItemId, RunId};
+use outstaff_core::ids::ItemId;
 use outstaff_core::office::{Command, Read};
-use outstaff_core::protocol::AgentMessage;
+use outstaff_core::protocol::{AgentMessage, OfficeMessage, WorkState};
 use outstaff_core::ticket::Status;
 use outstaff_core::work::HandBackStatus::Done;
 use outstaff_core::work::ItemStatus;
@@ -11,7 +11,7 @@ use super::bed::Flavour::BuiltIn;
 use super::bed::{Bed, HOUR, MINUTE, hand_back, team};
 
 fn started(bed: &Bed, person: &str) -> Vec<String> {
-    bed.agents[&person.into()].started.iter().map(RunId::to_string).collect()
+    bed.agents[&person.into()].started.iter().map(|offer| offer.run.to_string()).collect()
 }
 
 /// Files a ticket for sam, and stops with the offer on its way.
@@ -178,6 +178,20 @@ fn an_agent_cannot_end_or_write_to_a_teammates_item() {
     bed.say("kim", AgentMessage::Journal { item: run.item, text: "Mine.".into() });
     bed.say("kim", AgentMessage::Journal { item: ItemId(9), text: "Nobody's.".into() });
     assert_eq!(bed.store, before);
+}
+
+#[test]
+fn an_agent_is_told_where_each_item_stands_long_after_it_closed() {
+    let mut bed = Bed::in_review();
+    for person in ["sam", "sam", "kim"] {
+        bed.file("ada", person);
+    }
+    bed.move_to("ada", "ACME-3", Status::Canceled);
+    bed.crash();
+    bed.say("sam", AgentMessage::WorkStatus { items: (1..=5).map(ItemId).collect() });
+    let Some(OfficeMessage::WorkStates { states }) = &bed.agents[&"sam".into()].answer else { panic!() };
+    let expected = [WorkState::Done, WorkState::Open, WorkState::Canceled, WorkState::NotYours, WorkState::Unknown];
+    assert_eq!(states.iter().map(|&(_, state)| state).collect::<Vec<_>>(), expected);
 }
 
 #[test]

@@ -213,6 +213,15 @@ fn strangers_and_programs_are_recorded_and_wake_nobody() {
 }
 
 #[test]
+fn a_strangers_assignment_is_not_credited_to_whoever_filed_the_ticket_just_before() {
+    let mut bed = Bed::outside();
+    bed.file("ada", "bob");
+    bed.assign("eve", "ACME-1", "sam");
+    bed.wait(HOUR);
+    assert_eq!((bed.ticket("ACME-1"), bed.work().len()), ("ready sam".into(), 0));
+}
+
+#[test]
 fn with_no_list_of_humans_write_permission_earns_trust_for_ten_minutes() {
     let mut bed = Bed::new(BuiltIn, "sam", "humans: ~");
     bed.file("eve", "sam");

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use outstaff_core::event::{Actor, Happening};
-use outstaff_core::office::{Input, ItemView, Office, RecordKey, Remembered};
+use outstaff_core::ids::ItemId;
+use outstaff_core::office::{Input, ItemView, Office, Record, RecordKey, Remembered};
 use outstaff_core::pipeline::{Pipeline, Trace};
 use outstaff_core::policies::Proposal;
 use outstaff_core::ticket::{Status, Ticket};
@@ -50,6 +51,37 @@ fn only_others_who_are_trusted_wake(trace: &Trace) {
     }
 }
 
+/// Each comment that woke an agent reached a round of theirs, unless its item was called off or blocked.
+fn no_feedback_is_lost(bed: &Bed, traces: &[Trace]) {
+    let items =
+        bed.store.records.keys().filter_map(|key| if let RecordKey::Item(id) = key { Some(id.0) } else { None });
+    let items: Vec<_> = items.map(|number| bed.store.item(number)).collect();
+    let ended_early = |id: Option<ItemId>| {
+        let mut family = items.iter().filter(|item| Some(item.id) == id || item.parent == id);
+        let was_stopped =
+            |number| bed.journal(number).iter().any(|line| line.starts_with("ACME-") && line.contains(" was "));
+        family.any(|item| item.status != ItemStatus::Done || was_stopped(item.id.0))
+    };
+    for trace in traces {
+        for (decision, said) in
+            trace.decisions.iter().flat_map(|it| trace.event.feedback().into_iter().map(move |said| (it, said)))
+        {
+            if let (Proposal::Wake(wake), Some(_)) = (&decision.what, &said.comment) {
+                let heard = bed.agents[&wake.person].started.iter().any(|offer| offer.context.feedback.contains(&said));
+                assert!(heard || ended_early(decision.item_id), "{} never heard {}", wake.person, trace.event.id);
+            }
+        }
+    }
+}
+
+/// The office has each open ticket as the tracker has it.
+fn tickets_are_known_as_they_are(bed: &Bed) {
+    for ticket in bed.place.tickets.values().map(|detail| &detail.ticket).filter(|it| !it.status.is_closed()) {
+        let Some(Record::Ticket(known)) = bed.store.record(&RecordKey::Ticket(ticket.key.clone())) else { panic!() };
+        assert_eq!(known.standing(), ticket.standing(), "{}", ticket.key);
+    }
+}
+
 /// Whether a ticket that an agent has may rightly stay untouched: since a trusted human last gave it out, the agent has
 /// said that it needs nothing, or someone whose moves start no work has had a hand in it.
 fn may_lie_still(ticket: &Ticket, traces: &[Trace]) -> bool {
@@ -75,6 +107,8 @@ fn once_faults_stop_every_assigned_ticket_ends_with_a_human_or_closed() {
         recover(&mut bed);
         let traces = bed.store.traces();
         traces.iter().for_each(only_others_who_are_trusted_wake);
+        no_feedback_is_lost(&bed, &traces);
+        tickets_are_known_as_they_are(&bed);
 
         let blocked = bed.office.items(None, bed.place.now).into_iter().filter_map(|item| item.ticket);
         let blocked: HashSet<_> = blocked.collect();
@@ -164,10 +198,9 @@ fn whatever_is_delivered_twice_changes_nothing() {
         for (source, entries) in bed.place.feeds.clone() {
             bed.input(Input::Reported { source, entries });
         }
-        // A cue is numbered and has its subject read again, which also empties the cache of its threads.
-        let kept = |(key, _): &(&RecordKey, _)| {
-            !matches!(key, RecordKey::Books | RecordKey::Bookmark(_) | RecordKey::Threads(_))
-        };
+        // A cue has its subject read again, so the records of what was read may be written again.
+        let kept =
+            |(key, _): &(&RecordKey, _)| matches!(key, RecordKey::Item(_) | RecordKey::Owed(_) | RecordKey::Pending(_));
         assert!(bed.store.records.iter().filter(kept).eq(before.records.iter().filter(kept)));
         assert_eq!(bed.store.traces().len(), before.traces().len());
     });

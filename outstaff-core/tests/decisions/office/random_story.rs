@@ -3,8 +3,8 @@
 use std::sync::{Arc, LazyLock};
 
 use outstaff_core::event::Source;
-use outstaff_core::ids::TicketKey;
-use outstaff_core::office::{Command, ReadErrorKind};
+use outstaff_core::ids::{Handle, TicketKey};
+use outstaff_core::office::{Command, Read, ReadErrorKind};
 use outstaff_core::protocol::{AgentMessage, Offer};
 use outstaff_core::pull_request::{CheckState, Mergeability, PrState, ReviewState};
 use outstaff_core::team::Team;
@@ -21,7 +21,9 @@ policies:
   merge: { on_approval: true }
   retry: { max_failures: 2 }
   run: { stale_after_minutes: 3 }
-  agent_loop_guard: { max_runs_per_subject_per_hour: 3 }";
+  agent_loop_guard: { max_runs_per_subject_per_hour: 2 }";
+
+const ALL_MOVES: usize = 1000;
 
 const AGENTS: &[&str] = &["sam", "sam", "kim", "kim", "pia", "rae"];
 
@@ -31,9 +33,16 @@ static TEAMS: LazyLock<Vec<(Flavour, Arc<Team>)>> = LazyLock::new(|| {
     [Flavour::BuiltIn, Flavour::Outside].into_iter().flat_map(teams).collect()
 });
 
+const SLOW_READS: [fn(&Read) -> bool; 4] = [
+    |read| matches!(read, Read::Ticket(_) | Read::OpenTickets),
+    |read| matches!(read, Read::Detail(..) | Read::Threads(_)),
+    |read| matches!(read, Read::Pr(_) | Read::OpenPrs(_) | Read::MergeChecks(..)),
+    |read| matches!(read, Read::Feed(..)),
+];
+
 type Name = &'static str;
 
-/// A number picks one of the tickets, or of the open pull requests, that there are by then.
+/// A number picks one of the tickets, open pull requests or running rounds that there are by then.
 #[derive(Clone, Debug)]
 pub(super) enum Deed {
     File(Name, Name, Status),
@@ -48,12 +57,14 @@ pub(super) enum Deed {
     Conflict(usize),
     Merge(CheckState, usize),
     ClosePr(usize),
-    /// An agent's round does its job.
-    Finish(Name),
-    OpenPr(Name),
-    Report(Name),
-    HandBack(Name, HandBackStatus),
-    Fail(Name),
+    /// A round does its job.
+    Finish(usize),
+    OpenPr(usize),
+    Report(usize),
+    HandBack(HandBackStatus, usize),
+    Fail(usize),
+    /// A round's agent is out of touch for long enough to go stale.
+    FallSilent(usize),
     Wait(u32),
     Disconnect(Name),
     Connect(Name),
@@ -63,6 +74,8 @@ pub(super) enum Deed {
     TakeDown(Source, ReadErrorKind),
     BringUp(Source),
     Pause(bool),
+    Delay(usize),
+    Release,
 }
 
 #[derive(Clone, Debug)]
@@ -86,43 +99,52 @@ fn deed() -> impl Strategy<Value = Deed> {
     let statuses = &[Ready, Active, Backlog, Status::Review, Status::Blocked, Status::Done, Canceled][..];
     let errors = &[ReadErrorKind::Outage(None), ReadErrorKind::Outage(Some(MINUTE)), ReadErrorKind::Broken][..];
     prop_oneof![
-        8 => (anyone(), holder(), select(&[Ready, Ready, Backlog][..])).prop_map(|(a, b, c)| Deed::File(a, b, c)),
-        1 => (anyone(), holder(), pick()).prop_map(|(a, b, c)| Deed::FileSubTicket(a, b, c)),
-        1 => (anyone(), holder(), pick()).prop_map(|(a, b, c)| Deed::FileBlockedBy(a, b, c)),
-        5 => (anyone(), holder(), pick()).prop_map(|(a, b, c)| Deed::Assign(a, b, c)),
-        7 => (anyone(), select(statuses), pick()).prop_map(|(a, b, c)| Deed::Move(a, b, c)),
-        5 => (anyone(), select(&["Hm.", "Hm.", "@sam?", "@kim?", "@ada?"][..]), pick())
-            .prop_map(|(a, b, c)| Deed::Comment(a, b, c)),
-        1 => pick().prop_map(Deed::Delete),
-        6 => (anyone(), select(ReviewState::ALL), pick()).prop_map(|(a, b, c)| Deed::Review(a, b, c)),
-        2 => (checks(), pick()).prop_map(|(a, b)| Deed::ChecksEnd(a, b)),
-        1 => pick().prop_map(Deed::Conflict),
-        3 => (checks(), pick()).prop_map(|(a, b)| Deed::Merge(a, b)),
-        1 => pick().prop_map(Deed::ClosePr),
-        12 => agent().prop_map(Deed::Finish),
-        3 => agent().prop_map(Deed::OpenPr),
-        1 => agent().prop_map(Deed::Report),
-        6 => (agent(), select(&[Done, Blocked, Silent, Interrupted][..])).prop_map(|(a, b)| Deed::HandBack(a, b)),
-        3 => agent().prop_map(Deed::Fail),
-        14 => select(&[6, 61, 61, 121, 200][..]).prop_map(Deed::Wait),
-        2 => agent().prop_map(Deed::Disconnect),
-        3 => agent().prop_map(Deed::Connect),
-        2 => agent().prop_map(Deed::RestartAgent),
-        2 => (agent(), any::<bool>()).prop_map(|(a, b)| Deed::StallActs(a, b)),
-        4 => Just(Deed::Crash),
-        1 => (source(), select(errors)).prop_map(|(a, b)| Deed::TakeDown(a, b)),
-        3 => source().prop_map(Deed::BringUp),
-        1 => prop::bool::weighted(0.3).prop_map(Deed::Pause),
-    ]
+            8 => (anyone(), holder(), select(&[Ready, Ready, Backlog][..])).prop_map(|(a, b, c)| Deed::File(a, b, c)),
+            1 => (anyone(), holder(), pick()).prop_map(|(a, b, c)| Deed::FileSubTicket(a, b, c)),
+            1 => (anyone(), holder(), pick()).prop_map(|(a, b, c)| Deed::FileBlockedBy(a, b, c)),
+            5 => (anyone(), holder(), pick()).prop_map(|(a, b, c)| Deed::Assign(a, b, c)),
+            7 => (anyone(), select(statuses), pick()).prop_map(|(a, b, c)| Deed::Move(a, b, c)),
+            5 => (anyone(), select(&["Hm.", "Hm.", "@sam?", "@kim?", "@ada?"][..]), pick())
+                .prop_map(|(a, b, c)| Deed::Comment(a, b, c)),
+            1 => pick().prop_map(Deed::Delete),
+            6 => (anyone(), select(ReviewState::ALL), pick()).prop_map(|(a, b, c)| Deed::Review(a, b, c)),
+            2 => (checks(), pick()).prop_map(|(a, b)| Deed::ChecksEnd(a, b)),
+            1 => pick().prop_map(Deed::Conflict),
+            3 => (checks(), pick()).prop_map(|(a, b)| Deed::Merge(a, b)),
+            1 => pick().prop_map(Deed::ClosePr),
+            8 => pick().prop_map(Deed::Finish),
+            3 => pick().prop_map(Deed::OpenPr),
+            1 => pick().prop_map(Deed::Report),
+            6 => (select(&[Done, Blocked, Silent, Interrupted][..]), pick()).prop_map(|(a, b)| Deed::HandBack(a, b)),
+            6 => pick().prop_map(Deed::Fail),
+    2 => pick().prop_map(Deed::FallSilent),
+            14 => select(&[6, 61, 61, 121, 200][..]).prop_map(Deed::Wait),
+            2 => agent().prop_map(Deed::Disconnect),
+            6 => agent().prop_map(Deed::Connect),
+            2 => agent().prop_map(Deed::RestartAgent),
+            2 => (agent(), any::<bool>()).prop_map(|(a, b)| Deed::StallActs(a, b)),
+            4 => Just(Deed::Crash),
+            1 => (source(), select(errors)).prop_map(|(a, b)| Deed::TakeDown(a, b)),
+            3 => source().prop_map(Deed::BringUp),
+            2 => (0..SLOW_READS.len()).prop_map(Deed::Delay),
+            5 => Just(Deed::Release),
+            1 => prop::bool::weighted(0.3).prop_map(Deed::Pause),
+        ]
 }
 
 pub(super) fn stories() -> impl Strategy<Value = Story> {
-    let deeds = prop::collection::vec((deed(), prop_oneof![Just(500), 0..40usize]), 1..60);
-    (0..TEAMS.len(), any::<[u8; 16]>().no_shrink(), deeds).prop_map(|(team, shuffle, deeds)| Story {
-        team,
-        shuffle,
-        deeds,
-    })
+    use Deed::{File, Finish, Wait};
+
+    // Most start in the thick of it: with two rounds under way, or with two pull requests in review.
+    let opening =
+        [File("ada", "sam", Status::Ready), File("ada", "kim", Status::Ready), Wait(121), Finish(0), Finish(0)];
+    let deeds = prop::collection::vec((deed(), prop_oneof![Just(ALL_MOVES), 0..40usize]), 1..50);
+    (0..TEAMS.len(), any::<[u8; 16]>().no_shrink(), 0..=opening.len() + 1, deeds).prop_map(
+        move |(team, shuffle, into, deeds)| {
+            let deeds = opening.iter().take(into).map(|deed| (deed.clone(), ALL_MOVES)).chain(deeds).collect();
+            Story { team, shuffle, deeds }
+        },
+    )
 }
 
 impl Story {
@@ -163,7 +185,8 @@ impl Deed {
         let ticket = |pick: usize| tickets.get(pick % tickets.len().max(1));
         let pr = |pick: usize| prs.get(pick % prs.len().max(1)).copied();
         let on_the_team = |bed: &Bed, name: Name| bed.agents.contains_key(&name.into()).then_some(name);
-        let in_a_round = |bed: &mut Bed, name| on_the_team(bed, name).filter(|name| bed.is_in_a_round(name));
+        let busy: Vec<_> = bed.agents.iter_mut().filter_map(|(name, it)| it.round().map(|_| name.clone())).collect();
+        let round = |pick: usize| busy.get(pick % busy.len().max(1)).map(Handle::as_str);
         match *self {
             Self::File(by, to, status) => {
                 _ = bed.file_with(by, |it| (it.assignee, it.status) = (Some(to.into()), status))
@@ -191,19 +214,23 @@ impl Deed {
                 bed.merge("ada", pr(pick)?);
             }
             Self::ClosePr(pick) => bed.close_pr("ada", pr(pick)?),
-            Self::Finish(agent) => finish_round(bed, on_the_team(bed, agent)?),
-            Self::OpenPr(agent) => {
-                let key = in_a_round(bed, agent).and_then(|agent| bed.offer(agent).ticket)?;
-                bed.open_pr(agent, key.as_str());
+            Self::Finish(pick) => finish_round(bed, round(pick)?),
+            Self::OpenPr(pick) => {
+                let key = bed.offer(round(pick)?).ticket?;
+                bed.open_pr(round(pick)?, key.as_str());
             }
-            Self::Report(agent) => {
-                let run = in_a_round(bed, agent).map(|agent| bed.offer(agent).run)?;
+            Self::Report(pick) => {
+                let (agent, run) = (round(pick)?, bed.offer(round(pick)?).run);
                 bed.say(agent, AgentMessage::Session { run, session_id: "s1".into(), model: None });
                 bed.say(agent, AgentMessage::Progress { run, text: "Halfway.".into() });
                 bed.say(agent, AgentMessage::Journal { item: run.item, text: "Saved.".into() });
             }
-            Self::HandBack(agent, status) => in_a_round(bed, agent).map(|agent| bed.hand_back(agent, status))?,
-            Self::Fail(agent) => in_a_round(bed, agent).map(|agent| bed.fail(agent))?,
+            Self::HandBack(status, pick) => bed.hand_back(round(pick)?, status),
+            Self::Fail(pick) => bed.fail(round(pick)?),
+            Self::FallSilent(pick) => {
+                bed.disconnect(round(pick)?);
+                bed.wait(3 * MINUTE);
+            }
             Self::Wait(seconds) => bed.wait(SECOND * seconds),
             Self::Disconnect(agent) => bed.disconnect(on_the_team(bed, agent)?),
             Self::Connect(agent) => bed.connect(on_the_team(bed, agent)?),
@@ -211,6 +238,8 @@ impl Deed {
             Self::StallActs(agent, stalled) => {
                 bed.with_agent(on_the_team(bed, agent)?, |it| it.habits.makes_no_acts = stalled)
             }
+            Self::Delay(reads) => bed.delay(SLOW_READS[reads]),
+            Self::Release => bed.release(),
             Self::Crash => bed.crash(),
             Self::TakeDown(source, error) => bed.take_down(source, error),
             Self::BringUp(source) => bed.bring_up(source),
@@ -259,6 +288,7 @@ fn ready_sub_tickets(bed: &Bed, parent: &TicketKey, agent: &str) -> Vec<TicketKe
 pub(super) fn recover(bed: &mut Bed) {
     let agents: Vec<_> = bed.agents.keys().cloned().collect();
     [Source::Tracker, Source::Vcs].into_iter().for_each(|source| bed.bring_up(source));
+    bed.release();
     for agent in &agents {
         bed.with_agent(agent.as_str(), |it| it.habits = Default::default());
         if bed.agents[agent].connection.is_none() {

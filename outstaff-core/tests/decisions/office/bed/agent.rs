@@ -44,7 +44,9 @@ pub(crate) struct Agent {
     pub(crate) connection: Option<ConnectionId>,
     pub(crate) habits: Habits,
     /// Every round that it started.
-    pub(crate) started: Vec<RunId>,
+    pub(crate) started: Vec<Offer>,
+    /// The office's latest answer.
+    pub(crate) answer: Option<OfficeMessage>,
     /// The frames that are about to go out.
     pub(super) outgoing: Vec<(u64, AgentMessage)>,
     welcomed: bool,
@@ -82,6 +84,11 @@ impl Agent {
         self.connection.take()
     }
 
+    /// Forgets all that a process holds.
+    pub(super) fn restart(&mut self) {
+        *self = Self { started: std::mem::take(&mut self.started), ..Self::default() };
+    }
+
     /// Ends a run with this message.
     pub(crate) fn end(&mut self, run: RunId, message: AgentMessage) {
         let frame = self.say(message);
@@ -90,6 +97,9 @@ impl Agent {
 
     pub(super) fn hear(&mut self, reply_to: Option<u64>, message: OfficeMessage) {
         let answered = reply_to.filter(|frame| self.unanswered.remove(frame).is_some());
+        if answered.is_some() {
+            self.answer = Some(message.clone());
+        }
         match message {
             OfficeMessage::Welcome(welcome) => {
                 self.welcomed = true;
@@ -150,7 +160,7 @@ impl Agent {
                 }
                 Stage::Accepted(first) if self.acts.iter().all(|act| !first.contains(&act.id)) => {
                     self.rounds[at].stage = Stage::Running;
-                    self.started.push(run);
+                    self.started.push(self.rounds[at].offer.clone());
                 }
                 _ => continue,
             }

@@ -332,7 +332,7 @@ impl Bed {
     pub(crate) fn restart_agent(&mut self, person: &str) {
         self.at_once(|bed| {
             bed.disconnect(person);
-            bed.with_agent(person, |agent| *agent = Agent::default());
+            bed.with_agent(person, Agent::restart);
             bed.connect(person);
         });
     }
