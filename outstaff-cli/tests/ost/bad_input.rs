@@ -165,3 +165,10 @@ fn a_team_file_elsewhere_still_leads_to_the_project() {
         assert_eq!(site.ost(&["init", "--team", place])["remote"], true, "{place}");
     }
 }
+
+#[test]
+fn an_agents_own_token_cannot_be_handed_to_a_repository() {
+    let site = site();
+    site.team(json!({ "repos": [site.repo(json!({ "env": { "T": { "secret": "SLACK_BOT_TOKEN_SAM" } } }))] }), json!([]));
+    assert!(site.refused(&["team"]).contains("env.reserved_secret"));
+}

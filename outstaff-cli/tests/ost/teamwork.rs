@@ -128,6 +128,28 @@ fn a_blocked_ticket_goes_through_the_pm_and_back() {
 }
 
 #[test]
+fn a_parent_closes_with_its_sub_tickets() {
+    let site = site();
+    let split = ["One", "Two"].map(|title| format!("ost ticket create --title {title} --parent ACME-1 --assignee kim"));
+    let people = [person("sam", "developer"), person("kim", "developer")];
+    let rounds = json!([
+        round(json!({ "person": "sam" }), &[&split[0], &split[1], "ost handback silent"]),
+        round(json!({ "title": "One|Two" }), &[OPEN_A_PULL_REQUEST]),
+        round(json!({}), &["ost handback silent"]),
+    ]);
+    site.team(json!({ "people": people }), rounds);
+    let _up = site.up();
+    let parent = site.file("In two pieces", "sam");
+    site.until_ticket(&parent, "review", "ada");
+    site.ost(&["pr", "merge", "1"]);
+    site.until_ticket("ACME-2", "done", "kim");
+    site.until_ticket(&parent, "review", "ada");
+    site.ost(&["pr", "merge", "2"]);
+    let closed = site.until_ticket(&parent, "done", "sam");
+    assert_eq!(closed["comments"].as_array().unwrap().last().unwrap()["body"], "Every sub-ticket is closed: ACME-2, ACME-3.");
+}
+
+#[test]
 fn two_agents_that_mention_each_other_are_stopped() {
     let site = site();
     let reply = |from: &str, to: &str| {
