@@ -66,7 +66,7 @@ pub(crate) enum Command {
     },
     /// Take a pause back
     Resume {
-        /// The agent [default: everyone]
+        /// The agent [default: the whole team]
         #[arg(value_name = "HANDLE")]
         person: Option<String>,
     },

@@ -99,6 +99,7 @@ async fn write(transaction: &DatabaseTransaction, changes: &Changes) -> Result<(
             event: Set(trace.event.id.to_string()),
             at: Set(trace.event.at.0),
             ticket: Set(ticket.map(ToString::to_string)),
+            parent: Set(trace.situation.parent().map(|parent| parent.key.to_string())),
             subject: Set(subject.to_string()),
             record: Set(to_json(trace)?),
         })

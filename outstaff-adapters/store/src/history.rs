@@ -6,6 +6,7 @@ use outstaff_core::ids::{EventId, Subject};
 use outstaff_core::ledger::LedgerEntry;
 use outstaff_core::office::{Found, Lookup, TraceFilter};
 use outstaff_core::pipeline::Trace;
+use sea_orm::sea_query::ExprTrait as _;
 use sea_orm::{ColumnTrait, DatabaseConnection, DbErr, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 
 use crate::tables::{journal, ledger, record, sequel, trace};
@@ -45,7 +46,8 @@ fn of_event(event: &EventId) -> Select<trace::Entity> {
 pub(crate) async fn traces(database: &DatabaseConnection, filter: &TraceFilter) -> Result<Vec<Trace>, DbErr> {
     let mut chosen = match &filter.about {
         None => trace::Entity::find(),
-        Some(Subject::Ticket(key)) => trace::Entity::find().filter(trace::Column::Ticket.eq(key.as_str())),
+        Some(Subject::Ticket(key)) => trace::Entity::find()
+            .filter(trace::Column::Ticket.eq(key.as_str()).or(trace::Column::Parent.eq(key.as_str()))),
         Some(other) => trace::Entity::find().filter(trace::Column::Subject.eq(other.to_string())),
     };
     if let Some(event) = &filter.before {
@@ -55,11 +57,11 @@ pub(crate) async fn traces(database: &DatabaseConnection, filter: &TraceFilter) 
     if let Some(since) = filter.since {
         // Without a floor, the last page would go through every older trace in search of one more.
         let recent = trace::Entity::find().filter(trace::Column::At.gte(since.0)).select_only();
-        let floor = recent.column_as(trace::Column::Position.min(), "floor").into_tuple::<Option<i64>>();
+        let floor = recent.column_as(ColumnTrait::min(&trace::Column::Position), "floor").into_tuple::<Option<i64>>();
         let Some(floor) = floor.one(database).await?.flatten() else { return Ok(Vec::new()) };
         chosen = chosen.filter(trace::Column::Position.gte(floor)).filter(trace::Column::At.gte(since.0));
     }
-    let limit = filter.limit.min(TraceFilter::MOST) as u64;
+    let limit = Ord::min(filter.limit, TraceFilter::MOST) as u64;
     with_sequels(database, chosen.order_by_desc(trace::Column::Position).limit(limit)).await
 }
 

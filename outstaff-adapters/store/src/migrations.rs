@@ -34,11 +34,12 @@ impl MigrationTrait for FirstTables {
                 .key(&["key"])
                 .index(&["kept_until"]),
             NewTable::new("office_traces", [
-                big_pk_auto("position"), text_uniq("event"), big_integer("at"), text_null("ticket"), text("subject"),
-                text("record"),
+                big_pk_auto("position"), text_uniq("event"), big_integer("at"), text_null("ticket"), text_null("parent"),
+                text("subject"), text("record"),
             ])
                 .index(&["at", "position"])
                 .index(&["ticket", "position"])
+                .index(&["parent", "position"])
                 .index(&["subject", "position"]),
             NewTable::new("office_sequels", [big_pk_auto("position"), text("event"), text("record")])
                 .index(&["event", "position"]),

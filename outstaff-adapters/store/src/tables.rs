@@ -24,6 +24,7 @@ outstaff_database::tables! {
         pub event: String,
         pub at: i64,
         pub ticket: Option<String>,
+        pub parent: Option<String>,
         pub subject: String,
         pub record: String,
     }

@@ -8,14 +8,15 @@ use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::ApiClient;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{EventId, ItemId, PrId, RepoName, Subject};
-use outstaff_core::office::TraceFilter;
+use outstaff_core::office::{ItemView, PersonView, TraceFilter};
 use outstaff_core::pipeline::{Decision, Pipeline, Trace};
+use outstaff_core::ticket::Status;
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{OfficeQueries, Store};
 use serde_json::{Value, json};
 
 use crate::args::{ExplainOptions, Globals};
-use crate::output::{Outcome, columns, counted, time_of_day};
+use crate::output::{Outcome, columns, counted, indented, time_of_day};
 use crate::project::TeamSource;
 use crate::state::StateDir;
 
@@ -41,6 +42,40 @@ impl Past {
             Self::Office(office) => office.trace(event).await,
             Self::Store(store) => Ok(store.trace(&event).await?),
         }
+    }
+
+    /// Why work on an event's subject has not started though nothing was decided against it. No trace shows that.
+    async fn what_waits(&self, trace: &Trace) -> Result<String, Failure> {
+        let Self::Office(office) = self else { return Ok(String::new()) };
+        let (subject, ticket) = (trace.event.what.subject().to_string(), trace.situation.ticket.as_deref());
+        let (items, people) = tokio::try_join!(office.items(None), office.people())?;
+        let is_on_it = |item: &&ItemView| {
+            item.subject == subject || ticket.is_some_and(|it| item.ticket.as_ref() == Some(&it.key))
+        };
+        let stands = |item: &ItemView| {
+            let why = item.hold.map(|hold| hold.to_string()).or_else(|| item.reason.clone());
+            format!(
+                "{} of {} is {}{}",
+                item.id,
+                item.person,
+                item.status,
+                why.map(|why| format!(": {why}")).unwrap_or_default()
+            )
+        };
+        let mut lines: Vec<_> = items.iter().filter(is_on_it).map(stands).collect();
+        if let Some(ready) = ticket.filter(|ticket| lines.is_empty() && ticket.status == Status::Ready) {
+            let has_it = |person: &&PersonView| ready.assignee == Some(person.handle.as_str().into());
+            let agent =
+                people.iter().find(has_it).filter(|agent| agent.paused || agent.queued + agent.current.len() > 0);
+            lines.extend(agent.map(|agent| {
+                let state = if agent.paused { "paused" } else { "busy" };
+                format!(
+                    "{} is {state}. An agent starts a ready ticket of its own accord only when it is idle.",
+                    agent.handle
+                )
+            }));
+        }
+        Ok(if lines.is_empty() { String::new() } else { format!("\nNow\n{}", indented(&lines.join("\n"))) })
     }
 
     /// Goes through the traces that pass a filter, however many, the last judged first.
@@ -82,7 +117,8 @@ pub(crate) async fn explain(
     };
     if let Some(id) = what.as_deref().filter(|what| what.contains(':')) {
         let trace = past.trace(id.into()).await?.ok_or_else(|| unknown(id))?;
-        return Ok(Outcome::of(trace.to_string(), data_of(&trace)));
+        let now = past.what_waits(&trace).await?;
+        return Ok(Outcome::of(format!("{trace}{now}"), data_of(&trace)));
     }
     let about = what.as_deref().map(|what| subject_named(what, || primary_repo(globals, &state))).transpose()?;
     let mut traces = Vec::new();
@@ -93,7 +129,7 @@ pub(crate) async fn explain(
     let text = match &what {
         Some(what) if traces.is_empty() => return Err(unknown(what)),
         None if traces.is_empty() => "The office has judged no event yet.".to_owned(),
-        Some(_) => in_full(&traces),
+        Some(_) => in_full(&traces) + &past.what_waits(&traces[0]).await?,
         None => {
             let row = |trace: &Trace| vec![time_of_day(trace.event.at), trace.event.id.to_string(), trace.summary()];
             format!("{}\n\n`ost explain EVENT` gives the reasons.", columns(traces.iter().rev().map(row)))

@@ -124,6 +124,9 @@ fn unknown_names() {
     assert_snapshot!(mistakes.map(|args| format!("ost {}\n  {}", args.join(" "), site.refused(args))).join("\n"));
     assert_eq!(site.ost(&["ticket", "list"]), json!([]));
 
+    assert_eq!(site.ost(&["events"]), json!([]));
+    assert!(site.refused(&["events", "retry", "tracker:9"]).starts_with("event.not_found"));
+
     let plain = site.run(&["ticket", "show", "ACME-9"]);
     assert!(plain.code == Some(1) && plain.out.is_empty() && plain.err.starts_with("error: "), "{plain:?}");
     assert_eq!(site.run(&["ticket", "create"]).code, Some(2));
@@ -169,6 +172,9 @@ fn a_team_file_elsewhere_still_leads_to_the_project() {
 #[test]
 fn an_agents_own_token_cannot_be_handed_to_a_repository() {
     let site = site();
-    site.team(json!({ "repos": [site.repo(json!({ "env": { "T": { "secret": "SLACK_BOT_TOKEN_SAM" } } }))] }), json!([]));
+    site.team(
+        json!({ "repos": [site.repo(json!({ "env": { "T": { "secret": "SLACK_BOT_TOKEN_SAM" } } }))] }),
+        json!([]),
+    );
     assert!(site.refused(&["team"]).contains("env.reserved_secret"));
 }

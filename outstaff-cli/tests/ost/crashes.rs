@@ -98,7 +98,10 @@ fn a_pause_and_a_queues_order_outlast_a_kill() {
 
     let _up = site.up();
     assert_eq!(site.ost(&["roster"])["people"][0]["paused"], true);
-    site.ost(&["resume"]);
+    assert!(site.run(&["explain", &keys[0]]).succeeded().ends_with("w1 of sam is queued: paused"));
+    site.ost(&["pause", "sam"]);
+    assert!(site.run(&["resume"]).succeeded().contains("but for sam"));
+    site.ost(&["resume", "sam"]);
     site.until_ticket(&keys[3], "review", "ada");
     assert_eq!(site.read("shared/order"), "ACME-3\nACME-1\nACME-4\n", "what Ada took back is not started");
 }

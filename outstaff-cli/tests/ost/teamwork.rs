@@ -20,7 +20,16 @@ fn until_rounds(site: &Site, expected: &[&str]) {
 #[test]
 fn a_failed_check_is_fixed() {
     let site = site();
-    let check = json!({ "name": "tests", "run": "test -e fixed || { echo 'expected 3, got 2'; exit 1; }" });
+    let check = json!({ "name": "tests", "run": "test -e fixed || { cat leaks; echo 'expected 3, got 2'; exit 1; }" });
+    let leaks = [
+        "STRIPE_SECRET_KEY=madeup1111",
+        r#"{"password":"madeup2"}"#,
+        "password = madeup3",
+        "DB_PASSWORD=madeup",
+        "redis://:madeup4@db/0",
+        "sk_live_madeup5555madeup5555",
+    ];
+    site.commit("leaks", &(leaks.join("\n") + "\n"));
     let fix =
         [r#"cp "$OUTSTAFF_PROMPT_FILE" "$SHARED/prompt""#, "touch fixed && git add . && git commit -q -m Fix", PUSH];
     let rounds = json!([round(kind("assigned"), &[OPEN_A_PULL_REQUEST]), round(kind("ci_failed"), &fix)]);
@@ -28,7 +37,11 @@ fn a_failed_check_is_fixed() {
     let _up = site.up();
     let key = site.file("Add up", "sam");
     until_rounds(&site, &["sam assigned", "sam ci_failed"]);
-    assert!(site.read("shared/prompt").contains("expected 3, got 2"));
+    let shown = site.read("shared/prompt");
+    assert!(
+        shown.contains("expected 3, got 2") && shown.contains("DB_PASSWORD=***") && !shown.contains("madeup"),
+        "{shown}"
+    );
     site.until_ticket(&key, "review", "ada");
     site.ost(&["pr", "merge", "1"]);
     site.until_ticket(&key, "done", "sam");
@@ -146,7 +159,11 @@ fn a_parent_closes_with_its_sub_tickets() {
     site.until_ticket(&parent, "review", "ada");
     site.ost(&["pr", "merge", "2"]);
     let closed = site.until_ticket(&parent, "done", "sam");
-    assert_eq!(closed["comments"].as_array().unwrap().last().unwrap()["body"], "Every sub-ticket is closed: ACME-2, ACME-3.");
+    assert_eq!(
+        closed["comments"].as_array().unwrap().last().unwrap()["body"],
+        "Every sub-ticket is closed: ACME-2, ACME-3."
+    );
+    assert!(site.run(&["explain", &parent]).succeeded().contains("✓ subtickets_closed_close_parent"));
 }
 
 #[test]

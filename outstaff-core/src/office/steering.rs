@@ -16,7 +16,7 @@ use crate::time::Timestamp;
 pub enum Command {
     /// One person, or else the whole team, starts no new work. What is running finishes.
     Pause { person: Option<Handle> },
-    /// Takes a pause back. For the whole team, it takes back every pause.
+    /// Takes back one person's pause, or else the whole team's.
     Resume { person: Option<Handle> },
     /// Moves a queued item within its person's queue.
     Move { item: ItemId, to: Placement },
@@ -46,13 +46,18 @@ impl Office {
             }
             Command::Resume { person: None } => {
                 self.pause_team(false);
-                for person in self.team.clone().people.iter().map(|person| &person.handle) {
-                    if self.scheduler.is_paused(person) {
-                        self.edit_person(person, |record| record.paused = false);
-                    }
-                    self.stir(person);
-                }
-                Ok("The team is at work again.".to_owned())
+                let team = self.team.clone();
+                let people = team.people.iter().map(|person| &person.handle);
+                people.clone().for_each(|person| self.stir(person));
+                let paused: Vec<_> =
+                    people.filter(|person| self.scheduler.is_paused(person)).map(Handle::as_str).collect();
+                Ok(match paused.as_slice() {
+                    [] => "The team is at work again.".to_owned(),
+                    [first, ..] => format!(
+                        "The team is at work again, but for {}. `ost resume {first}` ends that pause.",
+                        paused.join(", ")
+                    ),
+                })
             }
             Command::Move { item, to } => {
                 for (id, place) in self.scheduler.reorder(item, to)? {

@@ -195,7 +195,7 @@ pub struct Remembered {
 /// Which traces to read. They come newest first.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TraceFilter {
-    /// Only those on this ticket, with its pull requests' events, or on this pull request.
+    /// Only those on this ticket, with those on its pull requests and those of its sub-tickets' that bear on it, or on this pull request.
     pub about: Option<Subject>,
     /// Only those that were judged before this event was: the last of the previous page.
     pub before: Option<EventId>,

@@ -13,12 +13,13 @@ const LINE_CHARS: usize = 400;
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
         r"(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z))",
-        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|sk-|itp_|npm_)[A-Za-z0-9_-]{16,}",
+        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|sk-|[sr]k_live_|[sr]k_test_|AIza|pypi-|itp_|npm_)[A-Za-z0-9_-]{16,}",
         r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
         r"\beyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]+",
-        r"(?<url>://[^/\s:@]+:)[^/\s@]+@",
+        r"(?<url>://[^/\s:@]*:)[^/\s@]+@",
         r"(?<header>(?i:authorization)[\x22']?\s*[:=]\s*[\x22']?(?:(?i:bearer|basic|token) )?)[^\s\x22']+",
-        r"(?<name>(?i:token|secret|password|passwd|api[_-]?key|private[_-]?key|access[_-]?key)[\x22']?(?:=|: )[\x22']?)[^\s\x22']{8,}",
+        r"(?<name>(?i:token|secret|(?:api|private|access|secret)[_-]?key(?:_base)?)[\x22']?[ \t]*[:=][ \t]*[\x22']?)[^\s\x22':=][^\s\x22']{7,}",
+        r"(?<short>(?i:password|passwd|passphrase)[\x22']?[ \t]*[:=][ \t]*[\x22']?)[^\s\x22':=][^\s\x22']*",
     ];
     Regex::new(&shapes.join("|")).expect("the pattern is valid")
 });
@@ -36,7 +37,10 @@ pub(crate) fn tail(log: &str, lines: usize) -> String {
     let plain = COLOUR.replace_all(log, "");
     let masked = SECRET.replace_all(&plain, |found: &regex::Captures<'_>| match found.name("url") {
         Some(before) => format!("{}***@", before.as_str()),
-        None => format!("{}***", found.name("header").or(found.name("name")).map_or("", |before| before.as_str())),
+        None => {
+            let before = ["header", "name", "short"].iter().find_map(|group| found.name(group));
+            format!("{}***", before.map_or("", |before| before.as_str()))
+        }
     });
     let mut lines: Vec<_> = masked.trim_end().lines().rev().take(lines).map(|line| clip(line, LINE_CHARS)).collect();
     lines.reverse();

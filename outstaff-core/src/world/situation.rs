@@ -68,6 +68,11 @@ impl Situation {
         self.ticket.as_ref().filter(|ticket| ticket.key == *key).or_else(|| self.relatives.get(key)).map(|t| &**t)
     }
 
+    /// The parent of the event's ticket, when the event bears on it.
+    pub fn parent(&self) -> Option<&TicketRecord> {
+        self.relative(self.ticket.as_ref()?.parent.as_ref()?)
+    }
+
     /// A ticket's open pull requests.
     pub fn open_prs<'a>(&'a self, ticket: &'a TicketRecord) -> impl Iterator<Item = &'a PrRecord> {
         ticket.open_prs().filter_map(|id| self.pull_request(id))

@@ -111,7 +111,8 @@ impl Checker<'_> {
         VARIABLE.check(name, "a secret's name", "env.invalid_secret", at);
         let mut adapters_own = self.adapters.iter().flat_map(|adapter| &adapter.ports).flat_map(|port| port.secrets);
         // An agent's own is the same name with its handle at the end.
-        let is_or_extends = |own: &&str| name.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
+        let is_or_extends =
+            |own: &&str| name.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
         if name.starts_with(OWN_PREFIX) || adapters_own.any(is_or_extends) {
             at.error("env.reserved_secret", || {
                 format!("{} is a credential that Outstaff never hands on; use a secret of another name", quoted(name))
