@@ -12,7 +12,7 @@ const WISHES: &[(&str, &[&str])] = &[
     ("See what goes on", &["status", "watch", "work", "roster", "team", "me"]),
     ("Ask why", &["explain", "events", "policies", "policy", "replay", "permissions"]),
     ("Shape the roles", &["render", "catalog", "role"]),
-    ("For agents, in a round", &["handback", "note", "worktree", "ask", "answer", "recall"]),
+    ("For agents, in a round", &["handback", "note", "worktree", "repo", "ask", "answer", "recall"]),
 ];
 
 /// The root command, with its commands listed by what they are for.

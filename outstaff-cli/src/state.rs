@@ -7,6 +7,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use outstaff_adapters::web::ApiClient;
+use outstaff_agent::RoundClient;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Handle, RepoName};
 use serde::{Deserialize, Serialize};
@@ -68,6 +69,10 @@ impl StateDir {
     pub(crate) fn find(globals: &Globals) -> Result<Self, Failure> {
         match variable(STATE_VARIABLE) {
             Some(path) => Self::at(&path),
+            None if variable(RoundClient::SOCKET_VARIABLE).is_some() => Err(Failure::new(
+                "command.not_in_a_round",
+                "That command is a human's. In a round, see `ost work` and `ost team`.",
+            )),
             None => Self::of(&TeamSource::find(globals.team.as_deref())?),
         }
     }

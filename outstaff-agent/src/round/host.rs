@@ -83,9 +83,10 @@ impl Host {
     }
 
     /// Runs a verb for a caller in the directory `cwd`.
-    pub(crate) async fn verb(&self, name: &str, options: Value, cwd: Option<&Path>) -> Result<Answer, Failure> {
+    pub(crate) async fn verb(&self, name: &str, mut options: Value, cwd: Option<&Path>) -> Result<Answer, Failure> {
         let spec = verbs::find(name)?;
         self.may_call(spec)?;
+        self.mask_all(&mut options);
         let mut verb = Verb::parse(name, options)?;
         verb.keep_within(&self.desk.team, spec);
         Caller::in_round(self, cwd).run(verb).await
@@ -115,6 +116,16 @@ impl Host {
 
     pub(crate) fn mask(&self, text: &str) -> String {
         locked(&self.secrets).iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose_secret(), "***"))
+    }
+
+    /// A verb publishes its options, so no secret may be among them.
+    fn mask_all(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.mask(text),
+            Value::Array(values) => values.iter_mut().for_each(|value| self.mask_all(value)),
+            Value::Object(values) => values.values_mut().for_each(|value| self.mask_all(value)),
+            _ => {}
+        }
     }
 
     /// Denies every tool call from now on.

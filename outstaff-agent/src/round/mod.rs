@@ -24,6 +24,7 @@ pub(crate) use setup::{Setting, setup_record};
 use stage::Stage;
 pub(crate) use temp_dir::{remove_temp_dir, remove_tree};
 use turns::Ending;
+pub(crate) use workspace::convention_files;
 
 use crate::agent::Kit;
 use crate::crashes::caught;

@@ -15,7 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::temp_dir::make_temp_dir;
 use super::turns::{self, Ending};
-use super::workspace::{Checkout, Place, Workspace};
+use super::workspace::{Checkout, Place, Workspace, convention_files};
 use super::{Host, no_room, processes};
 use crate::desk::Desk;
 use crate::socket;
@@ -73,7 +73,11 @@ impl Stage {
             temp_dir,
             env,
         };
-        Ok(Self { host, spec, checkout, holdings: Holdings { notes, ..holdings }, places, socket })
+        let own = checkout.as_ref().map(|checkout| &checkout.origin.repository.name);
+        let further =
+            places.iter().map(Place::setting).filter(|setting| setting.secrets && Some(&setting.repo.name) != own);
+        let conventions = further.map(|it| (it.repo.name.clone(), convention_files(it.repo, it.dir))).collect();
+        Ok(Self { host, spec, checkout, holdings: Holdings { notes, conventions, ..holdings }, places, socket })
     }
 
     pub(super) async fn play(&self, stop: &Stop, usage: &mut Vec<ModelUsage>) -> Result<Ending, Failure> {

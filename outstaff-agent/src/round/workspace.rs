@@ -1,6 +1,6 @@
 //! The checkouts that a round starts with.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use outstaff_core::ids::{ItemId, PrId};
@@ -85,13 +85,17 @@ impl Workspace {
         let worktree = desk.kit.checkouts.worktree(&origin, item, found.clone()).await?;
 
         let dir = desk.kit.home.worktree(&repo.name, item);
-        let usual = CONVENTION_FILES.iter().filter(|&file| dir.join(file).is_file()).map(|&file| file.to_owned());
-        let mut conventions: Vec<_> = usual.filter(|file| !repo.instructions.contains(file)).collect();
-        conventions.extend_from_slice(&repo.instructions);
+        let conventions = convention_files(repo, &dir);
         let place = Place { repo: repo.clone(), dir, new: !worktree.reused, secrets: true };
         self.checkout = Some(Checkout { origin, found, worktree, conventions });
         Ok(place)
     }
+}
+
+/// The files in a checkout that say how work is done in its repository.
+pub(crate) fn convention_files(repo: &Repo, dir: &Path) -> Vec<String> {
+    let usual = CONVENTION_FILES.iter().filter(|&file| dir.join(file).is_file()).map(|&file| file.to_owned());
+    usual.filter(|file| !repo.instructions.contains(file)).chain(repo.instructions.iter().cloned()).collect()
 }
 
 /// The sandbox opens only what exists when the runtime starts, and the round may ask for a worktree after that.

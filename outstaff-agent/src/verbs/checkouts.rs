@@ -9,7 +9,7 @@ use outstaff_core::verbs::{Answer, PrCheckout, RepoCheckout, WorktreeAdd, answer
 use outstaff_ports::{PortError, Worktree};
 
 use super::{Caller, found};
-use crate::round::{Host, Setting};
+use crate::round::{Host, Setting, convention_files};
 
 impl Caller<'_> {
     /// The round of a caller who uses a verb that works only in one.
@@ -72,7 +72,9 @@ impl Host {
             worktree = checkouts.worktree(&origin, item, tip).await?;
         }
         let setup = self.set_up(&setting).await?;
-        Ok(answers::worktree(name, &dir, worktree.branch.as_ref(), worktree.caveat.as_deref(), setup.as_ref()))
+        let answer =
+            answers::worktree(name, &dir, worktree.branch.as_ref(), worktree.caveat.as_deref(), setup.as_ref());
+        Ok(answers::with_ways_of(repo, &convention_files(repo, &dir), answer))
     }
 
     async fn add_throwaway(&self, repo: &Repo, pr: Option<&PullRequest>) -> Result<Answer, Failure> {
@@ -80,6 +82,8 @@ impl Host {
         let (dir, new) = self.desk.throwaway(&repo.name, self.offer.run.item, pr).await?;
         let secrets = pr.is_none_or(|pr| vouched_for(&self.desk.team, pr));
         let setup = self.set_up(&Setting { repo, dir: &dir, new, secrets }).await?;
-        Ok(answers::throwaway(&repo.name, &dir, setup.as_ref()))
+        // What an outsider's pull request says about the repository's ways is not to be followed.
+        let files = if secrets { convention_files(repo, &dir) } else { Vec::new() };
+        Ok(answers::with_ways_of(repo, &files, answers::throwaway(&repo.name, &dir, setup.as_ref())))
     }
 }

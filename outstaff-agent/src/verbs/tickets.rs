@@ -135,6 +135,13 @@ impl Caller<'_> {
     pub(super) async fn ticket_attach(&self, options: TicketAttach) -> Result<Answer, Failure> {
         let name = options.name.ok_or_else(|| Failure::new("option.missing", "The file has no name. Give `name`."))?;
         let (tracker, ticket, content) = (self.tracker()?, self.ticket(&options.key).await?, options.file.0);
+        let readable = self.round.map(|round| (round, String::from_utf8_lossy(&content)));
+        if readable.is_some_and(|(round, text)| round.mask(&text) != text) {
+            return Err(Failure::new(
+                "attachment.secret",
+                "That file holds one of this round's secrets. Take it out first.",
+            ));
+        }
         let text = self.round.map(|_| content.escape_ascii().to_string()).unwrap_or_default();
         let write = |once| tracker.attach(&ticket.key, &name, content, once);
         Ok(answers::attached(&ticket, &self.once(&["attach", ticket.key.as_str(), &name, &text], write).await?))

@@ -1,12 +1,16 @@
 use std::sync::Arc;
 
 use outstaff_core::act::{Act, Op};
+use outstaff_core::adapter::{Descriptor, PortDescriptor, PortKind};
 use outstaff_core::failure::Failure;
 use outstaff_core::protocol::{AgentMessage, OfficeMessage, WorkState};
+use outstaff_core::repository::Access;
+use outstaff_core::team::{Repo, RepoKind};
 use outstaff_core::ticket::TicketEdit;
 use outstaff_core::work::{HandBackStatus, WorkKind};
 use outstaff_ports::{
-    Adapter, AdapterContext, MockTracker, PortError, PortResult, Stop, Tracker, TurnEnd, TurnPurpose,
+    Adapter, AdapterContext, MockRuntime, MockTracker, PortError, PortResult, Runtime, Stop, Tracker, TurnEnd,
+    TurnPurpose,
 };
 use serde_json::json;
 
@@ -30,6 +34,53 @@ async fn a_start_that_cannot_work_names_the_person() {
     let stop = Stop::new();
     let (unanswered, ()) = tokio::join!(world.builder("sam").start(stop.clone()), async { stop.raise() });
     assert_eq!(code(unanswered), "agent.stopped");
+}
+
+/// A runtime that does not put its tool calls to the policy.
+struct Unruly;
+
+#[async_trait::async_trait]
+impl Adapter for Unruly {
+    fn descriptor(&self) -> Descriptor {
+        let port = PortDescriptor { kind: PortKind::Runtime, options: &[], secrets: &[], capabilities: &[] };
+        Descriptor { name: "puppet".into(), ports: vec![port] }
+    }
+
+    async fn runtime(&self, _: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
+        Ok(Arc::new(MockRuntime::new()))
+    }
+}
+
+#[tokio::test]
+async fn a_runtime_that_is_missing_or_cannot_enforce_the_policy_stops_the_start() {
+    let mut world = World::new().await;
+    let unruly = world.builder("sam").registry(world.registry.clone().with(Unruly));
+    let (refused, _) = tokio::join!(unruly.start(Stop::new()), world.connection());
+    assert_eq!(code(refused), "runtime.permissions");
+
+    world.change_team(|team| team.integrations.runtime.adapter = "absent".into());
+    let (refused, _) = tokio::join!(world.builder("sam").start(Stop::new()), world.connection());
+    let message = refused.unwrap_err().message;
+    assert!(message.contains("The agent sam") && message.contains("no adapter `absent`"), "{message}");
+}
+
+#[tokio::test]
+async fn a_repository_that_cannot_be_reached_does_not_keep_the_others_from_being_cloned() {
+    let mut world = World::new().await;
+    world.change_team(|team| {
+        let gone = Repo { name: "gone".into(), kind: RepoKind::Other, ..team.repos[0].clone() };
+        team.repos.insert(0, gone);
+        team.people[0].repos.insert("gone".into(), Access::Read);
+    });
+    let (_agent, _office) = world.start().await;
+    let cloned = world.home.repo(&"shop".into()).join("AGENTS.md");
+    soon(async {
+        while !cloned.exists() {
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+        }
+    })
+    .await;
+    assert!(!world.home.repo(&"gone".into()).exists());
 }
 
 #[tokio::test]

@@ -53,6 +53,29 @@ async fn feedback_is_seen_and_worked_on_the_pull_requests_branch() {
 }
 
 #[tokio::test]
+async fn feedback_on_a_merged_pull_request_is_seen_too() {
+    let (mut world, _agent, mut office) = World::started().await;
+    world.with_pr(&mut office, false).await;
+    world.verb("pr_merge", json!({ "number": 1 })).await.unwrap();
+    let pr = "shop#1".parse().unwrap();
+    let comment = world.ada.vcs.comment(&pr, "Why this way?", None).await.unwrap();
+    let mut offer = world.offer_on_pr("w2.1", WorkKind::MergedFeedback).await;
+    offer.context.feedback = vec![Feedback {
+        kind: FeedbackKind::PrComment,
+        on: offer.subject.clone(),
+        author: Some(comment.author),
+        body: comment.body,
+        comment: Some(comment.id.clone()),
+        thread: None,
+        place: None,
+    }];
+
+    let cue = world.begin(&mut office, &offer).await;
+    assert_eq!(world.ada.vcs.seen_by(&pr, &comment.id).await.unwrap(), ["sam".into()]);
+    assert_eq!(cue.sh("git branch --show-current").await, "", "a follow-up starts detached");
+}
+
+#[tokio::test]
 async fn work_runs_one_item_at_a_time_with_chat_beside_it_and_no_offer_twice() {
     let (mut world, _agent, mut office) = World::started().await;
     let first = world.begin(&mut office, &offer("w1.1", WorkKind::Assigned)).await;

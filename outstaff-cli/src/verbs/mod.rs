@@ -28,6 +28,9 @@ const GROUPS: &[(&str, &str)] = &[
     ("doc", "Search, read, write and discuss documents"),
     ("milestone", "Group tickets that have a common goal"),
     ("pr", "Open, read, review and merge pull requests"),
+    ("note", "Keep the lessons that last from round to round"),
+    ("repo", "Get a throwaway checkout to build and test in"),
+    ("worktree", "Work in a further repository"),
 ];
 
 /// The options whose text may start with a hyphen, as a Markdown list does.

@@ -9,6 +9,7 @@ mod crashes;
 mod demo;
 mod e2e_claude;
 mod main_loop;
+mod rounds;
 mod sandbox;
 mod slack_manifest;
 mod teamwork;

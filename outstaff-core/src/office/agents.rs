@@ -21,9 +21,16 @@ const ITEMS_IN_A_LIST: usize = 200;
 impl Office {
     /// Takes in what agents did, in order. Says whether there was anything.
     pub(super) fn hear_agents(&mut self) -> bool {
-        let mut progress = false;
+        let (mut progress, mut postponed) = (false, Vec::new());
         while let Some(input) = self.inbox.pop_front() {
             match input {
+                // An agent asks right after its hand-back, and would keep its worktree on hearing that it is open.
+                Input::Said { message: AgentMessage::WorkStatus { ref items }, .. }
+                    if items.iter().any(|&id| self.scheduler.item(id).is_some_and(Item::is_ending)) =>
+                {
+                    postponed.push(input);
+                    continue;
+                }
                 Input::Said { ref message, .. } if self.look_up_for(message).is_err() => {
                     self.inbox.push_front(input);
                     break;
@@ -44,6 +51,7 @@ impl Office {
             }
             progress = true;
         }
+        self.inbox.extend(postponed);
         progress
     }
 

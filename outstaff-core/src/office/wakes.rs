@@ -126,7 +126,7 @@ impl Office {
         let of_subject =
             subject.ticket().or_else(|| pr?.ticket.as_ref()).or_else(|| self.doc(subject)?.ticket.as_ref());
         item.ticket = of_subject.cloned();
-        let ticket = item.ticket.as_ref().and_then(|key| self.world.ticket(key));
+        let ticket = subject.ticket().and_then(|key| self.world.ticket(key));
         if let Some(title) = pr.map(|pr| &pr.title).or(ticket.map(|ticket| &ticket.title)) {
             item.title = first_line(title, 300).into_owned();
         }

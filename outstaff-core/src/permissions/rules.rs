@@ -98,7 +98,7 @@ rules! {
     BASE_CLONE = "files.base_clone",
         "this clone follows the default branch and is only for reading. Work in your worktree, or clone it into your scratch directory.";
     READ_ONLY = "files.read_only",
-        "this round may change only its scratch directory. To build or test, clone the repository there.";
+        "this round may change only its scratch directory. To build or test, make a copy there with `ost repo checkout`.";
     NO_GRANT = "files.no_write_grant",
         "you have no write grant on this repository. File a ticket for someone who has.";
     DOCUMENTS_ONLY = "files.documents_only",

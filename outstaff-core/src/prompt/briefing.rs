@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::context;
-use super::quoting::{listed, phrase, word};
+use super::holdings::conventions;
+use super::quoting::{phrase, word};
 use crate::catalog::{Catalog, RoundFacts, Setting};
 use crate::ids::Branch;
 use crate::protocol::Offer;
@@ -118,10 +119,7 @@ impl Briefing<'_> {
             );
             lines.extend(worktree.reused.then(|| "An earlier round left it: start with `git status`.".to_owned()));
             lines.extend(worktree.caveat.map(str::to_owned));
-            if !worktree.conventions.is_empty() {
-                lines.push(format!("Read before you change anything, and follow: {}", listed(worktree.conventions)));
-            }
-            lines.extend(repo.conventions.as_ref().map(|words| format!("Its conventions: {}", words.trim())));
+            lines.extend(conventions(repo, worktree.conventions));
         }
         lines.extend(self.other_checkouts());
         lines.push(format!("Scratch, removed with the item: {}", path(&self.home.scratch(item))));

@@ -31,7 +31,9 @@ pub(super) fn feedback(team: &Team, feedback: &Feedback) -> String {
     let who = feedback.author.as_ref().map_or_else(|| "The office".to_owned(), |login| author(team, system, login));
     let place = feedback.place.as_ref().map(|place| format!(" at {}", word(place))).unwrap_or_default();
     let thread = feedback.thread.as_ref().map(|thread| format!(" (thread {})", word(thread))).unwrap_or_default();
-    said(who, &format!("{did} {}{place}{thread}", word(&feedback.on)), &feedback.body)
+    let answerable = feedback.comment.as_ref().filter(|_| feedback.kind == FeedbackKind::DocComment);
+    let comment = answerable.map(|comment| format!(" (comment {})", word(comment))).unwrap_or_default();
+    said(who, &format!("{did} {}{place}{thread}{comment}", word(&feedback.on)), &feedback.body)
 }
 
 /// An entry of the item's history. Even the agent's own words are quoted, since they may repeat anyone's.

@@ -2,10 +2,11 @@
 
 use super::Briefing;
 use super::briefing::path;
-use super::quoting::{block, phrase, word};
+use super::quoting::{block, listed, phrase, word};
 use crate::ids::RepoName;
 use crate::notes::{IgnoredVersion, Note, Recollection};
 use crate::round::{CloneState, FailedSetup, Site};
+use crate::team::Repo;
 
 pub(crate) fn note_lines(notes: &[Note], ignored: Option<&IgnoredVersion>) -> Vec<String> {
     let ignored = ignored.map(|IgnoredVersion { page, version, by }| {
@@ -25,6 +26,14 @@ pub(crate) fn failed_setup(FailedSetup { repo, command, output }: &FailedSetup) 
         phrase(command)
     );
     if output.trim().is_empty() { failed } else { format!("{failed}\n{}", block(output)) }
+}
+
+/// How work is done in a repository, given the files in it that say so.
+pub(crate) fn conventions(repo: &Repo, files: &[String]) -> Vec<String> {
+    let read = (!files.is_empty()).then(|| format!("Read before you change anything, and follow: {}", listed(files)));
+    read.into_iter()
+        .chain(repo.conventions.as_ref().map(|words| format!("Its conventions: {}", words.trim())))
+        .collect()
 }
 
 impl Briefing<'_> {
@@ -60,6 +69,11 @@ impl Briefing<'_> {
         }));
         if worked_in.is_none() && holdings.inspected.is_none() && !others.is_empty() {
             lines.push("To build or test, `ost repo checkout` makes a throwaway copy.".to_owned());
+        }
+        for (repo, files) in
+            holdings.conventions.iter().filter_map(|(name, files)| Some((self.team.repo(name)?, files)))
+        {
+            lines.extend(conventions(repo, files).into_iter().map(|line| format!("In {}. {line}", repo.name)));
         }
         lines.extend(holdings.failed_setups.iter().map(failed_setup));
         lines

@@ -16,6 +16,8 @@ pub struct Holdings {
     pub inspected: Option<PrId>,
     /// Where the base clones are, for a round that reads them.
     pub clones: BTreeMap<RepoName, CloneState>,
+    /// For each of its other checkouts, the files that say how work is done in that repository.
+    pub conventions: BTreeMap<RepoName, Vec<String>>,
     /// The `setup` commands that failed.
     pub failed_setups: Vec<FailedSetup>,
 }

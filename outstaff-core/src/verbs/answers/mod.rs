@@ -11,7 +11,7 @@ mod work;
 use serde_json::Value;
 
 pub use docs::{doc_changed, doc_commented, doc_list, doc_show, doc_threads};
-pub use holdings::{note_changed, note_list, throwaway, worktree};
+pub use holdings::{note_changed, note_list, throwaway, with_ways_of, worktree};
 pub use milestones::{milestone_changed, milestone_list, milestone_show};
 pub use people::{me, team};
 pub use pull_requests::{check_log, checks, conversation, diff, pr_changed, pr_list, pr_status, threads};

@@ -19,6 +19,7 @@ fn a_round_is_told_its_notes_and_checkouts() {
         other_worktrees: vec!["shop".into()],
         inspected: round::inspected(&team, sam, &offer).cloned(),
         clones: [("docs".into(), CloneState { commit: "c0ffee".repeat(6).into(), latest: false })].into(),
+        conventions: [("shop".into(), vec!["AGENTS.md".into()])].into(),
         failed_setups: vec![FailedSetup { repo: "shop".into(), command: "npm ci".into(), output: "No\n# lock".into() }],
     };
     let home = &Home::new("/home/sam");
