@@ -11,6 +11,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use bed::{Bed, Flavour, team};
+use outstaff_core::protocol::Offer;
 use outstaff_core::work::HandBackStatus;
 
 const BATCHES: usize = 20;
@@ -42,10 +43,11 @@ impl Workload {
         let key = format!("ACME-{}", self.steps * 7919 % self.tickets + 1);
         let person = &self.people[self.steps % self.people.len()];
         self.bed.assign("ada", &key, person);
-        let run = self.bed.offer(person).run;
-        let result = vec![self.bed.offer(person).subject];
-        self.bed.with_agent(person, |agent| agent.end(run, bed::hand_back(run, HandBackStatus::Done, result)));
+        let Offer { run, subject, .. } = self.bed.offer(person);
+        self.bed.with_agent(person, |agent| agent.end(run, bed::hand_back(run, HandBackStatus::Done, vec![subject])));
         assert_eq!(self.bed.ticket(&key), "review ada");
+        // The small team's tickets come round again, and must not bring more context than the large team's.
+        self.bed.place.tickets.get_mut(&key.into()).expect("it was filed").comments.clear();
     }
 
     fn batch(&mut self) {

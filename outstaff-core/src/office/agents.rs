@@ -9,6 +9,7 @@ use crate::ids::{DocId, Handle, ItemId, RunId, Subject, TicketKey};
 use crate::notes::NotesChange;
 use crate::protocol::{AgentMessage, FrameId, OfficeMessage, RefRole, Welcome, WorkState};
 use crate::scheduler::{Item, PersonRecord, RunState};
+use crate::text::first_line;
 use crate::work::{ItemStatus, JournalKind, UsageWindow};
 use crate::world::DocRecord;
 
@@ -219,7 +220,7 @@ impl Office {
     /// The page counts as the agent's document, so that a comment on it reaches them.
     fn notes_changed(&mut self, person: &Handle, change: &NotesChange, page: Option<DocId>) {
         let level = if matches!(change, NotesChange::Ignored(_)) { Level::Warn } else { Level::Info };
-        self.log(level, format!("notes: {person} {}", crate::text::first_line(&change.to_string(), 300)));
+        self.log(level, format!("notes: {person} {}", first_line(&change.to_string(), 300)));
         if let Some(id) = page.filter(|id| self.doc(&Subject::Doc(id.clone())).is_none()) {
             self.memory.shelve(Record::Doc(DocRecord { id, author: person.clone(), ticket: None }));
         }

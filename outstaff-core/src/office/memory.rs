@@ -212,10 +212,18 @@ impl Office {
                 continue;
             }
             match &key {
-                RecordKey::Ticket(key) => _ = self.world.remove_ticket(key),
-                RecordKey::Pr(id) => _ = self.world.remove_pr(id),
-                RecordKey::Item(id) => _ = self.scheduler.remove(*id),
-                _ => _ = self.memory.shelf.remove(&key),
+                RecordKey::Ticket(key) => {
+                    self.world.remove_ticket(key);
+                }
+                RecordKey::Pr(id) => {
+                    self.world.remove_pr(id);
+                }
+                RecordKey::Item(id) => {
+                    self.scheduler.remove(*id);
+                }
+                _ => {
+                    self.memory.shelf.remove(&key);
+                }
             }
         }
     }

@@ -68,7 +68,9 @@ fn a_canceled_ticket_that_is_reopened_at_any_move_starts_again() {
         bed.file("ada", "sam");
         bed.at_once(|bed| {
             bed.move_to("ada", "ACME-1", Status::Canceled);
-            (0..moves).for_each(|_| _ = bed.step());
+            for _ in 0..moves {
+                bed.step();
+            }
             bed.move_to("ada", "ACME-1", Status::Ready);
         });
         bed.deliver("sam");

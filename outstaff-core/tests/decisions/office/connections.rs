@@ -105,7 +105,9 @@ fn a_crash_at_any_move_after_an_agent_restarts_leaves_no_offer_hanging() {
         bed.file("ada", "sam");
         bed.at_once(|bed| {
             bed.restart_agent("sam");
-            (0..moves).for_each(|_| _ = bed.step());
+            for _ in 0..moves {
+                bed.step();
+            }
             bed.crash();
         });
         assert!(bed.is_in_a_round("sam"), "after {moves} moves");

@@ -55,7 +55,9 @@ fn a_crash_just_after_the_baseline_does_not_lose_the_open_tickets() {
 fn what_happened_while_the_office_was_down_is_judged_in_order() {
     let mut bed = Bed::built_in();
     bed.at_once(|bed| {
-        (0..120).for_each(|_| _ = bed.file("ada", "sam"));
+        for _ in 0..120 {
+            bed.file("ada", "sam");
+        }
         bed.crash();
     });
     let expected: Vec<_> = (1..=120).map(|number| format!("tracker:{number}")).collect();

@@ -15,7 +15,9 @@ use super::bed::{Bed, HOUR, MINUTE, check, pr, team};
 #[test]
 fn a_pull_request_belongs_to_the_first_known_ticket_that_it_names() {
     let mut bed = Bed::new(BuiltIn, "sam", r#"repos: [{ name: shop, url: ., ticket_link: ["For {key}"] }]"#);
-    (0..3).for_each(|_| _ = bed.file("ada", "ada"));
+    for _ in 0..3 {
+        bed.file("ada", "ada");
+    }
     let texts = [
         ("feat/acme-1", "ACME-2", "Closes ACME-3"),
         ("utf-8", "ACME-2", "Closes ACME-3"),

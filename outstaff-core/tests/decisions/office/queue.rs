@@ -219,7 +219,9 @@ fn unknown_usage_holds_nothing_back_and_is_warned_of_once() {
 #[test]
 fn what_a_human_decides_later_calls_off_queued_work() {
     let mut bed = Bed::built_in();
-    (0..5).for_each(|_| _ = bed.file("ada", "sam"));
+    for _ in 0..5 {
+        bed.file("ada", "sam");
+    }
     bed.assign("ada", "ACME-2", "kim");
     bed.move_to("ada", "ACME-3", Status::Backlog);
     bed.delete("ada", "ACME-4");

@@ -3,7 +3,7 @@
 use outstaff_core::event::{Happening, Source};
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Login, PrId, Subject, TicketKey};
-use outstaff_core::office::{Command, ReadErrorKind};
+use outstaff_core::office::Command;
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::pull_request::{
     Check, CheckState, InlineComment, Mergeability, Place, PrState, PullRequest, ReviewState, ReviewThread,
@@ -12,7 +12,7 @@ use outstaff_core::ticket::{Comment, Expect, Status, Ticket, TicketDetail, Ticke
 use outstaff_core::work::HandBackStatus;
 
 use super::workplace::Pull;
-use super::{Bed, Move, hand_back};
+use super::{Bed, hand_back};
 
 pub(crate) fn pr(number: u64) -> PrId {
     PrId { repo: "shop".into(), number }
@@ -231,16 +231,5 @@ impl Bed {
         self.turn(true);
         self.follow_through();
         answer
-    }
-
-    /// Makes a service answer every read with an error, and take no act.
-    pub(crate) fn take_down(&mut self, source: Source, error: ReadErrorKind) {
-        self.place.down.insert(source, error);
-    }
-
-    pub(crate) fn bring_up(&mut self, source: Source) {
-        self.place.down.remove(&source);
-        self.moves.extend(self.agents.keys().cloned().map(Move::Work));
-        self.follow_through();
     }
 }
