@@ -142,7 +142,7 @@ pub enum Happening {
     /// An agent, the actor, accepted a round on a ticket or on one of its pull requests.
     #[serde(rename = "agent.started")]
     AgentStarted { round: Round },
-    /// An agent, the actor, ended a round; or the scheduler blocked its item.
+    /// An agent, the actor, ended a round; or the scheduler blocked its item, or called off one that held a ticket.
     #[serde(rename = "agent.handed_back")]
     AgentHandedBack { round: Round, ending: Ending },
     /// An agent with nothing to do has this ready ticket.

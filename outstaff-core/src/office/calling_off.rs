@@ -9,7 +9,7 @@ use crate::protocol::OfficeMessage;
 use crate::pull_request::{CheckState, PrState};
 use crate::scheduler::{Item, RunState, Stopped};
 use crate::team::System;
-use crate::work::{Feedback, FeedbackKind, ItemStatus, JournalKind, WorkKind};
+use crate::work::{Feedback, FeedbackKind, HandBackStatus, ItemStatus, JournalKind, WorkKind};
 use crate::world::MergeOutcome;
 
 impl Office {
@@ -39,8 +39,19 @@ impl Office {
             }
         }
         let Some(reason) = self.why_moot(item) else { return false };
+        if self.still_holds_ticket(item) {
+            self.hand_back_for(&item.clone(), HandBackStatus::Silent, reason.clone());
+        }
         self.cancel(id, reason);
         true
+    }
+
+    /// Whether an earlier run of an item took its ticket, and neither a person nor another round has taken it since.
+    fn still_holds_ticket(&self, item: &Item) -> bool {
+        let mut on_ticket = item.ticket.iter().flat_map(|key| self.scheduler.on_ticket(key));
+        item.before.is_some()
+            && !self.is_overruled(item)
+            && !on_ticket.any(|other| other.status == ItemStatus::Active && other.kind.takes_ticket())
     }
 
     fn why_moot(&self, item: &Item) -> Option<String> {

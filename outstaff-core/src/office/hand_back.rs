@@ -79,7 +79,7 @@ impl Office {
     /// Judges a hand-back, and ends its item accordingly.
     pub(super) fn settle_hand_back(&mut self, mut event: Event) {
         let Happening::AgentHandedBack { round, ending } = &mut event.what else { return };
-        // An item that the scheduler blocked has no run to settle, and its status is not open to doubt.
+        // An item that was blocked or called off has no run to settle, and its status is not open to doubt.
         let ended = self.scheduler.item(round.item).filter(|item| item.is_ending()).cloned();
         let ticket = round.ticket.as_ref().and_then(|key| self.world.projected(key));
         if let Some(item) = &ended {

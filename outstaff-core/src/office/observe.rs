@@ -78,9 +78,9 @@ impl Office {
                 self.merge_checks_are_unreadable(pr, error);
             }
             (Read::Ticket(key) | Read::Detail(key, _), Err(error)) if is_absence(&arrival.read, error) => {
-                self.ticket_is_gone(key);
+                self.ticket_is_gone(key, arrival.no);
             }
-            (Read::Pr(id), Err(error)) if is_absence(&arrival.read, error) => self.pr_is_gone(id),
+            (Read::Pr(id), Err(error)) if is_absence(&arrival.read, error) => self.pr_is_gone(id, arrival.no),
             (Read::OpenTickets | Read::OpenPrs(_), Err(error)) => {
                 self.log(Level::Warn, format!("work state: a rescan failed: {}", first_line(&error.message, 200)));
             }
@@ -89,6 +89,9 @@ impl Office {
     }
 
     fn observe_ticket(&mut self, ticket: &Ticket, no: ReadNo) {
+        if self.reads.deleted.get(&ticket.key).is_some_and(|&gone| no < gone) {
+            return;
+        }
         let earlier = self.world.ticket(&ticket.key).cloned();
         let mut record = earlier.as_deref().cloned().unwrap_or_else(|| TicketRecord::new(ticket.clone()));
         record.observe(ticket.clone(), no);
@@ -106,7 +109,11 @@ impl Office {
         self.call_off_moot(&Subject::Ticket(ticket.key.clone()));
     }
 
-    fn ticket_is_gone(&mut self, key: &TicketKey) {
+    fn ticket_is_gone(&mut self, key: &TicketKey, no: ReadNo) {
+        if self.world.ticket(key).is_some_and(|record| record.was_read_after(no)) {
+            return;
+        }
+        self.reads.deleted.insert(key.clone(), no);
         if self.world.remove_ticket(key).is_some() {
             self.memory.touch(RecordKey::Ticket(key.clone()));
             self.log(Level::Info, format!("work state: {key} no longer exists"));
@@ -187,8 +194,10 @@ impl Office {
         })
     }
 
-    fn pr_is_gone(&mut self, id: &PrId) {
-        let Some(record) = self.world.pr(id).filter(|record| record.is_open()).cloned() else { return };
+    fn pr_is_gone(&mut self, id: &PrId, no: ReadNo) {
+        let Some(record) = self.world.pr(id).filter(|it| it.is_open() && !it.was_read_after(no)).cloned() else {
+            return;
+        };
         self.log(Level::Info, format!("work state: the code host no longer shows {id}"));
         self.edit_pr(id, |record| record.gone = true);
         if let Some(key) = &record.ticket {

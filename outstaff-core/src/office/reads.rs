@@ -168,6 +168,8 @@ pub(super) struct Reads {
     listening: usize,
     /// Services that asked us to stay away until then.
     rate_limited: BTreeMap<Source, Timestamp>,
+    /// The tickets that a read found gone, for as long as an earlier read may still show them.
+    pub(super) deleted: BTreeMap<TicketKey, ReadNo>,
     pub(super) to_start: Vec<(ReadNo, Read)>,
     /// The earliest time at which something that is wanted may be read again.
     pub(super) retry_at: Option<Timestamp>,
@@ -180,7 +182,7 @@ impl Reads {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.sightings.len()
+        self.sightings.len() + self.deleted.len()
     }
 
     pub(super) fn is_busy(&self) -> bool {
@@ -307,6 +309,9 @@ impl Reads {
     pub(super) fn end_pass(&mut self) {
         self.sightings
             .retain(|_, sighting| sighting.wanted || matches!(sighting.state, State::InFlight | State::Arrived));
+        let under_way = self.sightings.values().filter(|it| matches!(it.state, State::InFlight | State::Arrived));
+        let oldest = under_way.map(|sighting| sighting.no).min();
+        self.deleted.retain(|_, gone| oldest.is_some_and(|no| no < *gone));
     }
 }
 

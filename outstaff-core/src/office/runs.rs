@@ -229,19 +229,21 @@ impl Office {
             format!("scheduler: blocked work item {id} of {}: {}", item.person, first_line(&reason, 200)),
         );
         let (person, subject) = (item.person.clone(), item.subject.clone());
-        self.tell(Doing::SetAside { item: id, person: person.clone(), subject, reason: reason.clone() });
-        let ending = Ending::new(HandBackStatus::Blocked, reason, item.before.clone());
-        let event = Event {
-            id: Source::Office.event_id(format_args!("agent.handed_back:{id}:blocked:{}", self.books.numbered)),
-            at: self.now,
-            actor: Actor::Agent { handle: person },
-            echo: None,
-            what: Happening::AgentHandedBack { round: item.round(false), ending },
-        };
+        self.tell(Doing::SetAside { item: id, person, subject, reason: reason.clone() });
         let late = item.late.take().filter(|&(trigger, _)| trigger == Trigger::Human);
         self.put_item(item.clone());
-        self.record(Source::Office, event);
+        self.hand_back_for(&item, HandBackStatus::Blocked, reason);
         self.close_superseded(&item, HandBackStatus::Blocked);
         self.follow_up_on_late(&item, late);
+    }
+
+    /// Hands back, in its agent's name, an item that no run will end.
+    pub(super) fn hand_back_for(&mut self, item: &Item, status: HandBackStatus, reason: String) {
+        let id =
+            Source::Office.event_id(format_args!("agent.handed_back:{}:{status}:{}", item.id, self.books.numbered));
+        let actor = Actor::Agent { handle: item.person.clone() };
+        let ending = Ending::new(status, reason, item.before.clone());
+        let what = Happening::AgentHandedBack { round: item.round(false), ending };
+        self.record(Source::Office, Event { id, at: self.now, actor, echo: None, what });
     }
 }

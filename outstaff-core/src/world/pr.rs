@@ -80,6 +80,10 @@ impl PrRecord {
         self.is_open() || self.merge.as_ref().is_some_and(watched)
     }
 
+    pub(crate) fn was_read_after(&self, read: ReadNo) -> bool {
+        self.read > read
+    }
+
     /// Whether the two would be stored alike.
     pub(crate) fn stores_as(&self, other: &Self) -> bool {
         *self == Self { read: self.read, ..other.clone() }

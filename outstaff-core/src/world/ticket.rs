@@ -140,6 +140,10 @@ impl TicketRecord {
         !self.status.is_closed() || !self.under_way.is_empty()
     }
 
+    pub(crate) fn was_read_after(&self, read: ReadNo) -> bool {
+        self.read > read
+    }
+
     /// Whether the two would be stored alike.
     pub(crate) fn stores_as(&self, other: &Self) -> bool {
         *self == Self { read: self.read, ..other.clone() }

@@ -2,7 +2,7 @@
 
 use outstaff_core::event::{Happening, Source};
 use outstaff_core::ids::Subject;
-use outstaff_core::office::{Level, Read};
+use outstaff_core::office::{Level, Read, Remembered};
 use outstaff_core::pipeline::Sequel;
 use outstaff_core::ticket::Status;
 use outstaff_core::work::HandBackStatus::{Blocked, Done};
@@ -135,13 +135,16 @@ fn an_act_that_fails_is_warned_of_and_not_sent_again() {
 
 #[test]
 fn an_old_read_that_lands_late_overwrites_nothing() {
-    let mut bed = Bed::built_in();
-    bed.delay(|read| matches!(read, Read::Detail(..)));
-    bed.file("ada", "sam");
-    bed.move_to("ada", "ACME-1", Status::Canceled);
-    bed.release();
-    assert_eq!((bed.work().len(), bed.office.remembered().tickets), (0, 0));
-    assert_eq!(bed.ticket("ACME-1"), "canceled sam");
+    let endings: [fn(&mut Bed); 2] =
+        [|bed| bed.move_to("ada", "ACME-1", Status::Canceled), |bed| bed.delete("ada", "ACME-1")];
+    for end in endings {
+        let mut bed = Bed::built_in();
+        bed.delay(|read| matches!(read, Read::Detail(..)));
+        bed.file("ada", "sam");
+        end(&mut bed);
+        bed.release();
+        assert_eq!(bed.office.remembered(), Remembered::default());
+    }
 }
 
 #[test]

@@ -83,6 +83,16 @@ fn a_round_that_moved_its_own_ticket_and_then_failed_is_still_tried_again() {
 }
 
 #[test]
+fn a_retry_that_is_called_off_gives_its_ticket_back() {
+    let mut bed = Bed::in_review();
+    bed.comment_on_pr("ada", 1, "Add a test.");
+    bed.wait(MINUTE);
+    bed.fail("sam");
+    bed.close_pr("ada", 1);
+    assert_eq!((bed.status_of(2), bed.ticket("ACME-1")), (ItemStatus::Canceled, "review ada".into()));
+}
+
+#[test]
 fn an_interrupted_item_goes_first_and_nothing_is_counted() {
     let mut bed = Bed::new(BuiltIn, "sam kim", GUARDED);
     bed.file("kim", "sam");
