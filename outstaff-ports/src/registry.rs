@@ -22,6 +22,17 @@ pub enum Acting {
     Human(usize),
 }
 
+impl Acting {
+    /// Who that is in a team; `None` for the office, and for someone whom the team does not have.
+    pub fn member<'a>(&self, team: &'a Team) -> Option<Member<'a>> {
+        match self {
+            Self::Office => None,
+            Self::Agent(handle) => team.person(handle).map(Member::Agent),
+            Self::Human(index) => team.humans().get(*index).map(Member::Human),
+        }
+    }
+}
+
 /// What an adapter is given to make a port.
 #[derive(Clone)]
 pub struct AdapterContext {
@@ -47,11 +58,7 @@ impl AdapterContext {
 
     /// Who acts; `None` for the office.
     pub fn member(&self) -> Option<Member<'_>> {
-        match &self.acting {
-            Acting::Office => None,
-            Acting::Agent(handle) => self.team.person(handle).map(Member::Agent),
-            Acting::Human(index) => self.team.humans().get(*index).map(Member::Human),
-        }
+        self.acting.member(&self.team)
     }
 
     /// Their login in a system.

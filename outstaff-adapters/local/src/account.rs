@@ -36,11 +36,7 @@ impl Account {
 
     /// `None` for the office.
     pub(crate) fn member(&self) -> Option<Member<'_>> {
-        match &self.acting {
-            Acting::Office => None,
-            Acting::Agent(handle) => self.team.person(handle).map(Member::Agent),
-            Acting::Human(index) => self.team.humans().get(*index).map(Member::Human),
-        }
+        self.acting.member(&self.team)
     }
 
     pub(crate) fn is_human(&self) -> bool {
