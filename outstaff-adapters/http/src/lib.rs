@@ -1,8 +1,15 @@
-//! What the adapters for outside services share of HTTP: time-outs, rate limits, errors, and keeping a credential to
-//! its own host.
+//! What the adapters for outside services share of HTTP: time-outs, rate limits, retries, paging, conditional
+//! requests, errors, signatures, and keeping a credential to its own host.
 
+mod auth;
+mod cache;
+mod download;
+mod limits;
+pub mod once;
+mod pages;
 mod reply;
 mod request;
+mod sending;
 
 use std::error::Error;
 use std::net::IpAddr;
@@ -14,17 +21,25 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 pub use reqwest::{Method, StatusCode, Upgraded};
 
+pub use crate::auth::{Auth, is_signed};
+use crate::cache::Cache;
+use crate::limits::Embargoes;
+pub use crate::pages::Pages;
 pub use crate::reply::Reply;
 pub use crate::request::Request;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// One service at one address. No request can leave that address: a path is made of encoded segments, and a redirect
-/// is never followed.
+/// One service at one address. No credential can leave that address: a path is made of encoded segments, and only a
+/// [download](Request::download) follows a redirect.
 pub struct Service {
     name: &'static str,
     base: Url,
-    token: Option<SecretString>,
+    auth: Option<Auth>,
+    headers: &'static [(&'static str, &'static str)],
+    classify: fn(&Reply) -> Option<PortError>,
+    cache: Cache,
+    embargoes: Embargoes,
     /// Built at the first request, since loading the system's certificates would slow every start.
     client: OnceLock<PortResult<Client>>,
 }
@@ -37,7 +52,35 @@ impl Service {
                 "The address of {name} is not a web address. Give one that starts with https://."
             ))
         })?;
-        Ok(Self { name, base, token, client: OnceLock::new() })
+        Ok(Self {
+            name,
+            base,
+            auth: token.map(Auth::Bearer),
+            headers: &[],
+            classify: |_| None,
+            cache: Cache::default(),
+            embargoes: Embargoes::default(),
+            client: OnceLock::new(),
+        })
+    }
+
+    /// Sends this credential with every request that has none of its own.
+    #[must_use]
+    pub fn auth(self, auth: Auth) -> Self {
+        Self { auth: Some(auth), ..self }
+    }
+
+    /// Sends these headers with every request that does not set them itself.
+    #[must_use]
+    pub fn headers(self, headers: &'static [(&'static str, &'static str)]) -> Self {
+        Self { headers, ..self }
+    }
+
+    /// Gives the adapter the first word on each reply that is no success. What it calls a rate limit is taken as not
+    /// carried out, and so is sent again, even a write.
+    #[must_use]
+    pub fn classify(self, classify: fn(&Reply) -> Option<PortError>) -> Self {
+        Self { classify, ..self }
     }
 
     /// A request for the path of these segments below the service's address.
@@ -47,6 +90,11 @@ impl Service {
             segments.pop_if_empty().extend(path);
         }
         Request::new(self, method, url)
+    }
+
+    /// A `GET` of that path.
+    pub fn get(&self, path: &[&str]) -> Request<'_> {
+        self.request(Method::GET, path)
     }
 
     fn client(&self) -> PortResult<&Client> {

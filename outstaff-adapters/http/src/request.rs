@@ -1,34 +1,49 @@
-//! Making a request.
+//! Describing a request.
 
 use std::time::Duration;
 
-use outstaff_ports::{ExposeSecret, PortError, PortResult};
-use reqwest::header::RETRY_AFTER;
-use reqwest::{Method, Response, StatusCode, Upgraded, Url};
+use outstaff_ports::{PortError, PortResult};
+use reqwest::{Method, Url};
+use serde::de::DeserializeOwned;
 
-use crate::{Reply, Service};
+use crate::{Auth, Service};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-/// A rate limit is waited out in place, so that a series of requests need not start over, unless it asks for more than
-/// this or keeps coming.
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-const MOST_PAUSES: u32 = 5;
-const UNSTATED_PAUSE: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub(crate) enum Body {
+    Bytes(Vec<u8>),
+    File { field: &'static str, name: String, media_type: String, content: Vec<u8> },
+}
 
 /// A request that is not sent yet.
+#[derive(Clone)]
 #[must_use]
 pub struct Request<'a> {
-    service: &'a Service,
-    method: Method,
-    url: Url,
-    headers: Vec<(&'static str, String)>,
-    body: Option<String>,
-    timeout: Duration,
+    pub(crate) service: &'a Service,
+    pub(crate) method: Method,
+    pub(crate) url: Url,
+    pub(crate) auth: Option<Auth>,
+    pub(crate) headers: Vec<(&'static str, String)>,
+    pub(crate) body: Option<Body>,
+    pub(crate) timeout: Duration,
+    pub(crate) is_repeatable: bool,
+    pub(crate) is_conditional: bool,
 }
 
 impl<'a> Request<'a> {
     pub(crate) fn new(service: &'a Service, method: Method, url: Url) -> Self {
-        Self { service, method, url, headers: Vec::new(), body: None, timeout: TIMEOUT }
+        Self {
+            service,
+            is_repeatable: method.is_safe(),
+            method,
+            url,
+            auth: service.auth.clone(),
+            headers: service.headers.iter().map(|&(name, value)| (name, value.to_owned())).collect(),
+            body: None,
+            timeout: TIMEOUT,
+            is_conditional: false,
+        }
     }
 
     /// Adds a parameter to the query.
@@ -42,21 +57,37 @@ impl<'a> Request<'a> {
         value.into_iter().fold(self, |request, value| request.query(name, value))
     }
 
-    /// Adds a header.
+    /// Sets a header.
     pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.retain(|(set, _)| !set.eq_ignore_ascii_case(name));
         self.headers.push((name, value.into()));
         self
     }
 
+    /// Sends this credential in place of the service's.
+    pub fn auth(self, auth: Auth) -> Self {
+        Self { auth: Some(auth), ..self }
+    }
+
+    /// Sends bytes of a media type.
+    pub fn bytes(self, media_type: &str, body: Vec<u8>) -> Self {
+        Self { body: Some(Body::Bytes(body)), ..self }.header("content-type", media_type)
+    }
+
     /// Sends JSON.
     pub fn json(self, body: &serde_json::Value) -> Self {
-        Self { body: Some(body.to_string()), ..self }.header("content-type", "application/json")
+        self.bytes("application/json", body.to_string().into())
     }
 
     /// Sends a form.
     pub fn form(self, fields: &[(&str, &str)]) -> Self {
         let body = serde_urlencoded::to_string(fields).expect("pairs of text are a form");
-        Self { body: Some(body), ..self }.header("content-type", "application/x-www-form-urlencoded")
+        self.bytes("application/x-www-form-urlencoded", body.into())
+    }
+
+    /// Uploads a file as the one field of a multipart form.
+    pub fn file(self, field: &'static str, name: &str, media_type: &str, content: Vec<u8>) -> Self {
+        Self { body: Some(Body::File { field, name: name.into(), media_type: media_type.into(), content }), ..self }
     }
 
     /// Allows for a server that holds the request this long before it answers.
@@ -64,62 +95,26 @@ impl<'a> Request<'a> {
         Self { timeout: TIMEOUT + wait, ..self }
     }
 
-    /// Sends it. Only a rate limit makes it go again, as that request was not carried out. An outage or a redirect is
-    /// an error; a refusal is a [`Reply`], for the adapter to read.
-    pub async fn send(self) -> PortResult<Reply> {
-        Reply::read(self.service, self.respond().await?).await
+    /// Says that making it twice does no harm, as is taken for granted of a `GET`.
+    pub fn repeatable(self) -> Self {
+        Self { is_repeatable: true, ..self }
     }
 
-    /// Asks for another protocol, such as `websocket`, and gives the connection once the server has agreed.
-    pub async fn upgrade(self, protocol: &str) -> PortResult<Upgraded> {
-        let service = self.service;
-        let response = self.header("connection", "upgrade").header("upgrade", protocol).respond().await?;
-        match response.status() {
-            StatusCode::SWITCHING_PROTOCOLS => response.upgrade().await.map_err(|error| service.failed(error)),
-            status => Err(PortError::unavailable(format_args!("open a {protocol} to {}", service.name), status)),
-        }
+    /// Asks with the ETag of the last answer for the same URL, which is given again if it still holds.
+    pub fn conditional(self) -> Self {
+        Self { is_conditional: true, ..self }
     }
 
-    async fn respond(&self) -> PortResult<Response> {
-        let (name, mut pauses) = (self.service.name, 0);
-        loop {
-            let response = self.attempt().await?;
-            match response.status() {
-                StatusCode::TOO_MANY_REQUESTS => {
-                    let seconds =
-                        response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-                    let retry_after = seconds.map(|seconds: u32| Duration::from_secs(seconds.into()));
-                    let pause = retry_after.unwrap_or(UNSTATED_PAUSE);
-                    if pause > LONGEST_PAUSE || pauses == MOST_PAUSES {
-                        return Err(PortError::RateLimited { retry_after });
-                    }
-                    pauses += 1;
-                    tokio::time::sleep(pause).await;
-                }
-                status if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT => {
-                    return Err(PortError::Unavailable(format!("{name} answered {status}.")));
-                }
-                status if status.is_redirection() && status != StatusCode::NOT_MODIFIED => {
-                    return Err(PortError::NotSetUp(format!(
-                        "{name} answered {status}, and a token follows no redirect. Put its final address in the team file."
-                    )));
-                }
-                _ => return Ok(response),
-            }
-        }
+    /// Sends it, and reads the JSON of a success.
+    pub async fn fetch<T: DeserializeOwned>(self) -> PortResult<T> {
+        self.send().await?.accepted()?.json()
     }
 
-    async fn attempt(&self) -> PortResult<Response> {
-        let mut request = self.service.client()?.request(self.method.clone(), self.url.clone()).timeout(self.timeout);
-        if let Some(token) = &self.service.token {
-            request = request.bearer_auth(token.expose_secret());
+    /// As [`fetch`](Self::fetch), with `None` for what does not exist.
+    pub async fn fetch_if_there<T: DeserializeOwned>(self) -> PortResult<Option<T>> {
+        match self.fetch().await {
+            Err(PortError::NotFound(_)) => Ok(None),
+            fetched => fetched.map(Some),
         }
-        for (name, value) in &self.headers {
-            request = request.header(*name, value);
-        }
-        if let Some(body) = &self.body {
-            request = request.body(body.clone());
-        }
-        request.send().await.map_err(|error| self.service.failed(error))
     }
 }

@@ -1,53 +1,55 @@
-//! The shared client, against a server on loopback.
+//! The shared client, against servers on loopback.
 
+mod lists;
+mod sending;
+mod writing_once;
+
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use axum::http::{StatusCode, Uri};
-use outstaff_http::{Method, Service};
-use outstaff_ports::PortError;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::AppendHeaders;
+use outstaff_http::Service;
 
-type Answer = (u16, (&'static str, &'static str));
+/// A status, headers and a body.
+type Answer<'a> = (u16, &'a [(&'static str, &'a str)], &'static str);
 
-const PLAIN: (&str, &str) = ("server", "test");
-
-/// A service that gives these answers in turn, and the targets that it is asked for.
-async fn serve(answers: &'static [Answer]) -> (Service, Arc<Mutex<Vec<String>>>) {
-    let asked = Arc::new(Mutex::new(Vec::new()));
-    let log = asked.clone();
-    let router = axum::Router::new().fallback(move |uri: Uri| {
-        let mut log = log.lock().unwrap();
-        let (status, header) = answers[log.len()];
-        log.push(uri.to_string());
-        std::future::ready((StatusCode::from_u16(status).unwrap(), [header]))
-    });
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/base/", listener.local_addr().unwrap());
-    tokio::spawn(async { axum::serve(listener, router).await });
-    (Service::new("Acme", &url, Some("made-up".into())).unwrap(), asked)
+/// A server that gives its answers in turn.
+struct Server {
+    url: String,
+    asked: Arc<Mutex<Vec<(Uri, HeaderMap, String)>>>,
 }
 
-#[tokio::test]
-async fn text_stays_text_in_a_path_and_a_query() {
-    let (service, asked) = serve(&[(200, PLAIN)]).await;
-    service.request(Method::GET, &["a/../b?c#d"]).query("q", "x&y=z").send().await.unwrap();
-    assert_eq!(*asked.lock().unwrap(), ["/base/a%2F..%2Fb%3Fc%23d?q=x%26y%3Dz"]);
-}
+impl Server {
+    async fn start(answers: &[Answer<'_>]) -> Self {
+        let owned = |&(status, headers, body): &Answer<'_>| {
+            let headers: Vec<_> = headers.iter().map(|&(name, value)| (name, value.to_owned())).collect();
+            (StatusCode::from_u16(status).unwrap(), AppendHeaders(headers), body)
+        };
+        let answers = Arc::new(Mutex::new(answers.iter().map(owned).collect::<VecDeque<_>>()));
+        let asked = Arc::new(Mutex::new(Vec::new()));
+        let log = asked.clone();
+        let router = axum::Router::new().fallback(move |uri, headers, body| {
+            log.lock().unwrap().push((uri, headers, body));
+            std::future::ready(answers.lock().unwrap().pop_front().expect("no more requests are expected"))
+        });
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/base/", listener.local_addr().unwrap());
+        tokio::spawn(async { axum::serve(listener, router).await });
+        Self { url, asked }
+    }
 
-#[tokio::test]
-async fn a_short_rate_limit_is_waited_out_and_a_long_one_reported() {
-    let (service, _) = serve(&[(429, ("retry-after", "0")), (200, PLAIN), (429, ("retry-after", "600"))]).await;
-    assert_eq!(service.request(Method::POST, &[]).send().await.unwrap().status, StatusCode::OK);
-    let limited = PortError::RateLimited { retry_after: Some(Duration::from_secs(600)) };
-    assert_eq!(service.request(Method::POST, &[]).send().await.unwrap_err(), limited);
-}
+    fn service(&self) -> Service {
+        Service::new("Acme", &self.url, Some("made-up".into())).unwrap()
+    }
 
-#[tokio::test]
-async fn an_outage_is_not_repeated_and_a_redirect_not_followed() {
-    let (service, asked) = serve(&[(503, PLAIN), (307, ("location", "/elsewhere")), (401, PLAIN)]).await;
-    let send = async || service.request(Method::POST, &["x"]).send().await;
-    assert!(send().await.unwrap_err().is_outage());
-    assert!(matches!(send().await, Err(PortError::NotSetUp(why)) if why.contains("redirect")));
-    assert!(matches!(send().await.unwrap().refusal("expired"), PortError::NotSetUp(why) if why.contains("expired")));
-    assert_eq!(*asked.lock().unwrap(), ["/base/x"; 3]);
+    fn targets(&self) -> Vec<String> {
+        self.asked.lock().unwrap().iter().map(|(uri, ..)| uri.to_string()).collect()
+    }
+
+    /// One header of each request; empty where it had none.
+    fn headers(&self, name: &str) -> Vec<String> {
+        let value = |headers: &HeaderMap| headers.get(name).map_or("", |value| value.to_str().unwrap()).to_owned();
+        self.asked.lock().unwrap().iter().map(|(_, headers, _)| value(headers)).collect()
+    }
 }
