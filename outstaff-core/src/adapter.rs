@@ -1,6 +1,7 @@
 //! What an adapter says about itself, so that a team file can be checked with no vendor's name in the core.
 
-use crate::ids::AdapterName;
+use crate::ids::{AdapterName, Login};
+use crate::team::{Member, Team};
 
 words! {
     /// A key of `integrations` in the team file: one kind of outside system.
@@ -72,6 +73,39 @@ pub struct PortDescriptor {
     pub secrets: &'static [&'static str],
     /// What it can do.
     pub capabilities: &'static [Capability],
+    /// What it requires of the accounts that the team file names.
+    pub identity_checks: &'static [IdentityCheck],
+    /// What agents may not run while it is chosen.
+    pub rules: &'static [CommandPack],
+}
+
+impl PortDescriptor {
+    /// A port that offers and needs nothing special.
+    pub const fn new(kind: PortKind) -> Self {
+        Self { kind, options: &[], secrets: &[], capabilities: &[], identity_checks: &[], rules: &[] }
+    }
+}
+
+/// A warning about someone's account in an adapter's system.
+#[derive(Clone, Copy, Debug)]
+pub struct IdentityCheck {
+    /// The problem's code, such as `people.invalid_identity`.
+    pub code: &'static str,
+    /// What is wrong with a member's login, or with their having none, and what to do about it.
+    pub fault: fn(&Team, Member<'_>, Option<&Login>) -> Option<String>,
+}
+
+/// Commands that the permission policy denies, such as those of a service's own client.
+#[derive(Clone, Copy, Debug)]
+pub struct CommandPack {
+    /// The rule's name, such as `forge.client`.
+    pub rule: &'static str,
+    /// Why, and what to do instead. It follows the command and a colon.
+    pub advice: &'static str,
+    /// The programs.
+    pub programs: &'static [&'static str],
+    /// Each is words with spaces between them; the empty one is every use.
+    pub subcommands: &'static [&'static str],
 }
 
 /// A key that may stand beside `adapter` in the team file.
@@ -98,4 +132,9 @@ pub enum OptionShape {
     Count,
     /// `true` or `false`.
     Switch,
+}
+
+impl OptionShape {
+    /// Where a service is.
+    pub const WEB_ADDRESS: Self = Self::Matching(r"https?://\S+", "an address that starts with https://");
 }

@@ -22,14 +22,15 @@ const WATCHER_BACKLOG: usize = 1024;
 
 /// A running office. Its clones are the same office, which runs until the signal that it was started with is raised.
 ///
-/// It is an [`OfficeLink`](outstaff_ports::OfficeLink) for agents, and answers
-/// [`OfficeQueries`](outstaff_ports::OfficeQueries).
+/// It is an [`OfficeLink`](outstaff_ports::OfficeLink) for agents, answers
+/// [`OfficeQueries`](outstaff_ports::OfficeQueries), and takes [`Webhooks`](outstaff_ports::Webhooks).
 #[derive(Clone)]
 pub struct Office(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub(crate) team: Arc<Team>,
     pub(crate) store: Arc<dyn Store>,
+    pub(crate) workplace: Workplace,
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) tokens: HashMap<Handle, TokenDigest>,
     pub(crate) connections: AtomicU64,
@@ -89,8 +90,8 @@ impl OfficeBuilder {
         self
     }
 
-    /// Starts the office on the current tokio runtime. Once this returns, whatever happens on the built-in workplace
-    /// is news to it.
+    /// Starts the office on the current tokio runtime. Once this returns, whatever happens is news to it, on each
+    /// service that it could reach.
     pub async fn start(self, stop: Stop) -> Result<Office, Failure> {
         let Self { team, store, workplace, clock, tokens, policies } = self;
         let pipeline = policies.into_iter().try_fold(Pipeline::new(team.clone()), Pipeline::with)?;
@@ -101,6 +102,7 @@ impl OfficeBuilder {
         let shared = Shared {
             team: team.clone(),
             store: store.clone(),
+            workplace: workplace.clone(),
             clock: clock.clone(),
             tokens,
             connections: AtomicU64::new(0),

@@ -8,5 +8,6 @@ mod door;
 mod observe;
 mod queries;
 mod turns;
+mod webhooks;
 
 pub use builder::{Office, OfficeBuilder};

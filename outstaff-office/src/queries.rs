@@ -21,7 +21,7 @@ fn stopped() -> Failure {
 
 impl Office {
     /// Visits the core between two turns, and gives the answer once all that went before is committed.
-    async fn visit<T: Send + 'static>(
+    pub(crate) async fn visit<T: Send + 'static>(
         &self,
         ask: impl FnOnce(&mut Mind, Timestamp) -> T + Send + 'static,
     ) -> Result<T, Failure> {

@@ -39,6 +39,8 @@ mod vcs;
 
 mod verbs;
 
+mod webhook;
+
 pub use chat::*;
 
 pub use checkouts::*;
@@ -70,3 +72,5 @@ pub use tracker::*;
 pub use vcs::*;
 
 pub use verbs::*;
+
+pub use webhook::*;

@@ -7,9 +7,9 @@ use async_trait::async_trait;
 use outstaff_core::adapter::{Capability, Descriptor, PortKind};
 use outstaff_core::catalog::Layout;
 use outstaff_core::ids::{Handle, Login};
-use outstaff_core::team::{Integration, Member, System, Team};
+use outstaff_core::team::{EventMode, Integration, Member, System, Team};
 
-use crate::{Chat, Clock, Knowledge, Launcher, PortError, PortResult, Runtime, Secrets, Tracker, Vcs};
+use crate::{Chat, Clock, Knowledge, Launcher, PortError, PortResult, Runtime, SecretString, Secrets, Tracker, Vcs};
 
 /// Whose account a port uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,6 +78,42 @@ impl AdapterContext {
     /// The value of a text option of a port.
     pub fn text_option(&self, port: PortKind, name: &str) -> Option<&str> {
         self.integration(port)?.options.get(name)?.as_str()
+    }
+
+    /// What the secret `name` is called for whoever acts: it ends in an agent's handle, or in a human's login in
+    /// `system`, in capitals and with `_` for what is no letter or digit.
+    pub fn own_secret_name(&self, name: &str, system: System) -> String {
+        let owner = match self.member() {
+            Some(Member::Agent(person)) => person.handle.as_str(),
+            Some(human) => self.login(system).map_or(human.name(), Login::as_str),
+            None => return name.to_owned(),
+        };
+        format!("{name}_{}", owner.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+    }
+
+    /// The secret of [that name](Self::own_secret_name). An agent that has none takes the plain one; a human never
+    /// does, nor one that is named for an agent.
+    pub fn own_secret(&self, name: &str, system: System) -> PortResult<Option<SecretString>> {
+        let own = self.own_secret_name(name, system);
+        if let Acting::Human(_) = self.acting {
+            let mut agents = self.team.people.iter().map(|it| self.acting_as(Acting::Agent(it.handle.clone())));
+            let is_an_agents = agents.any(|agent| agent.own_secret_name(name, system) == own);
+            return if is_an_agents { Ok(None) } else { self.secrets.get(&own) };
+        }
+        self.secrets.get(&own)?.map_or_else(|| self.secrets.get(name), |secret| Ok(Some(secret)))
+    }
+
+    /// The secret that deliveries are signed with, when the office acts and takes webhooks.
+    pub fn webhook_secret(&self, name: &str) -> PortResult<Option<SecretString>> {
+        if self.acting != Acting::Office || self.team.office.events != EventMode::Webhook {
+            return Ok(None);
+        }
+        let missing = || {
+            PortError::NotSetUp(format!(
+                "`office.events: webhook` needs the secret {name}. Set it, or remove that key."
+            ))
+        };
+        self.secrets.get(name)?.ok_or_else(missing).map(Some)
     }
 }
 

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use outstaff_core::event::Page;
+use outstaff_core::event::{Cue, Page};
 use outstaff_core::ids::{AttachmentId, Cursor, MilestoneId, OnceKey, TicketKey};
 use outstaff_core::ticket::{
     Attachment, EditOutcome, MilestoneDetail, NewTicket, Ticket, TicketDetail, TicketEdit, TicketFilter,
 };
 
-use crate::{PortError, PortResult};
+use crate::{Delivery, PortError, PortResult, Rejection};
 
 /// A tracker, as one account sees it. Keys are taken in any case.
 #[cfg_attr(feature = "testing", mockall::automock)]
@@ -21,6 +21,11 @@ pub trait Tracker: Send + Sync {
     /// Returns once the feed has something after `cursor`. A service that cannot tell never returns, and is polled.
     async fn nudged(&self, _cursor: &Cursor) {
         std::future::pending().await
+    }
+
+    /// Verifies a webhook's delivery, and says what to read again besides the feed.
+    fn receive(&self, _delivery: &Delivery) -> Result<Vec<Cue>, Rejection> {
+        Err(Rejection::Unsupported)
     }
 
     /// One ticket.

@@ -1,7 +1,7 @@
 //! The code host.
 
 use async_trait::async_trait;
-use outstaff_core::event::Page;
+use outstaff_core::event::{Cue, Page};
 use outstaff_core::ids::{Branch, CommentId, CommitId, Cursor, Login, OnceKey, PrId, RepoName, ThreadId};
 use outstaff_core::pull_request::{
     Check, Conversation, MergeMethod, NewPullRequest, NewReview, PrEdit, PrState, PullRequest, Review, ReviewThread,
@@ -9,7 +9,7 @@ use outstaff_core::pull_request::{
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::ticket::Comment;
 
-use crate::{PortResult, SecretString};
+use crate::{Delivery, PortResult, Rejection, SecretString};
 
 /// What git needs to reach one repository, for a short time.
 #[derive(Clone, Debug)]
@@ -35,6 +35,11 @@ pub trait Vcs: Send + Sync {
     /// Returns once the feed has something after `cursor`. A service that cannot tell never returns, and is polled.
     async fn nudged(&self, _cursor: &Cursor) {
         std::future::pending().await
+    }
+
+    /// Verifies a webhook's delivery, and says what to read again besides the feed.
+    fn receive(&self, _delivery: &Delivery) -> Result<Vec<Cue>, Rejection> {
+        Err(Rejection::Unsupported)
     }
 
     /// One of the team's repositories.

@@ -72,10 +72,10 @@ impl ClaudeAdapter {
 impl Adapter for ClaudeAdapter {
     fn descriptor(&self) -> Descriptor {
         let runtime = PortDescriptor {
-            kind: PortKind::Runtime,
             options: &[COMMAND, BASE_URL],
             secrets: SECRETS,
             capabilities: &[Capability::RuntimePermissions, Capability::RuntimeUsage],
+            ..PortDescriptor::new(PortKind::Runtime)
         };
         Descriptor { name: "claude".into(), ports: vec![runtime] }
     }

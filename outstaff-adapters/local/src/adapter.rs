@@ -41,7 +41,7 @@ impl LocalAdapter {
 impl Adapter for LocalAdapter {
     fn descriptor(&self) -> Descriptor {
         use Capability::*;
-        let port = |kind, options, capabilities| PortDescriptor { kind, options, secrets: &[], capabilities };
+        let port = |kind, options, capabilities| PortDescriptor { options, capabilities, ..PortDescriptor::new(kind) };
         Descriptor {
             name: NAME.into(),
             ports: vec![

@@ -27,7 +27,7 @@ const URL: AdapterOption = AdapterOption {
     name: "url",
     about: "the homeserver's address for clients, such as https://matrix.example.org",
     required: true,
-    shape: OptionShape::Matching(r"^https?://\S+$", "an address that starts with https://"),
+    shape: OptionShape::WEB_ADDRESS,
 };
 
 /// The adapter `matrix`. Making its port asks nothing of the homeserver, so an outage there holds up no start.
@@ -37,12 +37,8 @@ pub struct MatrixAdapter;
 #[async_trait]
 impl Adapter for MatrixAdapter {
     fn descriptor(&self) -> Descriptor {
-        let chat = PortDescriptor {
-            kind: PortKind::Chat,
-            options: &[URL],
-            secrets: &[TOKEN, OFFICE_TOKEN],
-            capabilities: &[],
-        };
+        let chat =
+            PortDescriptor { options: &[URL], secrets: &[TOKEN, OFFICE_TOKEN], ..PortDescriptor::new(PortKind::Chat) };
         Descriptor { name: "matrix".into(), ports: vec![chat] }
     }
 

@@ -3,15 +3,12 @@
 use async_trait::async_trait;
 use outstaff_core::chat::{ChatMessage, Inbox};
 use outstaff_core::ids::{ChannelId, Cursor, Handle, Login, MessageId};
+use outstaff_core::team::System;
 use outstaff_ports::{Acting, AdapterContext, Chat, PortError, PortResult, Post, SecretString};
 
 /// An agent's secret: the one whose name ends in `_<HANDLE>`, or else the plain one.
 pub fn own_token(context: &AdapterContext, agent: &Handle, name: &str) -> PortResult<SecretString> {
-    let own = format!("{name}_{}", agent.as_str().to_ascii_uppercase().replace('-', "_"));
-    let token = match context.secrets.get(&own)? {
-        None => context.secrets.get(name)?,
-        token => token,
-    };
+    let (token, own) = (context.own_secret(name, System::Chat)?, context.own_secret_name(name, System::Chat));
     token.ok_or_else(|| PortError::NotSetUp(format!("{agent} has no token for chat. Set the secret {own}, or {name}.")))
 }
 

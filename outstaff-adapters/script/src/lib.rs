@@ -28,7 +28,7 @@ pub struct ScriptAdapter;
 impl Adapter for ScriptAdapter {
     fn descriptor(&self) -> Descriptor {
         let capabilities = &[Capability::RuntimePermissions];
-        let runtime = PortDescriptor { kind: PortKind::Runtime, options: &[FILE], secrets: &[], capabilities };
+        let runtime = PortDescriptor { options: &[FILE], capabilities, ..PortDescriptor::new(PortKind::Runtime) };
         Descriptor { name: "script".into(), ports: vec![runtime] }
     }
 

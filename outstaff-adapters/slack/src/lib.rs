@@ -29,7 +29,7 @@ const URL: AdapterOption = AdapterOption {
     name: "url",
     about: "where the Web API is, if not at https://slack.com/api",
     required: false,
-    shape: OptionShape::Matching(r"^https?://\S+$", "an address that starts with https://"),
+    shape: OptionShape::WEB_ADDRESS,
 };
 
 /// The adapter `slack`. Making its port asks nothing of Slack, so an outage there holds up no start.
@@ -40,7 +40,7 @@ pub struct SlackAdapter;
 impl Adapter for SlackAdapter {
     fn descriptor(&self) -> Descriptor {
         let secrets = &[BOT_TOKEN, APP_TOKEN, OFFICE_TOKEN];
-        let chat = PortDescriptor { kind: PortKind::Chat, options: &[URL], secrets, capabilities: &[] };
+        let chat = PortDescriptor { options: &[URL], secrets, ..PortDescriptor::new(PortKind::Chat) };
         Descriptor { name: "slack".into(), ports: vec![chat] }
     }
 

@@ -50,7 +50,8 @@ impl Host {
             secrets_dir: desk.kit.secrets_dir.clone(),
             default_branches: desk.repositories().into_iter().map(|repo| (repo.name, repo.default_branch)).collect(),
         };
-        let mut policy = PermissionPolicy::new(&desk.team, &desk.person, profile, places);
+        let mut policy = PermissionPolicy::new(&desk.team, &desk.person, profile, places)
+            .with_adapters(&desk.team, desk.kit.registry.descriptors());
         if let Some(user_home) = desk.kit.launcher.user_home() {
             policy = policy.with_user_home(&user_home);
         }

@@ -42,7 +42,7 @@ struct Unruly;
 #[async_trait::async_trait]
 impl Adapter for Unruly {
     fn descriptor(&self) -> Descriptor {
-        let port = PortDescriptor { kind: PortKind::Runtime, options: &[], secrets: &[], capabilities: &[] };
+        let port = PortDescriptor::new(PortKind::Runtime);
         Descriptor { name: "puppet".into(), ports: vec![port] }
     }
 

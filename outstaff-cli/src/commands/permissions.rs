@@ -35,7 +35,9 @@ pub(crate) fn check(globals: &Globals, action: PermissionsAction) -> Result<Outc
     };
     let profile = if chat { Profile::Chat } else { team.profile(person) };
     let cwd = team.primary_repo().map_or_else(|| home.scratch(ItemId(1)), |repo| home.worktree(&repo.name, ItemId(1)));
-    Ok(match PermissionPolicy::new(team, person, profile, places).judge(&ToolCall::Shell { line: command, cwd }) {
+    let policy =
+        PermissionPolicy::new(team, person, profile, places).with_adapters(team, crate::registry().descriptors());
+    Ok(match policy.judge(&ToolCall::Shell { line: command, cwd }) {
         Verdict::Allow => {
             let reason = "No rule denies it.";
             Outcome::of(format!("allow: {reason}"), json!({ "decision": "allow", "rule": null, "reason": reason }))

@@ -11,7 +11,7 @@ use outstaff_adapters::checkouts::GitCheckouts;
 use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SandboxSettings, SystemClock};
 use outstaff_adapters::local::{LocalWorkplace, Settings};
 use outstaff_adapters::store::SqlStore;
-use outstaff_adapters::web::{agent_routes, api_routes};
+use outstaff_adapters::web::{agent_routes, api_routes, webhook_routes};
 use outstaff_agent::{Agent, HumanVerbs};
 use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
@@ -103,6 +103,7 @@ impl Assembly {
         );
         let routes = api_routes(Arc::new(office.clone()), verbs.clone(), &token)
             .merge(agent_routes(Arc::new(office.clone())))
+            .merge(webhook_routes(Arc::new(office.clone())))
             .merge(workplace.routes());
         let listener = listener.tap_io(|socket| socket.set_nodelay(true).unwrap_or(()));
         let stop_serving = stop_office.clone();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Happening;
-use crate::ids::{Cursor, Login};
+use crate::ids::{CommitId, Cursor, Login, PrId, RepoName, TicketKey};
 use crate::time::Timestamp;
 
 /// A stretch of a source's feed, oldest first.
@@ -28,6 +28,17 @@ pub struct FeedEntry {
     pub by: Option<Account>,
     /// What happened.
     pub what: Happening,
+}
+
+/// What a webhook's delivery says to read again, beyond the feed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cue {
+    /// A ticket.
+    Ticket(TicketKey),
+    /// A pull request.
+    Pr(PrId),
+    /// The checks on a commit.
+    Commit(RepoName, CommitId),
 }
 
 /// An account as its own service describes it.

@@ -11,7 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use actor::Actor;
-pub use feed::{Account, FeedEntry, Page};
+pub use feed::{Account, Cue, FeedEntry, Page};
 pub use happening::{Ending, EventType, Happening, Round, Staleness};
 pub use mentions::mentioned;
 

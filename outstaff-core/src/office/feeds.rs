@@ -1,12 +1,13 @@
 //! Reading the sources' feeds: cursors, the baseline, nudges, polling and backoff.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::timers::Timer;
 use super::{Bookmark, Level, Observation, Office, Read, ReadError, RecordKey, SourceHealth};
 use crate::adapter::PortKind;
-use crate::event::Source;
+use crate::event::{Cue, Happening, Source};
+use crate::failure::Failure;
 use crate::ids::{AdapterName, Cursor};
 use crate::team::{EventMode, Team};
 use crate::text::first_line;
@@ -15,6 +16,9 @@ use crate::world::ReadNo;
 
 /// With webhooks, a poll only catches up on deliveries that were missed.
 const CATCH_UP: Duration = Duration::from_secs(5 * 60);
+
+/// A delivery can be quicker than the service's own lists, so they are read once more this long after it.
+const AFTER_DELIVERY: Duration = Duration::from_secs(10);
 
 /// A tracker's feed tells of every change, so its tickets are listed only as a safety net.
 const TICKET_RESCAN: Duration = Duration::from_secs(60 * 60);
@@ -31,6 +35,8 @@ pub(super) struct Feed {
     due: bool,
     reading: bool,
     listening: bool,
+    /// When a webhook last called for a read.
+    cued_at: Option<Timestamp>,
     /// Every event from before this read began has been received.
     caught_up_to: Option<ReadNo>,
     succeeded_at: Timestamp,
@@ -50,6 +56,7 @@ pub(super) fn of(team: &Team, now: Timestamp) -> BTreeMap<Source, Feed> {
             due: true,
             reading: false,
             listening: false,
+            cued_at: None,
             caught_up_to: None,
             succeeded_at: now,
             failures: 0,
@@ -76,9 +83,42 @@ impl Feed {
 }
 
 impl Office {
-    /// Whether each built-in feed has its baseline, so that whatever happens from now on is news.
+    /// Whether each feed has its baseline, so that whatever happens from now on is news. An outside service that
+    /// failed to give one is not waited for.
     pub fn is_listening(&self) -> bool {
-        self.feeds.values().all(|feed| !feed.built_in || feed.cursor.is_some())
+        self.feeds.values().all(|feed| feed.cursor.is_some() || (!feed.built_in && feed.failures > 0))
+    }
+
+    /// Takes a webhook's verified delivery. Its cues are recorded by the next commit. What happened is taken from the
+    /// feeds of that service, so that an event has one id however the office hears of it, and a restart finds it too.
+    pub fn take_delivery(&mut self, source: Source, cues: Vec<Cue>, now: Timestamp) -> Result<(), Failure> {
+        self.now = now;
+        let Some(adapter) = self.feeds.get(&source).filter(|it| it.cursor.is_some()).map(|it| it.adapter.clone())
+        else {
+            let message = format!("The office has yet to reach its {source}. Deliver this again later.");
+            return Err(Failure::new("webhook.unavailable", message));
+        };
+        for feed in self.feeds.values_mut().filter(|feed| feed.adapter == adapter) {
+            feed.due |= feed.failures == 0;
+            feed.cued_at = Some(now);
+        }
+        for cue in cues {
+            self.reread(cue).into_iter().for_each(|cue| self.read_again(cue));
+        }
+        Ok(())
+    }
+
+    fn reread(&self, cue: Cue) -> Vec<Happening> {
+        match cue {
+            Cue::Ticket(ticket) => vec![Happening::TicketEdited { ticket }],
+            Cue::Pr(pr) => self.team.repo(&pr.repo).map(|_| Happening::PrChanged { pr }).into_iter().collect(),
+            Cue::Commit(repo, commit) => {
+                let prs = self.world.prs().filter(|pr| pr.id.repo == repo);
+                let prs = prs.filter(|pr| pr.head_commit == commit || pr.merge_commit.as_ref() == Some(&commit));
+                let ids: BTreeSet<_> = prs.map(|pr| pr.id.clone()).collect();
+                ids.into_iter().map(|pr| Happening::PrChanged { pr }).collect()
+            }
+        }
     }
 
     pub(super) fn restore_bookmark(&mut self, bookmark: Bookmark) {
@@ -151,7 +191,8 @@ impl Office {
         let every = self.team.office.poll_interval_seconds.duration();
         let by_webhook = self.team.office.events == EventMode::Webhook && source != Source::Knowledge;
         let every = if by_webhook { every.max(CATCH_UP) } else { every };
-        self.timers.set(Timer::Poll(source), (!feed.built_in).then(|| self.now + every));
+        let once_more = feed.cued_at.map(|at| at + AFTER_DELIVERY).filter(|&at| at > self.now);
+        self.timers.set(Timer::Poll(source), (!feed.built_in).then(|| once_more.unwrap_or(self.now + every)));
 
         // The cursor is stored with the next new event. Until then, the old one leads to the same place.
         if feed.cursor.replace(page.cursor).is_some() {

@@ -9,6 +9,7 @@ use super::packs::ProgramRules;
 use super::paths::absolute;
 use super::rules::{self, Judged};
 use super::{Profile, ToolCall, Verdict, shell};
+use crate::adapter::Descriptor;
 use crate::ids::{Branch, RepoName};
 use crate::repository::Access;
 use crate::team::{MemoryStore, Person, Team};
@@ -76,6 +77,17 @@ impl PermissionPolicy {
             repos: repos.collect(),
             programs: ProgramRules::new(&team.policies.commands, role_profile),
         }
+    }
+
+    /// Adds the rule packs of those of `adapters` that the team has chosen.
+    #[must_use]
+    pub fn with_adapters(mut self, team: &Team, adapters: &[Descriptor]) -> Self {
+        for adapter in adapters {
+            let is_chosen = |port| team.integration(port, None).is_some_and(|chosen| chosen.adapter == adapter.name);
+            let packs = adapter.ports.iter().filter(|port| is_chosen(port.kind)).flat_map(|port| port.rules);
+            packs.for_each(|pack| self.programs.add_pack(pack));
+        }
+        self
     }
 
     /// Says what `~` means in `sandbox.write`: the home of the user who runs the team, not the agent's. Without it,

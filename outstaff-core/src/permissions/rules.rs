@@ -2,6 +2,7 @@
 
 use super::Verdict;
 use super::paths::RUN_TIME;
+use crate::adapter::CommandPack;
 use crate::text::{first_line, printable};
 
 /// A reason to refuse a call.
@@ -19,6 +20,12 @@ pub(super) struct Denial {
 }
 
 pub(super) type Judged<T = ()> = Result<T, Denial>;
+
+impl From<&CommandPack> for Rule {
+    fn from(pack: &CommandPack) -> Self {
+        Self { name: pack.rule, advice: pack.advice }
+    }
+}
 
 impl Rule {
     /// Refuses `subject`: the path, command or name at fault.

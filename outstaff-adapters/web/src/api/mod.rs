@@ -2,6 +2,7 @@
 
 mod client;
 mod server;
+mod webhooks;
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{EventId, Handle, PrId, Subject, TicketKey};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use client::ApiClient;
 pub use server::api_routes;
+pub use webhooks::webhook_routes;
 
 /// The key, among a verb's options, of the human to act as.
 const ACTING_AS: &str = "as";

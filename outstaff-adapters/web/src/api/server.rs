@@ -68,7 +68,7 @@ async fn authorize(State(token): State<TokenDigest>, request: Request, next: Nex
     }
 }
 
-struct Refusal(Failure);
+pub(super) struct Refusal(Failure);
 
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
@@ -109,15 +109,19 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Asked<T> {
     }
 }
 
-/// A JSON body, whatever type the request declares. None at all is an empty object.
-fn parse<T: DeserializeOwned>(body: Result<Bytes, BytesRejection>) -> Result<T, Failure> {
-    let body = body.map_err(|error| match error.status() {
+pub(super) fn whole_body(body: Result<Bytes, BytesRejection>, most_bytes: usize) -> Result<Bytes, Failure> {
+    body.map_err(|error| match error.status() {
         StatusCode::PAYLOAD_TOO_LARGE => Failure::new(
             "request.too_large",
-            format!("A request may have at most {} MiB. Send less.", MOST_BYTES >> 20),
+            format!("A request may have at most {} MiB. Send less.", most_bytes >> 20),
         ),
         _ => Failure::new("request.body", format!("{error}.")),
-    })?;
+    })
+}
+
+/// A JSON body, whatever type the request declares. None at all is an empty object.
+fn parse<T: DeserializeOwned>(body: Result<Bytes, BytesRejection>) -> Result<T, Failure> {
+    let body = whole_body(body, MOST_BYTES)?;
     serde_json::from_slice(if body.is_empty() { b"{}" } else { &body })
         .map_err(|error| Failure::new("request.body", format!("The body must be a JSON object of options: {error}.")))
 }

@@ -34,7 +34,7 @@ impl Adapter for Puppet {
         } else {
             ("puppet", &[Capability::RuntimePermissions])
         };
-        let port = PortDescriptor { kind: PortKind::Runtime, options: &[], secrets: &[], capabilities };
+        let port = PortDescriptor { capabilities, ..PortDescriptor::new(PortKind::Runtime) };
         Descriptor { name: name.into(), ports: vec![port] }
     }
 

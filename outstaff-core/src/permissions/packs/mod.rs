@@ -10,6 +10,7 @@ use globset::{Candidate, GlobBuilder, GlobSet};
 use super::Profile;
 use super::paths::file_name;
 use super::rules::{self, Judged, Rule};
+use crate::adapter::CommandPack;
 use crate::team::{CommandRule, Commands};
 
 /// Rules that belong together.
@@ -129,7 +130,7 @@ struct Program {
     allowed: Vec<Subcommand>,
 }
 
-/// The stock packs' rules about programs, and the team's, by program.
+/// The rules about programs, by program: the stock packs', the adapters' and the team's.
 #[derive(Clone, Debug)]
 pub(super) struct ProgramRules {
     programs: HashMap<String, Program>,
@@ -148,14 +149,21 @@ impl ProgramRules {
         for (program, subcommand) in team.allow.iter().map(of_team) {
             programs.entry(program).or_default().allowed.push(subcommand);
         }
-        for &ProgramRule { rule, programs: names, subcommands, unless } in STOCK.iter().flat_map(|pack| pack.programs) {
-            let denied =
-                |&words: &&str| Denied { rule, subcommand: Subcommand(words.to_owned()), unless, reason: None };
-            for &name in names {
-                programs.entry(name.to_owned()).or_default().denied.extend(subcommands.iter().map(denied));
-            }
+        let mut rules = Self { programs, allow_opens_infrastructure: profile == Profile::Infra };
+        STOCK.iter().flat_map(|pack| pack.programs).for_each(|rule| rules.deny(rule));
+        rules
+    }
+
+    pub(super) fn add_pack(&mut self, pack: &CommandPack) {
+        let CommandPack { programs, subcommands, .. } = *pack;
+        self.deny(&ProgramRule { rule: pack.into(), programs, subcommands, unless: &["--help", "--version"] });
+    }
+
+    fn deny(&mut self, &ProgramRule { rule, programs, subcommands, unless }: &ProgramRule) {
+        let denied = |&words: &&str| Denied { rule, subcommand: Subcommand(words.to_owned()), unless, reason: None };
+        for &name in programs {
+            self.programs.entry(name.to_owned()).or_default().denied.extend(subcommands.iter().map(denied));
         }
-        Self { programs, allow_opens_infrastructure: profile == Profile::Infra }
     }
 
     pub(super) fn judge(&self, name: &str, args: &[&str]) -> Judged {

@@ -6,7 +6,7 @@ use crate::adapter::{Capability, PortKind};
 use crate::ids::Login;
 use crate::repository::Access;
 use crate::team::resolve::described;
-use crate::team::{Identities, Person, RepoKind, StockRole, System, Who};
+use crate::team::{Identities, Member, Person, RepoKind, StockRole, System, Who};
 use crate::yaml::{Spot, quoted, suggest};
 
 impl Checker<'_> {
@@ -16,6 +16,7 @@ impl Checker<'_> {
         for (human, at) in humans.each(self.team.humans()) {
             one_line(&human.name, "name", at.key("name"));
             self.identities(&human.identities, at, Some(at.key("name")), &mut accounts);
+            self.adapters_identity_checks(Member::Human(human), at);
         }
         let mut handles = Taken::new();
         for (person, at) in people.each(&self.team.people) {
@@ -26,6 +27,7 @@ impl Checker<'_> {
             self.models(person, at);
             self.grants(person, at);
             self.missing_identities(person, at);
+            self.adapters_identity_checks(Member::Agent(person), at);
             for (server, at) in at.key("mcp_servers").each(&person.mcp_servers) {
                 if !self.team.mcp_servers.contains_key(server) && self.knows("mcp_servers") {
                     at.error("mcp_servers.unknown", || {
@@ -98,6 +100,19 @@ impl Checker<'_> {
         }
         if let Some(email) = &identities.email {
             one_line(email, "email", written.key("email"));
+        }
+    }
+
+    fn adapters_identity_checks(&self, member: Member<'_>, owner: Spot<'_>) {
+        let written = owner.key("identities");
+        for &system in System::ALL.iter().filter(|_| written.is_whole()) {
+            let login = member.identities().on(system);
+            let at = if login.is_some() { written.key(system.as_str()) } else { owner.key("name") };
+            for check in self.described(system.port()).into_iter().flat_map(|port| port.identity_checks) {
+                if let Some(fault) = (check.fault)(self.team, member, login) {
+                    at.warning(check.code, || fault);
+                }
+            }
         }
     }
 

@@ -83,6 +83,10 @@ impl Checker<'_> {
                 let (url, adapter) = (quoted(&repo.url), quoted(&self.team.integrations.vcs.adapter));
                 format!("{url} is a path, which only the built-in forge takes; for {adapter}, write `host/owner/repo`")
             });
+        } else if repo.hosted().is_none() && self.lacks(PortKind::Vcs, Capability::BuiltIn) {
+            at.error("repos.invalid_url", || {
+                format!("{} names no repository on a code host; write `host/owner/repo`", quoted(&repo.url))
+            });
         }
     }
 

@@ -65,6 +65,41 @@ impl Repo {
         let parts: Vec<&str> = self.url.trim_end_matches('/').split('/').collect();
         !(parts[0].contains(':') || (parts[0].contains('.') && parts.len() >= 3))
     }
+
+    /// Where it is on a code host, if `url` ends in an owner and a name there.
+    pub fn hosted(&self) -> Option<Hosted> {
+        let (scheme, rest) = self.url.split_once("://").unwrap_or(("", &self.url));
+        let (authority, path) = rest.split_once('/').filter(|_| !self.is_path())?;
+        let (is_ssh_user, authority) = authority.rsplit_once('@').map_or((false, authority), |(_, host)| (true, host));
+        // An SSH port says nothing of the web's, and in `git@host:owner/repo` the colon starts the path.
+        let place = match (scheme, authority.split_once(':')) {
+            ("http" | "https", _) => format!("{scheme}://{authority}/{path}"),
+            ("", Some((host, owner))) if is_ssh_user => format!("https://{host}/{owner}/{path}"),
+            ("ssh", Some((host, _))) => format!("https://{host}/{path}"),
+            ("" | "ssh", _) => format!("https://{authority}/{path}"),
+            _ => return None,
+        };
+        let mut parts = place.trim_end_matches('/').rsplitn(3, '/');
+        let (name, owner, site) = (parts.next()?, parts.next()?, parts.next()?);
+        let name = name.strip_suffix(".git").unwrap_or(name);
+        let is_name = |part: &str| !matches!(part, "" | "." | "..") && !part.contains(['?', '#', ' ']);
+        (site.contains("://") && is_name(owner) && is_name(name)).then(|| Hosted {
+            site: site.into(),
+            owner: owner.into(),
+            name: name.into(),
+        })
+    }
+}
+
+/// A repository's place on a code host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hosted {
+    /// The host's web address, with no slash at its end: `https://git.example.org`.
+    pub site: String,
+    /// The user or organization that owns it.
+    pub owner: String,
+    /// Its name there.
+    pub name: String,
 }
 
 /// The value of a variable: text, or `{ secret: NAME }`.

@@ -10,7 +10,7 @@ pub(crate) const FULL: &str = include_str!("../../../../fixtures/scenarios/teams
 pub(crate) fn pipeline_of(team_file: &str) -> Pipeline {
     use Capability::{BuiltIn, KnowledgeIssueLinks, RuntimeUsage, TrackerDevelopment};
 
-    let port = |kind, capabilities| PortDescriptor { kind, options: &[], secrets: &[], capabilities };
+    let port = |kind, capabilities| PortDescriptor { capabilities, ..PortDescriptor::new(kind) };
     let local = vec![
         port(PortKind::Vcs, &[BuiltIn]),
         port(PortKind::Tracker, &[BuiltIn, TrackerDevelopment]),

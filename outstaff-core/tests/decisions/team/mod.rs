@@ -23,7 +23,7 @@ pub(crate) fn adapters() -> Vec<Descriptor> {
         &[option("host", true, OptionShape::Text), option("drafts", false, OptionShape::Switch)];
     const CLAUDE: &[AdapterOption] = &[option("max_turns", false, OptionShape::Count)];
     const SCRIPT: &[AdapterOption] = &[option("file", true, OptionShape::Text)];
-    let port = |kind, options, capabilities| PortDescriptor { kind, options, secrets: &[], capabilities };
+    let port = |kind, options, capabilities| PortDescriptor { options, capabilities, ..PortDescriptor::new(kind) };
     let local = vec![
         port(PortKind::Vcs, &[], &[Capability::BuiltIn]),
         port(PortKind::Tracker, PROJECT, &[Capability::BuiltIn]),

@@ -51,7 +51,7 @@ pub(crate) fn team(flavour: Flavour, people: &str, yaml: &str) -> Arc<Team> {
 fn adapters() -> Vec<Descriptor> {
     use Capability::*;
 
-    let port = |kind, capabilities| PortDescriptor { kind, options: &[], secrets: &[], capabilities };
+    let port = |kind, capabilities| PortDescriptor { capabilities, ..PortDescriptor::new(kind) };
     let local = vec![
         port(PortKind::Vcs, &[BuiltIn]),
         port(PortKind::Tracker, &[BuiltIn, TrackerDevelopment]),
