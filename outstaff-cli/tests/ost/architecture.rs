@@ -8,7 +8,8 @@ use outstaff_fixtures::site::Ran;
 use serde_json::Value;
 
 /// The crates beside the adapters that hold what several of them share.
-const SHARED: &[&str] = &["outstaff-database", "outstaff-driver", "outstaff-http", "outstaff-messaging"];
+const SHARED: &[&str] =
+    &["outstaff-database", "outstaff-driver", "outstaff-http", "outstaff-issues", "outstaff-messaging"];
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
