@@ -11,6 +11,7 @@ mod e2e_claude;
 mod main_loop;
 mod rounds;
 mod sandbox;
+mod services;
 mod slack_manifest;
 mod teamwork;
 mod verbs;
