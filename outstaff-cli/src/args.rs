@@ -6,7 +6,9 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use outstaff_core::ids::ItemId;
 
 use crate::commands::catalog::{CatalogAction, RoleAction};
+use crate::commands::ledger::LedgerAction;
 use crate::commands::render::RenderOptions;
+use crate::commands::transcript::TranscriptOptions;
 use crate::help;
 use crate::verbs::{self, VerbCall};
 
@@ -77,6 +79,11 @@ pub(crate) enum Command {
         #[command(subcommand)]
         action: Option<EventsAction>,
     },
+    /// Show what a run was asked, and what it said and did
+    Transcript(TranscriptOptions),
+    /// Show the record of hires, runs and acts, or check that nobody has changed it
+    #[command(subcommand)]
+    Ledger(LedgerAction),
     /// List the team's policies
     Policies,
     /// Try the team's policies on a described situation

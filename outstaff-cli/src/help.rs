@@ -11,6 +11,7 @@ const WISHES: &[(&str, &[&str])] = &[
     ("Give and review work", &["ticket", "pr", "ci", "doc", "milestone", "chat"]),
     ("See what goes on", &["status", "watch", "work", "roster", "team", "me"]),
     ("Ask why", &["explain", "events", "policies", "policy", "replay", "permissions"]),
+    ("Check the record", &["transcript", "ledger", "vault", "artifact", "verify"]),
     ("Shape the roles", &["render", "catalog", "role"]),
     ("For agents, in a round", &["handback", "note", "worktree", "repo", "ask", "answer", "recall"]),
 ];

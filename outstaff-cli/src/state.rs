@@ -6,6 +6,8 @@ use std::io::{self, BufReader};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use outstaff_adapters::host::FileTranscripts;
+use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::ApiClient;
 use outstaff_agent::RoundClient;
 use outstaff_core::failure::Failure;
@@ -97,6 +99,19 @@ impl StateDir {
 
     pub(crate) fn store(&self) -> PathBuf {
         self.0.join("office/office.db")
+    }
+
+    /// The office's store, for reading its history whether or not it is running.
+    pub(crate) async fn open_store(&self) -> Result<SqlStore, Failure> {
+        if !self.store().is_file() {
+            let message = format!("No office has a store in {}. `ost up` starts one.", self.0.display());
+            return Err(Failure::new("state.not_found", message));
+        }
+        Ok(SqlStore::open(&self.store()).await?)
+    }
+
+    pub(crate) fn transcripts(&self) -> FileTranscripts {
+        FileTranscripts::new(self.0.join("transcripts"))
     }
 
     pub(crate) fn workplace(&self) -> PathBuf {

@@ -58,6 +58,8 @@ pub mod ticket;
 
 pub mod time;
 
+pub mod transcript;
+
 pub mod verbs;
 
 mod wake;

@@ -201,11 +201,13 @@ pub struct JournalEntry {
     pub text: String,
 }
 
-/// A step of a running round, for those who watch it.
+/// A step of a round.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum TranscriptEntry {
+    /// The model was given a prompt. A long one comes in several pieces.
+    Asked { text: String },
     /// The model said something.
     Said { text: String },
     /// It called a tool. `input` is the gist: the command line, the path or the verb's options.

@@ -10,7 +10,7 @@ use outstaff_core::office::Activity;
 use outstaff_core::pipeline::Pipeline;
 use outstaff_core::policies::Policy;
 use outstaff_core::team::Team;
-use outstaff_ports::{Clock, ExposeSecret, SecretString, Stop, Store, TokenDigest, Workplace};
+use outstaff_ports::{Clock, ExposeSecret, SecretString, Stop, Store, TokenDigest, Transcripts, Workplace};
 use tokio::sync::{broadcast, mpsc, watch};
 use tracing::Instrument;
 
@@ -49,6 +49,7 @@ pub struct OfficeBuilder {
     clock: Arc<dyn Clock>,
     tokens: HashMap<Handle, TokenDigest>,
     policies: Vec<Arc<dyn Policy>>,
+    transcripts: Option<Arc<dyn Transcripts>>,
 }
 
 impl Office {
@@ -59,7 +60,7 @@ impl Office {
         workplace: Workplace,
         clock: Arc<dyn Clock>,
     ) -> OfficeBuilder {
-        OfficeBuilder { team, store, workplace, clock, tokens: HashMap::new(), policies: Vec::new() }
+        OfficeBuilder { team, store, workplace, clock, tokens: HashMap::new(), policies: Vec::new(), transcripts: None }
     }
 
     /// Returns once the office has ended, with all that it decided committed. It fails if the office was not asked to
@@ -90,10 +91,16 @@ impl OfficeBuilder {
         self
     }
 
+    /// Keeps every run's transcript here. Without this, steps are only told to those who watch.
+    pub fn transcripts(mut self, transcripts: Arc<dyn Transcripts>) -> Self {
+        self.transcripts = Some(transcripts);
+        self
+    }
+
     /// Starts the office on the current tokio runtime. Once this returns, whatever happens is news to it, on each
     /// service that it could reach.
     pub async fn start(self, stop: Stop) -> Result<Office, Failure> {
-        let Self { team, store, workplace, clock, tokens, policies } = self;
+        let Self { team, store, workplace, clock, tokens, policies, transcripts } = self;
         let pipeline = policies.into_iter().try_fold(Pipeline::new(team.clone()), Pipeline::with)?;
         let (epoch, live) = store.load().await?;
         let (mailbox, mail) = mpsc::unbounded_channel();
@@ -111,7 +118,8 @@ impl OfficeBuilder {
             phase,
         };
         let mind = outstaff_core::office::Office::new(pipeline, live, clock.now());
-        let turns = Turns::new(mind, Observer::new(workplace), store, epoch, clock, activity, stop);
+        let mut turns = Turns::new(mind, Observer::new(workplace), store, epoch, clock, activity, stop);
+        turns.transcripts = transcripts;
         tokio::spawn(turns.run(mail, phase_out).instrument(tracing::info_span!("office", team = %team.team.name)));
         let office = Office(Arc::new(shared));
         office.reaches(|phase| *phase != Phase::Starting).await?;

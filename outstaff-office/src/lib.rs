@@ -5,9 +5,11 @@
 
 mod builder;
 mod door;
+mod ledger;
 mod observe;
 mod queries;
 mod turns;
 mod webhooks;
 
 pub use builder::{Office, OfficeBuilder};
+pub use ledger::{ledger_head, verify_ledger};

@@ -9,7 +9,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Office as Mind};
 use outstaff_core::protocol::{Frame, OfficeMessage};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store};
+use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store, Transcripts};
 use tokio::sync::{broadcast, mpsc, watch};
 
 use crate::observe::Observer;
@@ -42,6 +42,7 @@ pub(crate) struct Turns {
     mind: Mind,
     observer: Observer,
     store: Arc<dyn Store>,
+    pub(crate) transcripts: Option<Arc<dyn Transcripts>>,
     epoch: Epoch,
     commits: u64,
     clock: Arc<dyn Clock>,
@@ -63,7 +64,20 @@ impl Turns {
         stop: Stop,
     ) -> Self {
         let (connections, replies) = (HashMap::new(), Vec::new());
-        Self { mind, observer, store, epoch, commits: 0, clock, activity, stop, connections, frames_sent: 0, replies }
+        Self {
+            mind,
+            observer,
+            store,
+            transcripts: None,
+            epoch,
+            commits: 0,
+            clock,
+            activity,
+            stop,
+            connections,
+            frames_sent: 0,
+            replies,
+        }
     }
 
     pub(crate) async fn run(mut self, mut mail: mpsc::UnboundedReceiver<Mail>, phase: watch::Sender<Phase>) {
@@ -125,6 +139,9 @@ impl Turns {
             let Some(lookup) = lookup else { break };
             let found = patiently(&*self.clock, &self.stop, || self.store.look_up(&lookup)).await?;
             self.mind.found(found);
+        }
+        if let Some(transcripts) = &self.transcripts {
+            crate::ledger::transcribe(&mut self.mind, &**transcripts).await;
         }
         if let Some(batch) = self.mind.flush(commit_at_once || !self.replies.is_empty()) {
             if !batch.changes.is_empty() {

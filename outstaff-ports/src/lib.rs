@@ -35,6 +35,8 @@ mod store;
 
 mod tracker;
 
+mod transcripts;
+
 mod vcs;
 
 mod verbs;
@@ -68,6 +70,8 @@ pub use stop::*;
 pub use store::*;
 
 pub use tracker::*;
+
+pub use transcripts::*;
 
 pub use vcs::*;
 

@@ -6,9 +6,11 @@ mod keeper;
 mod launcher;
 mod sandbox;
 mod secrets;
+mod transcripts;
 
 pub use clock::SystemClock;
 pub use keeper::{Keeper, keep};
 pub use launcher::HostLauncher;
 pub use sandbox::{SandboxGap, SandboxSettings};
 pub use secrets::HostSecrets;
+pub use transcripts::FileTranscripts;

@@ -82,9 +82,12 @@ async fn with_sequels(database: &DatabaseConnection, chosen: Select<trace::Entit
 
 pub(crate) async fn ledger(database: &DatabaseConnection, after: u64, limit: usize) -> Result<Vec<LedgerEntry>, DbErr> {
     let later = ledger::Entity::find().filter(ledger::Column::Number.gt(after.cast_signed()));
-    let rows = later.order_by_asc(ledger::Column::Number).limit(limit as u64).all(database).await?;
+    // As tuples, since finding each column by its name would be much of the cost of reading a long ledger.
+    let later = later.select_only().columns([ledger::Column::Number, ledger::Column::Body, ledger::Column::Hash]);
+    let rows: Vec<(i64, _, _)> =
+        later.order_by_asc(ledger::Column::Number).limit(limit as u64).into_tuple().all(database).await?;
     Ok(rows
         .into_iter()
-        .map(|row| LedgerEntry { number: row.number.cast_unsigned(), body: row.body, hash: row.hash })
+        .map(|(number, body, hash)| LedgerEntry { number: number.cast_unsigned(), body, hash })
         .collect())
 }

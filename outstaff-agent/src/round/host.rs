@@ -19,9 +19,6 @@ use crate::crashes::locked;
 use crate::desk::Desk;
 use crate::verbs::Caller;
 
-/// Masking anything shorter would garble ordinary text.
-const SHORTEST_SECRET: usize = 6;
-
 const TOOLS_AWAY: &str = "The work is over, and this turn is only for the journal entry. Answer in words.";
 
 pub(crate) struct Host {
@@ -110,13 +107,13 @@ impl Host {
     pub(crate) fn keep_secret(&self, secret: &SecretString) {
         let mut secrets = locked(&self.secrets);
         let text = secret.expose_secret();
-        if text.len() >= SHORTEST_SECRET && secrets.iter().all(|known| known.expose_secret() != text) {
+        if text.len() >= round::SHORTEST_SECRET && secrets.iter().all(|known| known.expose_secret() != text) {
             secrets.push(secret.clone());
         }
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {
-        locked(&self.secrets).iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose_secret(), "***"))
+        locked(&self.secrets).iter().fold(text.to_owned(), |text, secret| round::mask(&text, secret.expose_secret()))
     }
 
     /// A verb publishes its options, so no secret may be among them.

@@ -1,6 +1,7 @@
 //! Passing a round's steps on to the office.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use outstaff_core::protocol::AgentMessage;
@@ -13,8 +14,8 @@ use super::Host;
 use crate::crashes::locked;
 
 /// A batch of the longest entries fits a frame even if JSON needs six bytes for every character.
-const ENTRY_LIMIT: usize = 4000;
-const BATCH: usize = 32;
+const ENTRY_LIMIT: usize = 8000;
+const BATCH: usize = 16;
 const NAME_LIMIT: usize = 200;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(30);
@@ -25,12 +26,15 @@ const PROGRESS_LIMIT: usize = 300;
 pub(super) struct Transcript {
     unsent: Mutex<Vec<TranscriptEntry>>,
     added: Notify,
+    sent: AtomicU64,
 }
 
 impl Transcript {
     pub(super) fn add(&self, host: &Host, mut entry: TranscriptEntry) {
         let (name, text) = match &mut entry {
-            TranscriptEntry::Said { text } | TranscriptEntry::Returned { output: text, .. } => (None, text),
+            TranscriptEntry::Asked { text }
+            | TranscriptEntry::Said { text }
+            | TranscriptEntry::Returned { output: text, .. } => (None, text),
             TranscriptEntry::Called { tool: name, input: text }
             | TranscriptEntry::Denied { rule: name, reason: text } => (Some(name), text),
         };
@@ -39,6 +43,18 @@ impl Transcript {
             *name = clip(name, NAME_LIMIT).into_owned();
         }
         locked(&self.unsent).push(entry);
+        self.added.notify_one();
+    }
+
+    /// Adds a prompt whole, in pieces that fit.
+    pub(super) fn add_prompt(&self, host: &Host, prompt: &str) {
+        let masked = host.mask(prompt);
+        let mut rest = masked.as_str();
+        while !rest.is_empty() {
+            let (piece, after) = rest.split_at(rest.floor_char_boundary(ENTRY_LIMIT));
+            locked(&self.unsent).push(TranscriptEntry::Asked { text: piece.to_owned() });
+            rest = after;
+        }
         self.added.notify_one();
     }
 
@@ -68,7 +84,8 @@ impl Transcript {
             kit.office.mention(AgentMessage::Progress { run, text: line.into_owned() });
         }
         for batch in entries.chunks(BATCH) {
-            kit.office.mention(AgentMessage::Transcript { run, entries: batch.to_vec() });
+            let first = self.sent.fetch_add(batch.len() as u64, Ordering::Relaxed) + 1;
+            kit.office.tell(AgentMessage::Transcript { run, first, entries: batch.to_vec() });
         }
     }
 }

@@ -129,6 +129,7 @@ impl Talk<'_> {
         if stop.is_raised() {
             return TurnEnd::Interrupted;
         }
+        self.stage.host.transcript.add_prompt(&self.stage.host, &turn.prompt);
         let out_of_grace = async {
             stop.raised().await;
             sleep(clock, GRACE).await;

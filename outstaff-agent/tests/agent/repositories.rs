@@ -50,7 +50,7 @@ async fn a_failed_setup_is_told_to_the_round_and_tried_again_in_the_next() {
     cue.hand_back("blocked").await;
     office.take_hand_back().await;
     assert!(office.overheard.iter().any(|said| matches!(said, AgentMessage::Transcript { entries, .. }
-        if matches!(entries.last(), Some(TranscriptEntry::Returned { ok: false, .. })))));
+        if entries.iter().any(|step| matches!(step, TranscriptEntry::Returned { ok: false, .. })))));
 
     let cue = world.begin(&mut office, &offer("w1.2", WorkKind::Assigned)).await;
     assert!(cue.spec.item_dir.join("ready").exists() && !cue.turn.prompt.contains("The setup of"));

@@ -126,6 +126,8 @@ async fn a_session_is_reported_and_a_lost_one_is_started_afresh() {
 async fn steps_reach_the_office_masked_in_frames_that_fit_with_little_progress() {
     let (mut world, _agent, mut office) = World::started().await;
     let cue = world.begin(&mut office, &offer("w1.1", WorkKind::Assigned)).await;
+    let (_, asked) = hear!(office, AgentMessage::Transcript { first: 1, entries, .. } => entries);
+    assert_eq!(asked, [TranscriptEntry::Asked { text: cue.turn.prompt.clone() }]);
     for (seconds, text) in [(0, "Too early"), (30, "Halfway\nand more"), (29, "Too soon")] {
         world.clock.advance(seconds);
         cue.host.report(RuntimeEvent::Step(TranscriptEntry::Said { text: text.to_owned() }));

@@ -3,10 +3,12 @@
 pub(crate) mod catalog;
 pub(crate) mod explain;
 pub(crate) mod init;
+pub(crate) mod ledger;
 pub(crate) mod permissions;
 pub(crate) mod policies;
 pub(crate) mod render;
 pub(crate) mod slack;
 pub(crate) mod status;
+pub(crate) mod transcript;
 pub(crate) mod validate;
 pub(crate) mod work;

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use outstaff_core::failure::Failure;
 use outstaff_core::office::{Command, ItemHistory, ItemView};
-use outstaff_core::scheduler::RunState;
 use outstaff_core::text::first_line;
 use outstaff_ports::OfficeQueries;
 use serde_json::{Value, json};
@@ -32,15 +31,8 @@ fn story_of(ItemHistory { item, events, runs, journal, .. }: &ItemHistory) -> St
     let mut text = format!("{} of {} is {}: {}\n", item.id, item.person, item.status, what_it_is(item));
     text.extend((!woken_by.is_empty()).then(|| format!("Woken by {}. `ost explain` says why.\n", woken_by.join(", "))));
     for run in runs {
-        let state = match run.state {
-            RunState::Running | RunState::Ending => "running".to_owned(),
-            RunState::Declined => "cut short by a restart".to_owned(),
-            RunState::Stale => "went silent".to_owned(),
-            RunState::HandedBack(status) => format!("handed back as {status}"),
-            RunState::Failed => "failed".to_owned(),
-        };
         let took = run.ended_at.map(|end| format!(" after {}", roughly(end.since(run.started_at)))).unwrap_or_default();
-        let _ = writeln!(text, "Run {}, {} on {}: {state}{took}", run.id, run.model, run.runtime);
+        let _ = writeln!(text, "Run {}, {} on {}: {}{took}", run.id, run.model, run.runtime, run.state);
     }
     for entry in journal {
         let _ = write!(text, "\n{}, {}\n{}", entry.at, entry.kind, indented(&entry.text));

@@ -105,6 +105,7 @@ impl fmt::Display for Activity {
                 write!(f, "{person} started on {subject}: {}", line(title))
             }
             Doing::Step { person, step, .. } => match step {
+                TranscriptEntry::Asked { text } => write!(f, "{person} is asked: {}", line(text)),
                 TranscriptEntry::Said { text } => write!(f, "{person}: {}", line(text)),
                 TranscriptEntry::Called { tool, input } => write!(f, "{person} [{tool}] {}", line(input)),
                 TranscriptEntry::Returned { ok, output } => {

@@ -91,7 +91,7 @@ impl Office {
             );
         }
         self.tell(Doing::Acted { person: person.clone(), lines: result.lines.clone(), error: result.error.clone() });
-        self.add_to_ledger(&Deed::Act { person, result: &result });
+        self.add_to_ledger(&Deed::Act { person: person.clone(), result: result.clone() });
         self.add_to_trace(owed.event, Sequel::ActAnswered(result));
     }
 

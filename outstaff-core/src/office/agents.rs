@@ -130,11 +130,8 @@ impl Office {
                     self.move_own(person, item, to).map_or_else(OfficeMessage::Error, |_| OfficeMessage::Ok {}),
                 );
             }
-            AgentMessage::Transcript { run, entries } => {
-                if ours(self, run) {
-                    entries.into_iter().for_each(|step| self.tell(Doing::Step { run, person: person.clone(), step }));
-                }
-                return None;
+            AgentMessage::Transcript { run, first, entries } if ours(self, run) => {
+                self.transcribe(person, run, first, entries)
             }
             AgentMessage::Heartbeat { runs } => runs.into_iter().for_each(|run| self.heartbeat(person, run)),
             AgentMessage::Decline { run } if ours(self, run) => self.decline(run.item),

@@ -8,7 +8,6 @@ use super::timers::Timer;
 use super::upkeep::CLOSED_KEPT;
 use super::{Changes, Keep, Lookup, Office, Record, RecordKey};
 use crate::ids::{EventId, ItemId, PrId, Subject, TicketKey};
-use crate::ledger::Deed;
 use crate::pipeline::Sequel;
 use crate::scheduler::Item;
 use crate::team::System;
@@ -322,10 +321,5 @@ impl Office {
 
     pub(super) fn add_to_trace(&mut self, event: EventId, sequel: Sequel) {
         self.memory.draft.sequels.push((event, self.now, sequel));
-    }
-
-    pub(super) fn add_to_ledger(&mut self, deed: &Deed<'_>) {
-        self.memory.touch(RecordKey::Books);
-        self.memory.draft.ledger.push(self.books.ledger.record(self.now, deed));
     }
 }

@@ -5,6 +5,7 @@
 //! 1. [`Office::take`] every input that is waiting.
 //! 2. [`Office::advance`]. Begin the reads from [`Office::reads_to_start`], whose answers are later inputs. While it
 //!    asks for a [`Lookup`], get that from the store, give it to [`Office::found`] and advance again.
+//!    Do what [`Office::transcribing`] asks, and give the seals to [`Office::sealed`].
 //! 3. If [`Office::flush`] gives a batch: commit its changes, and only then carry out its effects.
 //! 4. Wait for an input, or for [`Office::deadline`].
 //!
@@ -15,6 +16,7 @@ mod activity;
 mod acts;
 mod agents;
 mod calling_off;
+mod chronicle;
 mod context;
 mod feeds;
 mod gather;
@@ -41,6 +43,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use activity::{Activity, Doing, Level};
+pub use chronicle::{Muster, Transcribing};
 pub use reads::{Observation, Read, ReadError, ReadErrorKind};
 pub use record::{Bookmark, Books, Changes, Found, Keep, Lookup, Owed, Pending, Record, RecordKey};
 pub use steering::Command;
@@ -119,6 +122,7 @@ pub struct Office {
     outbox: acts::Outbox,
     reads: reads::Reads,
     memory: memory::Memory,
+    chronicle: chronicle::Chronicle,
     timers: Timers,
     trust: gather::TrustCache,
     connected: HashMap<Handle, ConnectionId>,
@@ -205,6 +209,8 @@ impl Office {
             return None;
         }
         (self.urgent, self.flush_by) = (false, None);
+        // A driver that keeps no transcripts has left the runs that ended unrecorded.
+        self.sealed(&[]);
         let changes = self.take_changes();
         self.evict();
         Some(Batch { changes, effects: std::mem::take(&mut self.effects) })

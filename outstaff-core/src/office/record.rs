@@ -117,6 +117,8 @@ pub struct Books {
     pub swept_at: Option<Timestamp>,
     /// The end of the ledger.
     pub ledger: LedgerHead,
+    /// The team as the ledger last recorded it.
+    pub muster: super::Muster,
 }
 
 /// How far a source has been read.

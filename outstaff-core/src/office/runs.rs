@@ -6,7 +6,6 @@ use crate::act::Op;
 use crate::event::{Actor, Ending, Event, Happening, Round, Source};
 use crate::failure::Failure;
 use crate::ids::{AdapterName, Handle, ItemId, ModelName, RunId, Subject};
-use crate::ledger::Deed;
 use crate::protocol::OfficeMessage;
 use crate::scheduler::{Item, RecentRuns, Run, RunState, retry_delay};
 use crate::text::first_line;
@@ -55,6 +54,7 @@ impl Office {
             state: RunState::Running,
             results: Vec::new(),
             usage: Vec::new(),
+            parts: 0,
         });
         (item.status, item.offer, item.run) = (ItemStatus::Active, None, Some(run.resumed()));
         item.forget_what_was_offered();
@@ -209,11 +209,12 @@ impl Office {
         let ended = self.edit_item(id, |item| {
             let run = item.run.as_mut()?;
             (run.state, run.ended_at) = (state, Some(now));
+            run.parts += u32::from(state != RunState::Ending);
             run.usage.extend(usage.into_iter().filter(|_| tracked));
             Some((run.clone(), item.person.clone(), item.subject.clone()))
         });
         if let Some((run, person, subject)) = ended.flatten().filter(|_| state != RunState::Ending) {
-            self.add_to_ledger(&Deed::Run { person: &person, subject: &subject, run: &run });
+            self.record_run(person, subject, run.clone());
             self.memory.shelve(Record::Run(run));
         }
     }

@@ -26,6 +26,7 @@ impl Office {
             outbox: Default::default(),
             reads: Default::default(),
             memory: Default::default(),
+            chronicle: Default::default(),
             timers: Default::default(),
             trust: Default::default(),
             connected: HashMap::new(),
@@ -40,6 +41,7 @@ impl Office {
         live.into_iter().for_each(|record| office.restore(record));
         office.scheduler.team_paused = office.books.paused;
         office.intake.committed(office.books.numbered);
+        office.muster();
         office.resume_prs();
         office.resume_items();
         office.drop_acts_of_leavers();

@@ -57,7 +57,7 @@ impl fmt::Debug for AgentToken {
     }
 }
 
-/// What an agent sends. Each but `transcript` is answered, once it is committed, with `ok`, `error` or the reply
+/// What an agent sends. Each is answered, once it is committed, with `ok`, `error` or the reply
 /// that it names. Each can safely be sent again after a lost connection.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", content = "payload", rename_all = "snake_case", rename_all_fields = "camelCase")]
@@ -77,8 +77,14 @@ pub enum AgentMessage {
     Progress { run: RunId, text: String },
     /// A note for the item's journal.
     Journal { item: ItemId, text: String },
-    /// Steps of the round, for those who watch it.
-    Transcript { run: RunId, entries: Vec<TranscriptEntry> },
+    /// Steps of the round, for its transcript and for those who watch it. They are numbered from `first`, so that a
+    /// repeat shows.
+    Transcript {
+        run: RunId,
+        #[serde(default)]
+        first: u64,
+        entries: Vec<TranscriptEntry>,
+    },
     /// The round filed a ticket, opened a pull request or wrote a document.
     WorkCreated { run: RunId, subject: Subject },
     /// Ends a run.

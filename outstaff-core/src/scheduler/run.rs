@@ -29,6 +29,9 @@ pub struct Run {
     /// What it used.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub usage: Vec<ModelUsage>,
+    /// How many parts of its transcript have ended.
+    #[serde(default)]
+    pub parts: u32,
 }
 
 impl Run {
@@ -54,4 +57,16 @@ pub enum RunState {
     HandedBack(HandBackStatus),
     /// It failed.
     Failed,
+}
+
+impl std::fmt::Display for RunState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Running | Self::Ending => f.write_str("running"),
+            Self::Declined => f.write_str("cut short by a restart"),
+            Self::Stale => f.write_str("went silent"),
+            Self::HandedBack(status) => write!(f, "handed back as {status}"),
+            Self::Failed => f.write_str("failed"),
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use outstaff_core::ids::ItemId;
 use outstaff_core::protocol::{AgentMessage, Frame, FrameId, Offer, OfficeMessage, WorkState};
+use outstaff_core::work::TranscriptEntry;
 use outstaff_ports::{AgentEnd, OfficeEnd, OfficeLink, PortResult, connection};
 use tokio::sync::mpsc;
 
@@ -29,7 +30,7 @@ pub(crate) use hear;
 
 pub(crate) struct Office {
     end: OfficeEnd,
-    /// What was heard while something else was waited for. It was answered with `ok`.
+    /// What was heard while something else was waited for, prompts aside. It was answered with `ok`.
     pub(crate) overheard: Vec<AgentMessage>,
 }
 
@@ -53,7 +54,10 @@ impl Office {
                 return (id, picked);
             }
             self.reply(id, OfficeMessage::Ok {});
-            self.overheard.push(message);
+            let is_prompt = |step: &TranscriptEntry| matches!(step, TranscriptEntry::Asked { .. });
+            if !matches!(&message, AgentMessage::Transcript { entries, .. } if entries.iter().all(is_prompt)) {
+                self.overheard.push(message);
+            }
         }
     }
 

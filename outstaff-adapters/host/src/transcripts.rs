@@ -1,0 +1,84 @@
+//! Transcripts as files in one folder.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt};
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use outstaff_core::transcript::{Part, Seal};
+use outstaff_ports::{PortError, PortResult, Transcripts};
+use sha2::{Digest, Sha256};
+
+/// Keeps each part of a transcript as a file. The folder is made when it is first needed, for this user alone.
+#[derive(Clone, Debug)]
+pub struct FileTranscripts(PathBuf);
+
+impl FileTranscripts {
+    /// The transcripts in this folder.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self(folder.into())
+    }
+
+    /// Does a job on a part's file, given its folder too. `None` means that there is no such file.
+    async fn on_file<T: Send + 'static>(
+        &self,
+        part: Part,
+        doing: &str,
+        job: impl FnOnce(&Path, &Path) -> io::Result<T> + Send + 'static,
+    ) -> PortResult<Option<T>> {
+        let folder = self.0.clone();
+        let done = tokio::task::spawn_blocking(move || job(&folder, &folder.join(part.to_string()))).await;
+        match done.unwrap_or_else(|crash| Err(crash.into())) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            done => done.map(Some).map_err(|error| {
+                PortError::unavailable(format_args!("{doing} {}", self.0.join(part.to_string()).display()), error)
+            }),
+        }
+    }
+}
+
+fn seal_of(of: Part, file: File) -> io::Result<Seal> {
+    let (mut reader, mut digest) = (BufReader::new(file), Sha256::new());
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        digest.update(chunk);
+        let read = chunk.len();
+        reader.consume(read);
+    }
+    Ok(Seal { of, sha256: hex::encode(digest.finalize()) })
+}
+
+#[async_trait]
+impl Transcripts for FileTranscripts {
+    async fn append(&self, part: Part, mut lines: String) -> PortResult<()> {
+        let append = move |folder: &Path, path: &Path| {
+            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            let (mut file, mut last) = (File::options().read(true).append(true).create(true).open(path)?, [b'\n']);
+            file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+            // A line that a crash tore must not take the next one with it.
+            if last != [b'\n'] {
+                lines.insert(0, '\n');
+            }
+            file.write_all(lines.as_bytes())
+        };
+        self.on_file(part, "write", append).await.map(drop)
+    }
+
+    async fn seal(&self, part: Part) -> PortResult<Option<Seal>> {
+        let seal = move |folder: &Path, path: &Path| {
+            let file = File::open(path)?;
+            file.sync_data()?;
+            File::open(folder)?.sync_all()?;
+            seal_of(part, file)
+        };
+        self.on_file(part, "seal", seal).await
+    }
+
+    async fn measure(&self, part: Part) -> PortResult<Option<Seal>> {
+        self.on_file(part, "read", move |_, path| seal_of(part, File::open(path)?)).await
+    }
+
+    async fn read(&self, part: Part) -> PortResult<Option<String>> {
+        self.on_file(part, "read", |_, path| Ok(String::from_utf8_lossy(&fs::read(path)?).into_owned())).await
+    }
+}
