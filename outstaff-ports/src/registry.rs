@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use outstaff_core::adapter::{Capability, Descriptor, PortKind};
 use outstaff_core::catalog::Layout;
 use outstaff_core::ids::{Handle, Login};
-use outstaff_core::team::{EventMode, Integration, Member, System, Team};
+use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, Team};
 
 use crate::{Chat, Clock, Knowledge, Launcher, PortError, PortResult, Runtime, SecretString, Secrets, Tracker, Vcs};
+
+/// How long the services together get to say what they offer.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Whose account a port uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,6 +127,12 @@ pub trait Adapter: Send + Sync {
     /// Its name, options, secrets and capabilities.
     fn descriptor(&self) -> Descriptor;
 
+    /// Which of the capabilities that it declares for a port its service has now. `Unsupported` says that the service
+    /// does not offer the port at all.
+    async fn capabilities(&self, _context: &AdapterContext, port: PortKind) -> PortResult<Vec<Capability>> {
+        Ok(self.descriptor().port(port).map(|port| port.capabilities.to_vec()).unwrap_or_default())
+    }
+
     /// Makes the code host's port.
     async fn vcs(&self, _context: &AdapterContext) -> PortResult<Arc<dyn Vcs>> {
         Err(lacks(&self.descriptor(), PortKind::Vcs))
@@ -209,6 +219,38 @@ impl Registry {
     pub fn capabilities(&self, context: &AdapterContext, port: PortKind) -> &'static [Capability] {
         let chosen = context.integration(port).and_then(|integration| self.position(integration));
         chosen.and_then(|at| self.descriptors[at].port(port)).map_or(&[], |port| port.capabilities)
+    }
+
+    /// The team with only the capabilities that its services have, and a sentence about each thing that it will go
+    /// without. Give that team to the office, which passes it on to the agents. A service that is away holds nothing
+    /// up: it is taken to have all that its adapter declares.
+    pub async fn team_as_served(&self, context: &AdapterContext) -> PortResult<(Team, Vec<String>)> {
+        let (mut team, mut remarks) = (Team::clone(&context.team), Vec::new());
+        let deadline = context.clock.now() + PATIENCE;
+        for port in [PortKind::Vcs, PortKind::Tracker, PortKind::Knowledge, PortKind::Chat] {
+            let Some(chosen) = context.integration(port) else { continue };
+            let answer = tokio::select! {
+                biased;
+                answer = self.adapter(chosen)?.capabilities(context, port) => answer,
+                () = context.clock.sleep_until(deadline) => Err(PortError::Unavailable("It does not answer.".into())),
+            };
+            let holds_notes = port == PortKind::Knowledge && team.memory_store() == MemoryStore::Knowledge;
+            match answer {
+                Ok(capabilities) => team = team.as_served(port, Some(capabilities)),
+                Err(PortError::Unsupported(why)) if holds_notes => {
+                    return Err(PortError::NotSetUp(format!("`memory.store` keeps notes in documents. {why}")));
+                }
+                Err(PortError::Unsupported(why)) => {
+                    team = team.as_served(port, None);
+                    remarks.push(format!("The team works without `integrations.{port}`. {why}"));
+                }
+                Err(error) if error.is_outage() => {
+                    remarks.push(format!("`{}` could not say what its {port} offers. {error}", chosen.adapter));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok((team, remarks))
     }
 
     /// Makes the ports that the team file chooses.

@@ -68,8 +68,12 @@ impl Assembly {
         let claim = state.claim()?;
         let listener = listen(port).await?;
         let address = listener.local_addr().map_err(cannot("listen", "Try another `--port`."))?;
-        let (url, team, context) = (format!("http://{address}"), &project.team, context_of(project, state)?);
+        let (url, mut context) = (format!("http://{address}"), context_of(project, state)?);
         check_runtimes(&crate::registry(), &context).await?;
+        let (served, remarks) = crate::registry().team_as_served(&context).await?;
+        remarks.iter().for_each(|remark| tracing::warn!("{remark}"));
+        context.team = Arc::new(served);
+        let team = &context.team;
 
         let settings = Settings {
             dir: state.workplace(),

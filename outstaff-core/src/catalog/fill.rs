@@ -7,6 +7,7 @@ use minijinja::{Environment, Error, Value};
 
 use super::Catalog;
 use super::role::{role_at, split};
+use crate::adapter::PortKind;
 use crate::round::Home;
 use crate::team::{Person, Team};
 use crate::work::WorkKind;
@@ -51,8 +52,8 @@ impl Setting<'_> {
             team.team.product.as_deref().unwrap_or_default().into(),
             team.profile(person).as_str().into(),
             home.work().display().to_string().into(),
-            team.integrations.tracker.is_some().into(),
-            team.integrations.knowledge.is_some().into(),
+            team.has(PortKind::Tracker).into(),
+            team.has(PortKind::Knowledge).into(),
         ])
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn of(team: &Team, now: Timestamp) -> BTreeMap<Source, Feed> {
     let ports = [(Source::Tracker, PortKind::Tracker), (Source::Vcs, PortKind::Vcs)].into_iter().chain(documents);
     let feed = |port| {
         Some(Feed {
-            adapter: team.integration(port, None)?.adapter.clone(),
+            adapter: team.integration(port, None).filter(|_| team.has(port))?.adapter.clone(),
             built_in: team.is_built_in(port),
             cursor: None,
             due: true,

@@ -201,6 +201,22 @@ impl Team {
         own.or(self.file.integrations.of(port))
     }
 
+    /// Whether the team has chosen an adapter for a port, and its service offers that port.
+    pub fn has(&self, port: PortKind) -> bool {
+        self.integration(port, None).is_some() && !self.file.unserved.contains(&port)
+    }
+
+    /// The team, once the service behind a port has said what it can do; `None` if it does not offer the port.
+    #[must_use]
+    pub fn as_served(mut self, port: PortKind, capabilities: Option<Vec<Capability>>) -> Self {
+        if let Some(chosen) = self.file.integrations.of(port) {
+            self.file.unserved.extend(capabilities.is_none().then_some(port));
+            let recorded = self.file.capabilities.entry(port).or_default();
+            recorded.insert(chosen.adapter.clone(), capabilities.unwrap_or_default());
+        }
+        self
+    }
+
     /// Whether the team's adapter for a port can do something.
     pub fn can(&self, port: PortKind, capability: Capability) -> bool {
         self.integration(port, None).is_some_and(|chosen| self.adapter_can(port, chosen, capability))

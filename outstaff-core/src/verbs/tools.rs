@@ -1,7 +1,7 @@
 //! Which verbs a model is offered as tools. Each is paid for in every prompt, and all of them are there in the shell.
 
 use super::VerbSpec;
-use crate::adapter::PortKind;
+use crate::adapter::{Capability, PortKind};
 use crate::permissions::Profile;
 use crate::team::{Person, StockRole, Team};
 
@@ -24,7 +24,9 @@ impl VerbSpec {
             "pr_status" | "doc_search" | "doc_show" => true,
             "ticket_edit" | "ticket_assign" | "ticket_link" | "pr_list" => plans || chats,
             "work" | "work_move" | "work_queue" | "work_attach" => chats,
-            "milestone_show" => role == Some(StockRole::Pm),
+            "milestone_show" => {
+                role == Some(StockRole::Pm) && team.can(PortKind::Tracker, Capability::TrackerInitiatives)
+            }
             "doc_create" | "doc_update" | "doc_comments" | "doc_reply" => plans || profile == Profile::Docs,
             "pr_open" | "pr_update" => writes && !plans,
             "pr_threads" | "pr_reply" | "pr_comment" => (writes && !plans) || reviews,
@@ -34,6 +36,6 @@ impl VerbSpec {
             "pr_diff" | "pr_conversation" | "pr_review" => reviews,
             _ => false,
         };
-        useful && profile.allows_verb(self.name) && port.is_none_or(|port| team.integration(port, None).is_some())
+        useful && profile.allows_verb(self.name) && port.is_none_or(|port| team.has(port))
     }
 }

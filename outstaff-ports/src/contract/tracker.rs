@@ -183,7 +183,12 @@ pub async fn sub_tickets_show_at_both_ends_and_form_no_circle(service: &impl Acc
     let (top, leaf) = (file(&*human, "Top").await, file(&*human, "Leaf").await);
     let under_top = NewTicket { parent: Some(top.clone()), ..NewTicket::titled("Middle") };
     let middle = human.create(&under_top, None).await.unwrap().key;
-    assert_eq!(edit(&*human, &leaf, TicketEdit::SetParent(Some(middle.clone()))).await.parent, Some(middle.clone()));
+    // A tracker may keep sub-tickets to one level, if it says so.
+    let deeper = human.edit(&leaf, &[TicketEdit::SetParent(Some(middle.clone()))], None).await;
+    assert_eq!(human.ticket(&leaf).await.unwrap().parent, deeper.is_ok().then(|| middle.clone()));
+    if deeper.is_err() {
+        refused(deeper);
+    }
     for parent in [&leaf, &top] {
         refused(human.edit(&top, &[TicketEdit::SetParent(Some(parent.clone()))], None).await);
     }

@@ -99,6 +99,9 @@ pub struct TeamFile {
     /// Recorded when the team is resolved. A key that starts with `$` cannot be written in a file.
     #[serde(default, rename = "$capabilities")]
     pub(super) capabilities: Capabilities,
+    /// The ports that their services turned out not to offer, recorded at the start.
+    #[serde(default, rename = "$unserved", skip_serializing_if = "Vec::is_empty")]
+    pub(super) unserved: Vec<crate::adapter::PortKind>,
     /// The roles that its catalog adds or changes, recorded likewise.
     #[serde(default, rename = "$roles", skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) own_roles: crate::catalog::Roles,
