@@ -6,6 +6,8 @@ pub use outstaff_checkouts as checkouts;
 pub use outstaff_claude as claude;
 #[cfg(feature = "host")]
 pub use outstaff_host as host;
+#[cfg(feature = "itsaplan")]
+pub use outstaff_itsaplan as itsaplan;
 #[cfg(feature = "local")]
 pub use outstaff_local as local;
 #[cfg(feature = "matrix")]
@@ -30,6 +32,8 @@ pub fn stock_registry(path: Option<std::ffi::OsString>) -> Registry {
     let registry = Registry::new();
     #[cfg(feature = "local")]
     let registry = registry.with(local::LocalAdapter::default());
+    #[cfg(feature = "itsaplan")]
+    let registry = registry.with(itsaplan::ItsAPlanAdapter::default());
     #[cfg(feature = "matrix")]
     let registry = registry.with(matrix::MatrixAdapter);
     #[cfg(feature = "slack")]

@@ -6,6 +6,7 @@ use std::time::Duration;
 use outstaff_core::event::{FeedEntry, Page};
 use outstaff_core::ids::{Cursor, RepoName};
 use outstaff_core::time::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// A host may show something this long after the time that it gives it.
@@ -19,14 +20,15 @@ struct Window {
     seen: BTreeMap<String, Timestamp>,
 }
 
-/// The window of each repository in a cursor, and the news that moving them has brought.
-#[derive(Debug, Default)]
-pub struct Windows {
-    windows: BTreeMap<RepoName, Window>,
+/// The window of each repository in a cursor, or of whatever else is read by itself, and the news that moving them has
+/// brought.
+#[derive(Debug)]
+pub struct Windows<Key = RepoName> {
+    windows: BTreeMap<Key, Window>,
     news: Vec<FeedEntry>,
 }
 
-impl Windows {
+impl<Key: Clone + Ord + Serialize + DeserializeOwned> Windows<Key> {
     /// Those that a cursor holds.
     pub fn of(cursor: Option<&Cursor>) -> Self {
         let windows = cursor.and_then(|cursor| serde_json::from_str(cursor.as_str()).ok()).unwrap_or_default();
@@ -34,12 +36,17 @@ impl Windows {
     }
 
     /// From when on a repository must be read; `None` when it is yet to get its baseline, which is the present second.
-    pub fn start(&self, repo: &RepoName) -> Option<Timestamp> {
+    pub fn start(&self, repo: &Key) -> Option<Timestamp> {
         self.windows.get(repo).map(|window| window.from)
     }
 
+    /// When its last read began.
+    pub fn polled(&self, repo: &Key) -> Option<Timestamp> {
+        self.windows.get(repo).map(|window| window.polled)
+    }
+
     /// Takes in what a read that began at `now` found, and keeps as news what is neither old nor seen before.
-    pub fn advance(&mut self, repo: &RepoName, now: Timestamp, mut found: Vec<FeedEntry>) {
+    pub fn advance(&mut self, repo: &Key, now: Timestamp, mut found: Vec<FeedEntry>) {
         let is_baseline = !self.windows.contains_key(repo);
         let window =
             self.windows.entry(repo.clone()).or_insert(Window { from: now, polled: now, seen: BTreeMap::new() });
@@ -54,7 +61,7 @@ impl Windows {
     }
 
     /// Forgets the repositories that are not wanted, so that one which comes back starts afresh.
-    pub fn retain(&mut self, is_wanted: impl Fn(&RepoName) -> bool) {
+    pub fn retain(&mut self, is_wanted: impl Fn(&Key) -> bool) {
         self.windows.retain(|repo, _| is_wanted(repo));
     }
 

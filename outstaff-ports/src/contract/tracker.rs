@@ -180,9 +180,10 @@ pub async fn the_feed_tells_who_did_what_in_order(service: &impl Accounts<dyn Tr
 
 pub async fn sub_tickets_show_at_both_ends_and_form_no_circle(service: &impl Accounts<dyn Tracker>) {
     let human = service.port(Seat::Human).await;
-    let (top, leaf) = (file(&*human, "Top").await, file(&*human, "Leaf").await);
+    let top = file(&*human, "Top").await;
     let under_top = NewTicket { parent: Some(top.clone()), ..NewTicket::titled("Middle") };
     let middle = human.create(&under_top, None).await.unwrap().key;
+    let leaf = file(&*human, "Leaf").await;
     // A tracker may keep sub-tickets to one level, if it says so.
     let deeper = human.edit(&leaf, &[TicketEdit::SetParent(Some(middle.clone()))], None).await;
     assert_eq!(human.ticket(&leaf).await.unwrap().parent, deeper.is_ok().then(|| middle.clone()));
