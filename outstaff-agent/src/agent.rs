@@ -160,7 +160,15 @@ async fn take_seat(kit: &Arc<Kit>) -> Result<(Arc<Desk>, Connection), Failure> {
 
 async fn work(mut desk: Arc<Desk>, mut connection: Connection, stop: Stop) -> Result<(), Failure> {
     let kit = desk.kit.clone();
-    while Shift::new(desk, &stop).run(connection).await? == ShiftEnd::TeamChanged {
+    loop {
+        let vault = desk.vault.clone();
+        let ended = Shift::new(desk, &stop).run(connection).await;
+        if let Some(vault) = vault {
+            vault.close().await;
+        }
+        if ended? == ShiftEnd::Stopped {
+            break;
+        }
         let Some(seat) = stop.unless_raised(take_seat(&kit)).await else { break };
         (desk, connection) = seat?;
     }

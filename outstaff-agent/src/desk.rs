@@ -18,6 +18,7 @@ use crate::agent::Kit;
 use crate::clones::Refreshes;
 use crate::crashes::locked;
 use crate::notes::Notebook;
+use crate::vault::Vault;
 use crate::working_files;
 
 /// Whoever holds it is the only one to touch what an item has on disk.
@@ -34,6 +35,7 @@ pub(crate) struct Desk {
     pub(crate) runtime_name: AdapterName,
     pub(crate) acts: Acts,
     pub(crate) notebook: Notebook,
+    pub(crate) vault: Option<Arc<Vault>>,
     pub(crate) usage: Mutex<UsageReports>,
     pub(crate) refreshes: Refreshes,
     /// Held by the one work item that runs.
@@ -63,10 +65,12 @@ impl Desk {
         }
         tracing::info!(runtime = %runtime_name, model = %person.model, "runtime selected");
         let layout = kit.registry.layout(person.runtime.as_ref().unwrap_or(&team.integrations.runtime));
+        let vault = Vault::open(&kit, &context, &person).await?;
         Ok(Self {
             catalog: working_files::set_up(&team, &person, &kit.team_dir, &kit.home, layout)?,
             identity: prompt::identity(&team, &person, &kit.home, layout),
-            notebook: Notebook::new(kit.clone(), &team, &person, &workplace),
+            notebook: Notebook::new(kit.clone(), &team, &person, &workplace, vault.clone()),
+            vault,
             usage: Mutex::default(),
             refreshes: Refreshes::new(&team),
             kit,

@@ -15,6 +15,7 @@ mod shift;
 mod socket;
 mod sweep;
 mod usage;
+mod vault;
 mod verbs;
 mod waiting;
 mod working_files;

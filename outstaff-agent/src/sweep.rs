@@ -28,8 +28,14 @@ pub(crate) async fn keep_house(desk: &Desk, mut connected: watch::Receiver<()>) 
         }
     };
     let notes = async {
+        if let Some(vault) = &desk.vault {
+            vault.catch_up().await;
+        }
         if let Err(error) = desk.notebook.open().await {
             tracing::warn!(%error, "could not open the notes");
+        }
+        if let Some(vault) = &desk.vault {
+            vault.keep_syncing().await;
         }
     };
     tokio::join!(prepare_clones(desk), notes, sweeps);

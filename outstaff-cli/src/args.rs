@@ -9,6 +9,7 @@ use crate::commands::catalog::{CatalogAction, RoleAction};
 use crate::commands::ledger::LedgerAction;
 use crate::commands::render::RenderOptions;
 use crate::commands::transcript::TranscriptOptions;
+use crate::commands::vault::VaultAction;
 use crate::help;
 use crate::verbs::{self, VerbCall};
 
@@ -84,6 +85,9 @@ pub(crate) enum Command {
     /// Show the record of hires, runs and acts, or check that nobody has changed it
     #[command(subcommand)]
     Ledger(LedgerAction),
+    /// Find, read or revert an agent's memory
+    #[command(subcommand)]
+    Vault(VaultAction),
     /// List the team's policies
     Policies,
     /// Try the team's policies on a described situation

@@ -60,6 +60,8 @@ pub mod time;
 
 pub mod transcript;
 
+pub mod vault;
+
 pub mod verbs;
 
 mod wake;

@@ -10,7 +10,7 @@ use outstaff_core::office::Activity;
 use outstaff_core::pipeline::Pipeline;
 use outstaff_core::policies::Policy;
 use outstaff_core::team::Team;
-use outstaff_ports::{Clock, ExposeSecret, SecretString, Stop, Store, TokenDigest, Transcripts, Workplace};
+use outstaff_ports::{Clock, ExposeSecret, SecretString, Stop, Store, TokenDigest, Transcripts, VaultAdmin, Workplace};
 use tokio::sync::{broadcast, mpsc, watch};
 use tracing::Instrument;
 
@@ -33,6 +33,7 @@ pub(crate) struct Shared {
     pub(crate) workplace: Workplace,
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) tokens: HashMap<Handle, TokenDigest>,
+    pub(crate) vaults: Option<Arc<dyn VaultAdmin>>,
     pub(crate) connections: AtomicU64,
     pub(crate) mailbox: mpsc::UnboundedSender<Mail>,
     /// Weak, so that watchers hear of the end.
@@ -50,6 +51,7 @@ pub struct OfficeBuilder {
     tokens: HashMap<Handle, TokenDigest>,
     policies: Vec<Arc<dyn Policy>>,
     transcripts: Option<Arc<dyn Transcripts>>,
+    vaults: Option<Arc<dyn VaultAdmin>>,
 }
 
 impl Office {
@@ -60,7 +62,16 @@ impl Office {
         workplace: Workplace,
         clock: Arc<dyn Clock>,
     ) -> OfficeBuilder {
-        OfficeBuilder { team, store, workplace, clock, tokens: HashMap::new(), policies: Vec::new(), transcripts: None }
+        OfficeBuilder {
+            team,
+            store,
+            workplace,
+            clock,
+            tokens: HashMap::new(),
+            policies: Vec::new(),
+            transcripts: None,
+            vaults: None,
+        }
     }
 
     /// Returns once the office has ended, with all that it decided committed. It fails if the office was not asked to
@@ -97,10 +108,16 @@ impl OfficeBuilder {
         self
     }
 
+    /// Has the office provide and protect each person's vault through this port, if there is one.
+    pub fn vaults(mut self, vaults: Option<Arc<dyn VaultAdmin>>) -> Self {
+        self.vaults = vaults;
+        self
+    }
+
     /// Starts the office on the current tokio runtime. Once this returns, whatever happens is news to it, on each
     /// service that it could reach.
     pub async fn start(self, stop: Stop) -> Result<Office, Failure> {
-        let Self { team, store, workplace, clock, tokens, policies, transcripts } = self;
+        let Self { team, store, workplace, clock, tokens, policies, transcripts, vaults } = self;
         let pipeline = policies.into_iter().try_fold(Pipeline::new(team.clone()), Pipeline::with)?;
         let (epoch, live) = store.load().await?;
         let (mailbox, mail) = mpsc::unbounded_channel();
@@ -112,6 +129,7 @@ impl OfficeBuilder {
             workplace: workplace.clone(),
             clock: clock.clone(),
             tokens,
+            vaults,
             connections: AtomicU64::new(0),
             mailbox,
             activity: activity.downgrade(),
@@ -123,6 +141,7 @@ impl OfficeBuilder {
         tokio::spawn(turns.run(mail, phase_out).instrument(tracing::info_span!("office", team = %team.team.name)));
         let office = Office(Arc::new(shared));
         office.reaches(|phase| *phase != Phase::Starting).await?;
+        tokio::spawn(office.0.clone().tend_vaults_soon());
         Ok(office)
     }
 }

@@ -1,5 +1,6 @@
 //! Where agents connect: who they are is checked here, and whether they are still there.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -31,7 +32,7 @@ impl OfficeLink for Office {
 }
 
 impl Shared {
-    async fn serve(&self, (sender, mut frames): OfficeEnd) {
+    async fn serve(self: &Arc<Self>, (sender, mut frames): OfficeEnd) {
         let Some(hello) = self.next_frame(&mut frames, HELLO_WITHIN).await else { return };
         let person = match self.identify(hello.message) {
             Ok(person) => person,
@@ -51,7 +52,19 @@ impl Shared {
         post(Mail::Input(Input::Connected { person: person.clone(), connection, hello: hello.id }));
         let silence = Mind::heartbeat_interval(&self.team) * 3;
         while let Some(Frame { id, message, .. }) = self.next_frame(&mut frames, silence).await {
-            post(Mail::Input(Input::Said { person: person.clone(), connection, frame: id, message }));
+            let restored =
+                if let AgentMessage::TendVault { restored } = &message { Some(restored.clone()) } else { None };
+            let said = Mail::Input(Input::Said { person: person.clone(), connection, frame: id, message });
+            let Some(restored) = restored else {
+                post(said);
+                continue;
+            };
+            // The core answers it once the code host has, and the agent's other frames do not wait for that.
+            let (office, person) = (self.clone(), person.clone());
+            tokio::spawn(async move {
+                office.tend_vault(&person, restored).await;
+                office.mailbox.send(said).ok();
+            });
         }
         post(Mail::Input(Input::Disconnected { person, connection }));
     }

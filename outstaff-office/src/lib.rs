@@ -9,7 +9,9 @@ mod ledger;
 mod observe;
 mod queries;
 mod turns;
+mod vaults;
 mod webhooks;
 
 pub use builder::{Office, OfficeBuilder};
 pub use ledger::{ledger_head, verify_ledger};
+pub use vaults::tend_vault;

@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::Arc;
 use std::{fs, io};
 
 use async_trait::async_trait;
@@ -10,7 +11,7 @@ use outstaff_core::pull_request::PullRequest;
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::round::CloneState;
 
-use crate::{GitCredentials, PortResult};
+use crate::{GitCredentials, PortResult, VaultCheckout};
 
 /// A repository as the code host has it now, with the agent's way in.
 #[derive(Clone, Debug)]
@@ -86,6 +87,11 @@ pub trait Checkouts: Send + Sync {
 
     /// All of an item's work that was ever saved.
     async fn saved(&self, item: ItemId) -> PortResult<Vec<SavedWork>>;
+
+    /// The checkout of the agent's vault. Without one, its notes are kept in its home.
+    fn vault(&self) -> Option<Arc<dyn VaultCheckout>> {
+        None
+    }
 }
 
 /// Removes whatever a round left at `path`, directories that it made read-only too, as Go does with its modules. It

@@ -37,6 +37,8 @@ mod tracker;
 
 mod transcripts;
 
+mod vaults;
+
 mod vcs;
 
 mod verbs;
@@ -72,6 +74,8 @@ pub use store::*;
 pub use tracker::*;
 
 pub use transcripts::*;
+
+pub use vaults::*;
 
 pub use vcs::*;
 

@@ -10,7 +10,10 @@ use outstaff_core::catalog::Layout;
 use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, Team};
 
-use crate::{Chat, Clock, Knowledge, Launcher, PortError, PortResult, Runtime, SecretString, Secrets, Tracker, Vcs};
+use crate::{
+    Chat, Clock, Knowledge, Launcher, PortError, PortResult, Runtime, SecretString, Secrets, Tracker, VaultAccess,
+    VaultAdmin, Vcs,
+};
 
 /// How long the services together get to say what they offer.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -138,6 +141,16 @@ pub trait Adapter: Send + Sync {
         Err(lacks(&self.descriptor(), PortKind::Vcs))
     }
 
+    /// Makes the port that administers vaults on the code host. Only the office asks for it.
+    async fn vault_admin(&self, _context: &AdapterContext) -> PortResult<Arc<dyn VaultAdmin>> {
+        Err(no_vaults(&self.descriptor()))
+    }
+
+    /// Makes the port to the vault of the agent that acts.
+    async fn vault_access(&self, _context: &AdapterContext) -> PortResult<Arc<dyn VaultAccess>> {
+        Err(no_vaults(&self.descriptor()))
+    }
+
     /// Makes the tracker's port.
     async fn tracker(&self, _context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {
         Err(lacks(&self.descriptor(), PortKind::Tracker))
@@ -162,6 +175,10 @@ pub trait Adapter: Send + Sync {
     fn layout(&self) -> Layout {
         Layout::PLAIN
     }
+}
+
+fn no_vaults(adapter: &Descriptor) -> PortError {
+    PortError::Unsupported(format!("The adapter `{}` has no vaults.", adapter.name))
 }
 
 fn lacks(adapter: &Descriptor, port: PortKind) -> PortError {
@@ -267,6 +284,22 @@ impl Registry {
             workplace.chat = Some(self.adapter(chosen)?.chat(context).await?);
         }
         Ok(workplace)
+    }
+
+    /// Makes the office's port to the vaults; `None` if the team keeps its memory elsewhere, or its code host has none.
+    pub async fn vault_admin(&self, context: &AdapterContext) -> PortResult<Option<Arc<dyn VaultAdmin>>> {
+        if context.team.memory_store() != MemoryStore::Vault {
+            return Ok(None);
+        }
+        match self.adapter(&context.team.integrations.vcs)?.vault_admin(context).await {
+            Err(PortError::Unsupported(_)) => Ok(None),
+            admin => admin.map(Some),
+        }
+    }
+
+    /// Makes the port to the vault of the agent that acts.
+    pub async fn vault_access(&self, context: &AdapterContext) -> PortResult<Arc<dyn VaultAccess>> {
+        self.adapter(&context.team.integrations.vcs)?.vault_access(context).await
     }
 
     /// Makes the runtime of the agent that acts.

@@ -54,6 +54,11 @@ pub trait Vcs: Send + Sync {
     /// A token for this one repository, with no more than this access. Refused beyond the account's own.
     async fn git_credentials(&self, repo: &RepoName, access: Access) -> PortResult<GitCredentials>;
 
+    /// Ends such a token before its time, where the service can. A repeat changes nothing.
+    async fn revoke(&self, _credentials: &GitCredentials) -> PortResult<()> {
+        Ok(())
+    }
+
     /// What another account may do to a repository.
     async fn permission(&self, repo: &RepoName, login: &Login) -> PortResult<Option<Access>>;
 

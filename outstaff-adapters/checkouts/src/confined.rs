@@ -3,6 +3,7 @@
 //! A round can leave links, alternates, included settings and the like in its clone, and both libgit2 and our own
 //! code would follow them. So the work is done on a thread that can reach only the agent's checkouts.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Once};
 
 use git2::ConfigLevel;
@@ -36,10 +37,20 @@ pub(crate) async fn run<T: Send + 'static>(
     job: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let write = vec![home.repos(), home.worktrees(repo), home.scratches(), private_dir(home, repo)];
+    run_within(launcher, write.clone(), Confinement { write, ..Confinement::default() }, job).await
+}
+
+/// The same within any confinement, once these folders are made.
+pub(crate) async fn run_within<T: Send + 'static>(
+    launcher: &Arc<dyn Launcher>,
+    folders: Vec<PathBuf>,
+    confinement: Confinement,
+    job: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     let (launcher, runtime, (report, outcome)) = (launcher.clone(), Handle::current(), oneshot::channel());
     let confined = move || {
-        write.iter().try_for_each(std::fs::create_dir_all)?;
-        launcher.confine_thread(&Confinement { write, ..Confinement::default() })?;
+        folders.iter().try_for_each(std::fs::create_dir_all)?;
+        launcher.confine_thread(&confinement)?;
         let _in_runtime = runtime.enter();
         job()
     };

@@ -32,6 +32,18 @@ pub(crate) struct Git {
 
 impl Git {
     pub(crate) fn new(launcher: Arc<dyn Launcher>, home: &Home, repo: &RepoName, abandoned: Stop) -> Self {
+        let confinement = Confinement::upkeep(home, repo, &crate::clone::spares_dir(home, repo));
+        Self::within(launcher, home, crate::clone::private_dir(home, repo).join("git"), confinement, abandoned)
+    }
+
+    /// Its processes are the launcher's group of this name.
+    pub(crate) fn within(
+        launcher: Arc<dyn Launcher>,
+        home: &Home,
+        group: PathBuf,
+        confinement: Confinement,
+        abandoned: Stop,
+    ) -> Self {
         let settings = [
             // The clone's helper works only in a round.
             ("credential.helper", ""),
@@ -44,8 +56,8 @@ impl Git {
         Self {
             launcher,
             home: home.clone(),
-            group: crate::clone::private_dir(home, repo).join("git"),
-            confinement: Confinement::upkeep(home, repo, &crate::clone::spares_dir(home, repo)),
+            group,
+            confinement,
             runtime: Handle::current(),
             abandoned,
             settings: settings.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),

@@ -14,6 +14,7 @@ mod spares;
 mod survey;
 mod throwaway;
 mod tree;
+mod vault;
 mod worktrees;
 
 use std::collections::HashMap;
@@ -26,7 +27,9 @@ use git::Git;
 use outstaff_core::ids::{ItemId, RepoName};
 use outstaff_core::pull_request::PullRequest;
 use outstaff_core::round::{CloneState, Home};
-use outstaff_ports::{Checkouts, Launcher, Origin, PortError, PortResult, SavedWork, Stop, Tip, Worktree};
+use outstaff_ports::{
+    Checkouts, Launcher, Origin, PortError, PortResult, SavedWork, Stop, Tip, VaultCheckout, Worktree,
+};
 use tree::Tree;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -36,6 +39,7 @@ pub struct GitCheckouts {
     home: Home,
     launcher: Arc<dyn Launcher>,
     clones: Mutex<HashMap<RepoName, Arc<tokio::sync::Mutex<Memory>>>>,
+    vault: Arc<vault::GitVault>,
 }
 
 impl GitCheckouts {
@@ -44,7 +48,9 @@ impl GitCheckouts {
     pub fn new(home: impl Into<PathBuf>, launcher: Arc<dyn Launcher>) -> Self {
         confined::ignore_outside_settings();
         let home = home.into();
-        Self { home: Home::new(std::path::absolute(&home).unwrap_or(home)), launcher, clones: Mutex::default() }
+        let home = Home::new(std::path::absolute(&home).unwrap_or(home));
+        let vault = Arc::new(vault::GitVault::new(home.clone(), launcher.clone()));
+        Self { home, launcher, clones: Mutex::default(), vault }
     }
 
     /// Does one job in a clone, when no other is being done there. Dropping the future ends any `git` that it runs.
@@ -170,5 +176,9 @@ impl Checkouts for GitCheckouts {
             }
         }
         Ok(saved)
+    }
+
+    fn vault(&self) -> Option<Arc<dyn VaultCheckout>> {
+        Some(self.vault.clone())
     }
 }

@@ -21,7 +21,7 @@ const UNDER_WAY: [&str; 6] = [
     "MERGE_AUTOSTASH",
 ];
 
-fn as_path(bytes: &[u8]) -> &Path {
+pub(crate) fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 

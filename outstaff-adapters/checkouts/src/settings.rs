@@ -9,8 +9,14 @@ use outstaff_ports::Origin;
 
 use crate::Result;
 
-/// Makes the clone's settings what `origin` calls for, writing only those that differ.
+/// Gives a clone of one of the team's repositories its settings and its hook.
 pub(crate) fn apply(repo: &Repository, origin: &Origin) -> Result<()> {
+    configure(repo, origin)?;
+    install_hook(repo, origin)
+}
+
+/// Makes the clone's settings what `origin` calls for, writing only those that differ.
+pub(crate) fn configure(repo: &Repository, origin: &Origin) -> Result<()> {
     let mut config = repo.config()?.open_level(ConfigLevel::Local)?;
     let found = config.snapshot()?;
     let wanted = [
@@ -46,7 +52,7 @@ pub(crate) fn apply(repo: &Repository, origin: &Origin) -> Result<()> {
             config.set_multivar("credential.helper", "^matches no entry, so this adds one$", helper)?;
         }
     }
-    install_hook(repo, origin)
+    Ok(())
 }
 
 fn values(config: &Config, name: &str) -> Result<Vec<String>> {

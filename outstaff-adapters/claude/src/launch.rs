@@ -76,19 +76,21 @@ fn settings(work_dir: &Path) -> Value {
         // How to commit and open a pull request is for the prompt and the repository to say.
         "includeGitInstructions": false,
         "attribution": { "commit": "", "pr": "" },
-        "claudeMdExcludes": instructions_above(work_dir),
+        "claudeMdExcludes": foreign_instructions(work_dir),
     })
 }
 
 /// Patterns for the instruction files in the directories above. An agent's home is usually inside a person's, and
-/// what they tell their own assistant is not meant for it.
-fn instructions_above(work_dir: &Path) -> Vec<String> {
+/// what they tell their own assistant is not meant for it. A vault's `CLAUDE.md` only repeats the system prompt.
+fn foreign_instructions(work_dir: &Path) -> Vec<String> {
     let work_dir = work_dir.canonicalize().unwrap_or_else(|_| work_dir.into());
-    let patterns = work_dir.ancestors().skip(1).flat_map(|dir| {
+    let pattern = |dir: &Path, files: &str| {
         let literal = dir.to_string_lossy().replace(|c| r#"\*[]{}()!+@|^$""#.contains(c), "?");
-        ["*.md", ".claude/**"].map(|files| format!("{}/{files}", literal.trim_end_matches('/')))
-    });
-    patterns.collect()
+        format!("{}/{files}", literal.trim_end_matches('/'))
+    };
+    let above = work_dir.ancestors().skip(1).flat_map(|dir| ["*.md", ".claude/**"].map(|files| pattern(dir, files)));
+    let is_vault = work_dir.join(outstaff_core::vault::OFFICE).is_dir();
+    above.chain(is_vault.then(|| pattern(&work_dir, "CLAUDE.md"))).collect()
 }
 
 /// The CLI and the round's commands get different values for the variables that steer Claude Code and Anthropic's

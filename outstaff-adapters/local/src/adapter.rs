@@ -5,11 +5,13 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape, PortDescriptor, PortKind};
 use outstaff_core::team::System;
-use outstaff_ports::{Adapter, AdapterContext, Chat, Knowledge, PortError, PortResult, Tracker, Vcs};
+use outstaff_ports::{
+    Acting, Adapter, AdapterContext, Chat, Knowledge, PortError, PortResult, Tracker, VaultAccess, VaultAdmin, Vcs,
+};
 
 use crate::LocalWorkplace;
 use crate::chat::LocalChat;
-use crate::forge::LocalVcs;
+use crate::forge::{LocalVaultAccess, LocalVaultAdmin, LocalVcs};
 use crate::knowledge::LocalKnowledge;
 use crate::tracker::LocalTracker;
 
@@ -57,6 +59,23 @@ impl Adapter for LocalAdapter {
         let workplace = self.workplace()?;
         let account = workplace.account(&context.acting, System::Vcs)?;
         Ok(Arc::new(LocalVcs { forge: workplace.forge.clone(), account }))
+    }
+
+    async fn vault_admin(&self, context: &AdapterContext) -> PortResult<Arc<dyn VaultAdmin>> {
+        if context.acting != Acting::Office {
+            return Err(PortError::Forbidden("Only the office administers vaults.".into()));
+        }
+        Ok(Arc::new(LocalVaultAdmin { forge: self.workplace()?.forge.clone(), team: context.team.clone() }))
+    }
+
+    async fn vault_access(&self, context: &AdapterContext) -> PortResult<Arc<dyn VaultAccess>> {
+        let Acting::Agent(owner) = &context.acting else {
+            return Err(PortError::Forbidden("Only an agent has a vault.".into()));
+        };
+        let workplace = self.workplace()?;
+        let account = workplace.account(&context.acting, System::Vcs)?;
+        let name = outstaff_core::vault::name(&context.team, owner);
+        Ok(Arc::new(LocalVaultAccess { forge: workplace.forge.clone(), account, name }))
     }
 
     async fn tracker(&self, context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {

@@ -15,4 +15,5 @@ mod tracker;
 mod workplace;
 
 pub use adapter::LocalAdapter;
+pub use forge::StoredVault;
 pub use workplace::{LocalWorkplace, Settings};

@@ -1,6 +1,7 @@
 //! The agent's notes, wherever `memory.store` keeps them.
 
 mod page;
+mod vault;
 mod volume;
 
 use std::sync::{Arc, Mutex};
@@ -16,10 +17,12 @@ use outstaff_core::team::{MemoryStore, Person, Team};
 use outstaff_ports::{PortError, PortResult, Workplace};
 use page::Page;
 use tokio::sync::OnceCell;
+use vault::InVault;
 use volume::Volume;
 
 use crate::agent::Kit;
 use crate::crashes::locked;
+use crate::vault::Vault;
 use crate::waiting::sleep;
 
 /// A round waits no longer than this for its notes.
@@ -52,6 +55,7 @@ trait NoteStore: Send + Sync {
 pub(crate) struct Notebook {
     kit: Arc<Kit>,
     store: Box<dyn NoteStore>,
+    vault: Option<Arc<Vault>>,
     /// Where the notes were kept if `memory.store` once said otherwise, apart from the files in `memory`.
     earlier: Option<Box<dyn NoteStore>>,
     opened: OnceCell<()>,
@@ -61,15 +65,30 @@ pub(crate) struct Notebook {
 }
 
 impl Notebook {
-    pub(crate) fn new(kit: Arc<Kit>, team: &Arc<Team>, person: &Person, workplace: &Workplace) -> Self {
+    pub(crate) fn new(
+        kit: Arc<Kit>,
+        team: &Arc<Team>,
+        person: &Person,
+        workplace: &Workplace,
+        vault: Option<Arc<Vault>>,
+    ) -> Self {
         let knowledge =
             workplace.knowledge.clone().filter(|_| team.can(PortKind::Knowledge, Capability::KnowledgeNotes));
         let page = knowledge.map(|knowledge| Box::new(Page::new(knowledge, team.clone(), person.clone())) as _);
-        let (store, earlier): (Box<dyn NoteStore>, _) = match (team.memory_store(), page) {
-            (MemoryStore::Knowledge, Some(page)) => (page, None),
-            (_, page) => (Box::new(Volume::new(&kit.home)), page),
+        let (store, earlier): (Box<dyn NoteStore>, _) = match (team.memory_store(), page, vault.clone()) {
+            (_, page, Some(vault)) => (Box::new(InVault { vault, home: kit.home.clone() }), page),
+            (MemoryStore::Knowledge, Some(page), _) => (page, None),
+            (_, page, _) => (Box::new(Volume::new(&kit.home)), page),
         };
-        Self { kit, store, earlier, opened: OnceCell::new(), pen: Default::default(), reported: Mutex::default() }
+        Self {
+            kit,
+            store,
+            vault,
+            earlier,
+            opened: OnceCell::new(),
+            pen: Default::default(),
+            reported: Mutex::default(),
+        }
     }
 
     /// Moves existing notes into a store that has none yet. Once that has succeeded, it does nothing.
@@ -79,6 +98,7 @@ impl Notebook {
                 return Ok(());
             }
             let mut texts = volume::texts(&self.kit.home);
+            texts.extend(vault::text(&self.kit.home).ok().filter(|_| self.vault.is_none()));
             match self.earlier_notes().await {
                 Ok(notes) => texts.push(notes.markdown().to_owned()),
                 Err(error) => tracing::warn!(%error, "could not look for earlier notes"),
@@ -113,6 +133,9 @@ impl Notebook {
 
     /// The notes for a round's prompt, unless they cannot be had soon.
     pub(crate) async fn recollect(&self) -> Option<Recollection> {
+        if let Some(vault) = &self.vault {
+            vault.before_round().await;
+        }
         let read = tokio::select! {
             biased;
             read = self.read() => read,

@@ -12,7 +12,7 @@ use outstaff_ports::{PortError, PortResult};
 use super::NoteStore;
 
 /// A larger file in `memory` is something other than notes.
-const LARGEST_FILE: u64 = 1 << 20;
+pub(super) const LARGEST_FILE: u64 = 1 << 20;
 
 pub(super) struct Volume {
     dir: PathBuf,

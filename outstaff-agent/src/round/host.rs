@@ -8,7 +8,6 @@ use async_trait::async_trait;
 use outstaff_core::failure::Failure;
 use outstaff_core::permissions::{PermissionPolicy, Places, Profile, ToolCall, Verdict};
 use outstaff_core::protocol::{AgentMessage, Offer};
-use outstaff_core::repository::Access;
 use outstaff_core::round::{self, Deeds, Env, OnceKeys};
 use outstaff_core::verbs::{self, Answer, Verb, VerbSpec};
 use outstaff_ports::{ExposeSecret, ProcessGroup, RoundHost, RuntimeEvent, SecretString};
@@ -31,7 +30,8 @@ pub(crate) struct Host {
     /// The variables that are the round's own, whatever repository a command works on.
     pub(super) own_env: OnceLock<Env>,
     pub(super) transcript: Transcript,
-    profile: Profile,
+    pub(super) tokens: Mutex<Vec<super::tokens::Token>>,
+    pub(super) profile: Profile,
     policy: PermissionPolicy,
     group: Box<dyn ProcessGroup>,
     secrets: Mutex<Vec<SecretString>>,
@@ -61,6 +61,7 @@ impl Host {
             checking_out: tokio::sync::Mutex::default(),
             own_env: OnceLock::new(),
             transcript: Transcript::default(),
+            tokens: Mutex::default(),
             profile,
             group,
             secrets: Mutex::default(),
@@ -88,19 +89,6 @@ impl Host {
         let mut verb = Verb::parse(name, options)?;
         verb.keep_within(&self.desk.team, spec);
         Caller::in_round(self, cwd).run(verb).await
-    }
-
-    /// Answers a request in git's credential protocol; with nothing, unless it is for a granted repository.
-    pub(crate) async fn git_credential(&self, request: &str) -> Result<String, Failure> {
-        let Desk { team, person, workplace, .. } = &*self.desk;
-        let asked = self.desk.repositories().into_iter().find(|repo| round::asks_for(request, &repo.clone_url));
-        let Some((access, repo)) = asked.and_then(|repo| Some((team.access(person, &repo.name)?, repo.name))) else {
-            return Ok(String::new());
-        };
-        let access = if self.profile.honours_write_grants() { access } else { Access::Read };
-        let credentials = workplace.vcs.git_credentials(&repo, access).await?;
-        self.keep_secret(&credentials.password);
-        Ok(format!("username={}\npassword={}\n", credentials.username, credentials.password.expose_secret()))
     }
 
     /// Keeps a secret that the round was given out of what is reported about it.

@@ -4,6 +4,7 @@ mod host;
 mod setup;
 mod stage;
 mod temp_dir;
+mod tokens;
 mod transcript;
 mod turns;
 mod workspace;
@@ -29,6 +30,7 @@ pub(crate) use workspace::convention_files;
 use crate::agent::Kit;
 use crate::crashes::caught;
 use crate::desk::{Claim, Desk};
+use crate::vault::Vault;
 use crate::waiting::sleep;
 
 /// The most characters of a summary or a failure, so that the message that carries it fits a frame.
@@ -67,7 +69,8 @@ pub(crate) async fn run(desk: &Arc<Desk>, offer: Offer, stop: &Stop, closing: &S
     let Some((slot, claim)) = turn.filter(|_| !closing.is_raised()) else {
         return Outcome { accepted: false, claim: None };
     };
-    let end = play(desk, &Arc::new(offer), stop).await;
+    let offer = Arc::new(offer);
+    let end = Vault::around(desk.vault.as_ref(), &offer, play(desk, &offer, stop)).await;
     desk.release_usage();
     let accepted = end.is_some();
     if let Some(end) = end

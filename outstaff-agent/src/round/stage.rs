@@ -77,7 +77,14 @@ impl Stage {
         let further =
             places.iter().map(Place::setting).filter(|setting| setting.secrets && Some(&setting.repo.name) != own);
         let conventions = further.map(|it| (it.repo.name.clone(), convention_files(it.repo, it.dir))).collect();
-        Ok(Self { host, spec, checkout, holdings: Holdings { notes, conventions, ..holdings }, places, socket })
+        Ok(Self {
+            host,
+            spec,
+            checkout,
+            holdings: Holdings { notes, conventions, in_vault: desk.vault.is_some(), ..holdings },
+            places,
+            socket,
+        })
     }
 
     pub(super) async fn play(&self, stop: &Stop, usage: &mut Vec<ModelUsage>) -> Result<Ending, Failure> {
@@ -101,6 +108,7 @@ impl Stage {
     pub(super) async fn strike(self) {
         self.host.processes().end().await;
         self.socket.abort();
+        self.host.revoke_tokens().await;
     }
 
     pub(super) fn prompt(&self, failed_setups: Vec<FailedSetup>, session_lost: bool) -> String {

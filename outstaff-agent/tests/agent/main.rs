@@ -9,3 +9,4 @@ mod repositories;
 mod round_verbs;
 mod rounds;
 mod usage;
+mod vault;

@@ -34,7 +34,7 @@ async fn a_note_is_in_every_later_round_until_it_is_removed() {
         assert_eq!(code(work.verb("note_remove", json!({ "id": second })).await), "note.not_found");
         let (_, page) = hear!(office, AgentMessage::NotesChanged { change: NotesChange::Removed(_), page } => page);
         assert_eq!(page.is_some(), store == "knowledge");
-        assert_eq!(world.home.memory().join("notes.md").exists(), store != "knowledge");
+        assert_eq!(world.home.memory().join("notes.md").exists(), store == "volume");
 
         let chat = world.begin(&mut office, &offer("w2.1", WorkKind::Chat)).await;
         let line = format!("\n> [{}] Deploy with ***.\n\n", id.as_str().unwrap());

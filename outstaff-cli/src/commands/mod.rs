@@ -11,4 +11,5 @@ pub(crate) mod slack;
 pub(crate) mod status;
 pub(crate) mod transcript;
 pub(crate) mod validate;
+pub(crate) mod vault;
 pub(crate) mod work;

@@ -95,7 +95,8 @@ impl Assembly {
 
         let tokens: Vec<_> = team.people.iter().map(|person| (person, random_token())).collect();
         let builder = Office::builder(team.clone(), Arc::new(store.clone()), ports, context.clock.clone())
-            .transcripts(Arc::new(state.transcripts()));
+            .transcripts(Arc::new(state.transcripts()))
+            .vaults(registry.vault_admin(&context).await?);
         let builder =
             tokens.iter().fold(builder, |builder, (person, token)| builder.agent_token(person.handle.clone(), token));
         let (stop_office, stop_agents) = (Stop::new(), Stop::new());

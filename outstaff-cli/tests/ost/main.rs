@@ -16,6 +16,7 @@ mod sandbox;
 mod services;
 mod slack_manifest;
 mod teamwork;
+mod vaults;
 mod verbs;
 
 use outstaff_fixtures::site::Site;

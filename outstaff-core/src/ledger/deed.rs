@@ -9,6 +9,7 @@ use crate::ids::{Handle, RoleId, Subject};
 use crate::scheduler::Run;
 use crate::text::first_line;
 use crate::transcript::Seal;
+use crate::vault::Upkeep;
 
 /// Something that was done. `Display` gives one line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +32,8 @@ pub enum Deed {
     },
     /// An agent's process made an act.
     Act { person: Handle, result: ActResult },
+    /// A vault was made, or these protected files of it were written.
+    Vault { person: Handle, what: Upkeep, files: Vec<String> },
 }
 
 impl fmt::Display for Deed {
@@ -42,6 +45,16 @@ impl fmt::Display for Deed {
             Self::Run { person, subject, run, transcript } => {
                 write!(f, "{person}'s run {} on {subject}: {}", run.id, run.state)?;
                 transcript.iter().try_for_each(|seal| write!(f, " (transcript {:.12})", seal.sha256))
+            }
+            Self::Vault { person, what, files } => {
+                let files = files.join(", ");
+                let files = first_line(&files, 200);
+                match what {
+                    Upkeep::Created => write!(f, "{person}'s vault was made"),
+                    Upkeep::Updated => write!(f, "{person}'s vault follows the team file: {files}"),
+                    Upkeep::Restored => write!(f, "restored in {person}'s vault: {files}"),
+                    Upkeep::RestoredInCheckout => write!(f, "restored in the checkout of {person}'s vault: {files}"),
+                }
             }
             Self::Act { person, result: ActResult { lines, error, .. } } => {
                 let done = if lines.is_empty() { "changed nothing".to_owned() } else { lines.join(", ") };

@@ -4,7 +4,7 @@ use super::Briefing;
 use super::briefing::path;
 use super::quoting::{block, listed, phrase, word};
 use crate::ids::RepoName;
-use crate::notes::{IgnoredVersion, Note, Recollection};
+use crate::notes::{IgnoredVersion, NOTES_LIMIT, Note, Recollection};
 use crate::round::{CloneState, FailedSetup, Site};
 use crate::team::Repo;
 
@@ -75,6 +75,13 @@ impl Briefing<'_> {
         {
             lines.extend(conventions(repo, files).into_iter().map(|line| format!("In {}. {line}", repo.name)));
         }
+        lines.extend(holdings.in_vault.then(|| {
+            format!(
+                "Your vault, which is committed and pushed for you: {}. `MEMORY.md` there is your notes; a round is shown \
+                 the newest {NOTES_LIMIT} characters. Put longer ones in `notes/`, and name them in a note.",
+                path(&self.home.work())
+            )
+        }));
         lines.extend(holdings.failed_setups.iter().map(failed_setup));
         lines
     }

@@ -17,6 +17,15 @@ refused call says what to do instead: do not work around it.";
 
 /// The text that is added to the runtime's system prompt.
 pub fn identity(team: &Team, person: &Person, home: &Home, layout: Layout) -> String {
+    describe(team, person, skills(team, person, home, layout))
+}
+
+/// The same, without what depends on where and on which runtime the agent runs.
+pub(crate) fn portable_identity(team: &Team, person: &Person) -> String {
+    describe(team, person, None)
+}
+
+fn describe(team: &Team, person: &Person, skills: Option<String>) -> String {
     let about = &team.team;
     let pronouns = person.pronouns.as_ref().map(|pronouns| format!(", {pronouns}")).unwrap_or_default();
     let product = about.product.as_ref().map(|product| format!(", which builds {product}")).unwrap_or_default();
@@ -31,7 +40,7 @@ pub fn identity(team: &Team, person: &Person, home: &Home, layout: Layout) -> St
         )),
         about.description.clone(),
         Some(format!("Your role: {}. {summary}", team.role_title(person)).trim_end().to_owned()),
-        skills(team, person, home, layout),
+        skills,
         (!teammates.is_empty()).then(|| format!("Your AI teammates: {teammates}.")),
         Some(trusted(team)),
         Some(QUOTATIONS.to_owned()),

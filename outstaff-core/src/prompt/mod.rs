@@ -9,6 +9,7 @@ pub(crate) mod quoting;
 
 pub use briefing::{Briefing, WorktreeBrief, sample_process};
 pub use identity::identity;
+pub(crate) use identity::portable_identity;
 pub(crate) use quoting::listed;
 
 /// The one reminder for a round that has nothing to review.

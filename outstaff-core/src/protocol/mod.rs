@@ -97,6 +97,9 @@ pub enum AgentMessage {
     Usage { windows: Vec<UsageWindow> },
     /// Something happened to the agent's notes, which are on this page if the knowledge base keeps them.
     NotesChanged { change: NotesChange, page: Option<DocId> },
+    /// Asks the office to make its vault, or to check its protected files there, and says which of them it had to put
+    /// right in its checkout. Answered once that is done or has failed.
+    TendVault { restored: Vec<String> },
     /// Asks where these items stand. Answered with `work_states`.
     WorkStatus { items: Vec<ItemId> },
     /// Asks for its own open items. Answered with `work_items`.

@@ -10,6 +10,8 @@ use crate::notes::Recollection;
 pub struct Holdings {
     /// Its notes; `None` when they could not be read.
     pub notes: Option<Recollection>,
+    /// Whether they are in a vault.
+    pub in_vault: bool,
     /// The further repositories in which the item has a worktree.
     pub other_worktrees: Vec<RepoName>,
     /// The pull request that is checked out in its scratch directory.

@@ -10,7 +10,8 @@ use crate::ids::{ItemId, RepoName};
 use crate::permissions::Profile;
 use crate::repository::Access;
 use crate::round::Home;
-use crate::team::{Person, Team};
+use crate::team::{MemoryStore, Person, Team};
+use crate::vault;
 
 /// Where tools and runtimes keep caches, packages and sessions in a home. The home itself is not writable, since
 /// that would open all that is in it.
@@ -41,7 +42,10 @@ impl Confinement {
             repos.filter(|repo| profile.honours_write_grants() && team.access(person, repo) == Some(Access::Write));
         // All of a repository's worktrees, because a round may ask for one after it has started.
         let checkouts = writable.flat_map(|repo| [home.worktrees(repo), home.repo(repo).join(".git")]);
-        let write = checkouts.chain([home.scratch(item), temp_dir.to_owned()]).collect();
+        // What a chat round planted in `.git` would run with the rights of a work round.
+        let in_vault = vault::WRITABLE.into_iter().chain((profile != Profile::Chat).then_some(".git"));
+        let in_vault = in_vault.filter(|_| team.memory_store() == MemoryStore::Vault).map(|it| home.work().join(it));
+        let write = checkouts.chain([home.scratch(item), temp_dir.to_owned()]).chain(in_vault).collect();
         Self { home: Some(home.root().to_owned()), read: Vec::new(), write }
     }
 
@@ -50,6 +54,12 @@ impl Confinement {
     pub fn upkeep(home: &Home, repo: &RepoName, workshop: &Path) -> Self {
         let write = vec![home.repo(repo), home.worktrees(repo), home.scratches(), workshop.to_owned()];
         Self { home: Some(home.root().to_owned()), read: Vec::new(), write }
+    }
+
+    /// For our own work on the vault's checkout, which may likewise run or follow what a round planted there.
+    pub fn vault_upkeep(home: &Home) -> Self {
+        let write = vault::WRITABLE.into_iter().chain([vault::ARTIFACTS, ".git"]).map(|it| home.work().join(it));
+        Self { home: Some(home.root().to_owned()), read: vec![home.work()], write: write.collect() }
     }
 
     /// For a check and its `setup`. `folder` holds its checkout, `TMPDIR` and `home`; the checkout borrows `objects`.

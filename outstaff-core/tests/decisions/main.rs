@@ -10,3 +10,4 @@ mod rounds;
 mod sandbox;
 mod scenarios;
 mod team;
+mod vaults;

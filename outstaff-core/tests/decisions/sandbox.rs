@@ -19,11 +19,12 @@ fn writable(handle: &str, profile: Option<Profile>) -> Vec<PathBuf> {
 
 #[test]
 fn a_round_writes_checkouts_only_where_its_grant_and_its_profile_agree() {
-    let own = ["/h/scratch/w7", "/t"].map(PathBuf::from);
+    let own = ["/h/scratch/w7", "/t", "/h/work/MEMORY.md", "/h/work/notes", "/h/work/journal", "/h/work/.git"]
+        .map(PathBuf::from);
     let granted = ["/h/worktrees/shop", "/h/repos/shop/.git", "/h/worktrees/site", "/h/repos/site/.git"];
 
     assert_eq!(writable("sam", None), [&granted.map(PathBuf::from)[..], &own].concat());
-    assert_eq!(writable("sam", Some(Profile::Chat)), own);
+    assert_eq!(writable("sam", Some(Profile::Chat)), own[..5]);
     assert_eq!(writable("rae", None), own);
 }
 

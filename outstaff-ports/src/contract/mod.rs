@@ -9,6 +9,7 @@ pub mod runtime;
 
 pub mod store;
 pub mod tracker;
+pub mod vaults;
 pub mod vcs;
 pub mod workplace;
 

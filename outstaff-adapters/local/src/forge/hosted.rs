@@ -17,6 +17,7 @@ use crate::workplace::Settings;
 
 pub(super) struct Hosted {
     pub(super) config: Repo,
+    pub(super) is_vault: bool,
     pub(super) path: PathBuf,
     pub(super) default_branch: Branch,
     pub(super) program: Program,
@@ -26,7 +27,8 @@ pub(super) struct Hosted {
     /// By the number of an open pull request.
     pub(super) trials: Mutex<HashMap<u64, TrialMerge>>,
     /// Kept open for reading refs, which fills no cache. Other work opens its own, and frees what it read.
-    refs: Mutex<Graph>,
+    /// A vault has none: there are many, and each is seldom read.
+    refs: Option<Mutex<Graph>>,
 }
 
 impl Hosted {
@@ -51,15 +53,30 @@ impl Hosted {
             Ok(Self {
                 default_branch: default_branch(&graph, &config)?,
                 config,
+                is_vault: false,
                 path,
                 program,
                 turn: Arc::default(),
                 changed: watch::Sender::new(()),
                 trials: Mutex::default(),
-                refs: Mutex::new(graph),
+                refs: Some(Mutex::new(graph)),
             })
         });
         open.await?
+    }
+
+    pub(super) fn of_vault(name: &RepoName, path: PathBuf, program: Program) -> Outcome<Self> {
+        Ok(Self {
+            config: serde_json::from_value(serde_json::json!({ "name": name, "url": "." }))?,
+            is_vault: true,
+            path,
+            default_branch: outstaff_core::vault::BRANCH.into(),
+            program,
+            turn: Arc::default(),
+            changed: watch::Sender::new(()),
+            trials: Mutex::default(),
+            refs: None,
+        })
     }
 
     pub(super) fn name(&self) -> &RepoName {
@@ -83,8 +100,11 @@ impl Hosted {
 
     pub(super) async fn tip(self: &Arc<Self>, branch: &Branch) -> Outcome<Option<CommitId>> {
         let (repo, branch) = (self.clone(), branch.clone());
-        tokio::task::spawn_blocking(move || repo.refs.lock().unwrap_or_else(PoisonError::into_inner).tip(&branch))
-            .await?
+        let read = move || match &repo.refs {
+            Some(refs) => refs.lock().unwrap_or_else(PoisonError::into_inner).tip(&branch),
+            None => Graph::open(&repo.path)?.tip(&branch),
+        };
+        tokio::task::spawn_blocking(read).await?
     }
 }
 

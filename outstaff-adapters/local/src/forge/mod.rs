@@ -12,6 +12,7 @@ mod port;
 mod pulls;
 mod refs;
 mod tokens;
+mod vaults;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,6 +25,8 @@ use outstaff_ports::{PortError, Stop};
 use tokio_util::task::TaskTracker;
 
 pub(crate) use port::LocalVcs;
+pub use vaults::StoredVault;
+pub(crate) use vaults::{LocalVaultAccess, LocalVaultAdmin};
 
 use crate::account::Account;
 use crate::fault::{Outcome, forbidden, not_found};
@@ -35,6 +38,7 @@ pub(crate) struct Forge {
     settings: Settings,
     records: Records,
     repos: BTreeMap<RepoName, Arc<Hosted>>,
+    vaults: vaults::Vaults,
     tokens: tokens::Tokens,
     slots: checks::Slots,
     tasks: TaskTracker,
@@ -54,6 +58,7 @@ impl Forge {
             settings,
             records,
             repos,
+            vaults: vaults::Vaults::default(),
             tokens: tokens::Tokens::default(),
             slots: checks::Slots::new(),
             tasks: TaskTracker::new(),
@@ -80,6 +85,10 @@ impl Forge {
         self.repos.get(name).ok_or_else(|| {
             not_found(format!("The built-in forge has no repository `{name}`. `ost team` lists the team's."))
         })
+    }
+
+    fn clone_url(&self, name: &RepoName) -> String {
+        format!("{}/git/{name}.git", self.settings.base_url.trim_end_matches('/'))
     }
 
     /// A repository that the account may do this much to.

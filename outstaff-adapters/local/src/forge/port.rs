@@ -87,7 +87,7 @@ impl Vcs for LocalVcs {
         let repo = self.readable(name)?;
         Ok(Repository {
             name: name.clone(),
-            clone_url: format!("{}/git/{name}.git", self.forge.settings.base_url.trim_end_matches('/')),
+            clone_url: self.forge.clone_url(name),
             default_branch: repo.default_branch.clone(),
             head: repo.tip(&repo.default_branch).await?,
         })
@@ -104,6 +104,11 @@ impl Vcs for LocalVcs {
 
     async fn git_credentials(&self, repo: &RepoName, access: Access) -> PortResult<GitCredentials> {
         Ok(self.forge.credentials(&self.account, repo, access)?)
+    }
+
+    async fn revoke(&self, credentials: &GitCredentials) -> PortResult<()> {
+        self.forge.revoke(credentials);
+        Ok(())
     }
 
     async fn permission(&self, repo: &RepoName, login: &Login) -> PortResult<Option<Access>> {

@@ -46,6 +46,11 @@ impl Tokens {
 impl Forge {
     pub(super) fn credentials(&self, account: &Account, repo: &RepoName, access: Access) -> Outcome<GitCredentials> {
         self.repo_for(account, repo, access)?;
+        Ok(self.issue(account, repo, access))
+    }
+
+    /// A token for whatever is asked: the caller has judged that.
+    pub(super) fn issue(&self, account: &Account, repo: &RepoName, access: Access) -> GitCredentials {
         let (now, token) = (self.settings.clock.now(), random_token());
         let (expires, digest) = (now + LIFETIME, TokenDigest::of(token.expose_secret()));
         let mut issued = self.tokens.issued();
@@ -54,7 +59,15 @@ impl Forge {
         }
         issued.expiring.push_back((expires, digest));
         issued.grants.insert(digest, Grant { account: account.clone(), repo: repo.clone(), access, expires });
-        Ok(credentials(account, token))
+        credentials(account, token)
+    }
+
+    pub(super) fn revoke(&self, credentials: &GitCredentials) {
+        self.tokens.issued().grants.remove(&TokenDigest::of(credentials.password.expose_secret()));
+    }
+
+    pub(super) fn revoke_all(&self, is_over: impl Fn(&Grant) -> bool) {
+        self.tokens.issued().grants.retain(|_, grant| !is_over(grant));
     }
 
     pub(crate) fn lasting_credentials(&self, account: &Account, repo: &RepoName) -> Outcome<GitCredentials> {

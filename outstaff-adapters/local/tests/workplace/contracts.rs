@@ -1,14 +1,17 @@
-//! The four ports' suites.
+//! The ports' suites.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use outstaff_core::ids::{Branch, CommitId, Login, RepoName};
+use outstaff_core::team::Person;
+use outstaff_ports::contract::vaults::VaultHost;
 use outstaff_ports::contract::vcs::CodeHost;
 use outstaff_ports::contract::workplace::{Accounts, Seat};
-use outstaff_ports::{Adapter, Chat, Knowledge, Tracker, Vcs};
+use outstaff_ports::{Adapter, Chat, GitCredentials, Knowledge, Tracker, VaultAccess, VaultAdmin, Vcs};
 
+use crate::git::signed;
 use crate::site::{Site, shop};
 
 macro_rules! accounts {
@@ -46,6 +49,32 @@ impl CodeHost for Site {
     async fn read(&self, branch: &Branch, path: &str) -> Option<String> {
         self.checkout(Seat::Human).await.attempt(&["show", &format!("origin/{branch}:{path}")]).await.ok()
     }
+}
+
+#[async_trait]
+impl VaultHost for Site {
+    async fn admin(&self) -> Arc<dyn VaultAdmin> {
+        self.workplace.adapter().vault_admin(&self.context(Seat::Office)).await.unwrap()
+    }
+
+    async fn agent(&self, seat: Seat) -> (Person, Arc<dyn VaultAccess>) {
+        let context = self.context(seat);
+        let Some(outstaff_core::team::Member::Agent(person)) = context.member() else { panic!("no agent") };
+        assert!(self.workplace.adapter().vault_admin(&context).await.is_err());
+        (person.clone(), self.workplace.adapter().vault_access(&context).await.unwrap())
+    }
+
+    async fn push(&self, url: &str, credentials: &GitCredentials, line: &str) -> bool {
+        let Ok(git) = self.clone_from(&signed(url, credentials), &[]).await else { return false };
+        git.run(&["-c", &format!("alias.line=!{line}"), "line"]).await;
+        git.run(&["add", "--all"]).await;
+        git.run(&["commit", "--allow-empty", "--message", "Try"]).await;
+        git.attempt(&["push", "--force"]).await.is_ok()
+    }
+}
+
+mod vaults {
+    outstaff_ports::vaults_contract!(super::Site::new().await);
 }
 
 mod vcs {

@@ -19,6 +19,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::protocol::{AgentMessage, Offer, OfficeMessage, PrBrief, RefRole, Welcome};
 use outstaff_core::round::Home;
 use outstaff_core::team::{self, Team, TeamFile};
+use outstaff_core::vault;
 use outstaff_core::verbs::Answer;
 use outstaff_core::work::WorkKind;
 use outstaff_fixtures::processes::launcher;
@@ -96,6 +97,8 @@ impl World {
         let metered = Puppet { metered: true, ..puppet.clone() };
         let registry = Registry::new().with(puppet).with(metered).with(LocalAdapter::default());
         let text = changes.iter().fold(TEAM.to_owned(), |text, (from, to)| text.replacen(from, to, 1));
+        // A vault has messages and waits of its own, which only its tests expect.
+        let text = if text.contains("memory:") { text } else { text + "memory: { store: volume }" };
         let checked = team::check(&text, registry.descriptors());
         let team: Arc<Team> = checked.team.unwrap_or_else(|| panic!("{:?}", checked.problems)).into();
         let clock = Arc::new(TestClock::default());
@@ -120,6 +123,11 @@ impl World {
         let local = LocalWorkplace::open(settings).await.unwrap();
         tokio::spawn(axum::serve(listener, local.routes()).into_future());
         let registry = registry.with(local.adapter());
+        if let Some(admin) = registry.vault_admin(&context.acting_as(Acting::Office)).await.unwrap() {
+            for person in &team.people {
+                admin.provide(person, &vault::first_files(&team, person, Default::default())).await.unwrap();
+            }
+        }
         let (door, knocks) = mpsc::unbounded_channel();
         Self {
             home: Home::new(root.join("sam")),
@@ -152,6 +160,11 @@ impl World {
         let mut file = TeamFile::clone(&self.welcome.team);
         change(&mut file);
         self.welcome.team = Arc::new(file.into());
+    }
+
+    /// Sam's vault on the forge.
+    pub(crate) fn vault(&self) -> PathBuf {
+        self.root.join("workplace/vaults/vault-sam.git")
     }
 
     /// The workplace as an agent sees it.

@@ -92,6 +92,10 @@ async fn only_the_agents_own_instructions_and_skills_are_loaded() {
     stage.write("home/work/CLAUDE.md", "own words");
     stage.play([Step::say("Done.")]).await;
     assert!(stage.model.last_request().mentions("own words") && !stage.model.last_request().mentions("foreign words"));
+
+    stage.write("home/work/.office/vault.json", "{}");
+    stage.play([Step::say("Done.")]).await;
+    assert!(!stage.model.last_request().mentions("own words"), "a vault's identity is not paid for twice");
 }
 
 #[tokio::test]

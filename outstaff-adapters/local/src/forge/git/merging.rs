@@ -19,7 +19,7 @@ pub(in crate::forge) struct Author {
 }
 
 impl Author {
-    fn signature(&self, at: Timestamp) -> Outcome<Signature<'static>> {
+    pub(super) fn signature(&self, at: Timestamp) -> Outcome<Signature<'static>> {
         let plain = |text: &str| text.replace(|c: char| c.is_control() || c == '<' || c == '>', "_");
         Ok(Signature::new(&plain(&self.name), &plain(&self.email), &Time::new(at.0 / 1000, 0))?)
     }

@@ -1,6 +1,7 @@
 //! Git: the real program for transport and checkouts, and libgit2 for everything else.
 
 mod diff;
+mod files;
 mod graph;
 mod merging;
 mod program;

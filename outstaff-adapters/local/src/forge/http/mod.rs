@@ -53,7 +53,7 @@ impl Forge {
             let why = format!("This token can only read `{repo}`. Pushing needs a `write` grant in the team file.");
             return Err(Refusal(StatusCode::FORBIDDEN, why));
         }
-        Ok((self.repo(repo)?.clone(), grant.account))
+        Ok((self.repo(repo).cloned().or_else(|_| self.vault(repo))?, grant.account))
     }
 }
 

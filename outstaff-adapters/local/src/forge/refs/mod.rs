@@ -7,6 +7,7 @@ mod follow;
 mod protection;
 mod settle;
 mod upkeep;
+mod vault;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -90,6 +91,9 @@ impl Turn {
         received: Vec<Verdict>,
         atomic: bool,
     ) -> Outcome<Vec<Verdict>> {
+        if self.repo.is_vault {
+            return self.push_to_vault(updates, received).await;
+        }
         let rules = protection::Rules { default_branch: self.repo.default_branch.clone(), human: account.is_human() };
         let judged = self.repo.with_graph(move |graph| {
             let judge = |(update, received): (RefUpdate, Verdict)| {

@@ -1,0 +1,156 @@
+//! Putting the commits that are not pushed on top of the code host's, with nothing in them that may not go there.
+
+use git2::{DiffFile, FileMode, Index, IndexEntry, IndexTime, Oid, Repository, Signature, Sort, Time, Tree};
+use outstaff_core::vault::{LARGEST_FILE, WRITABLE, is_within, masked, merge};
+use outstaff_ports::{ExposeSecret, Pen, SecretString};
+
+use super::repository::{FETCHED, SHARED};
+use crate::Result;
+use crate::tree::target;
+
+/// What happened to a plain file. `None` is a file that does not exist.
+pub(super) struct Change {
+    pub(super) path: Vec<u8>,
+    pub(super) from: Option<Vec<u8>>,
+    pub(super) to: Option<Vec<u8>>,
+    mode: FileMode,
+}
+
+pub(super) fn tree_of(repo: &Repository, commit: Option<Oid>) -> Result<Tree<'_>> {
+    Ok(match commit {
+        Some(commit) => repo.find_commit(commit)?.tree()?,
+        None => repo.find_tree(repo.treebuilder(None)?.write()?)?,
+    })
+}
+
+/// Visits the changes between two commits, but for those to links, to files that are too large, and to paths that are
+/// not `wanted`.
+pub(super) fn each_change(
+    repo: &Repository,
+    (from, to): (Option<Oid>, Option<Oid>),
+    wanted: impl Fn(&[u8]) -> bool,
+    mut visit: impl FnMut(Change) -> Result<()>,
+) -> Result<()> {
+    let odb = repo.odb()?;
+    let is_fit = |file: &DiffFile<'_>| {
+        let is_plain = matches!(file.mode(), FileMode::Blob | FileMode::BlobExecutable | FileMode::BlobGroupWritable);
+        !file.exists() || (is_plain && odb.read_header(file.id()).is_ok_and(|(size, _)| size <= LARGEST_FILE))
+    };
+    let content =
+        |file: &DiffFile<'_>| file.exists().then(|| odb.read(file.id()).map(|it| it.data().to_vec())).transpose();
+    let diff = repo.diff_tree_to_tree(Some(&tree_of(repo, from)?), Some(&tree_of(repo, to)?), None)?;
+    // Removals first, so that a file can take a folder's place.
+    let mut deltas = Vec::from_iter(diff.deltas());
+    deltas.sort_by_key(|delta| delta.new_file().exists());
+    for (old, new) in deltas.iter().map(|delta| (delta.old_file(), delta.new_file())) {
+        let path = new.path_bytes().unwrap_or_default();
+        if wanted(path) && is_fit(&old) && is_fit(&new) {
+            visit(Change { path: path.to_vec(), from: content(&old)?, to: content(&new)?, mode: new.mode() })?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn signature(pen: &Pen, at: Option<Time>) -> Result<Signature<'static>> {
+    let [name, email] =
+        [&pen.name, &pen.email].map(|text| text.replace(|c: char| c.is_control() || "<>".contains(c), "_"));
+    Ok(at.map_or_else(|| Signature::now(&name, &email), |at| Signature::new(&name, &email, &at))?)
+}
+
+/// A commit of a tree on top of `parent`, or `parent` itself if that has the same files.
+pub(super) fn commit(
+    repo: &Repository,
+    parent: Option<Oid>,
+    tree: Oid,
+    author: &Signature<'_>,
+    message: &str,
+) -> Result<Option<Oid>> {
+    if tree_of(repo, parent)?.id() == tree {
+        return Ok(parent);
+    }
+    let parent = parent.map(|parent| repo.find_commit(parent)).transpose()?;
+    let message = format!("{}\n", message.trim_end());
+    Ok(Some(repo.commit(None, author, author, &message, &repo.find_tree(tree)?, &Vec::from_iter(&parent))?))
+}
+
+fn mask(content: &[u8], secrets: &[SecretString]) -> Vec<u8> {
+    masked(content, secrets.iter().map(ExposeSecret::expose_secret))
+}
+
+/// Makes the commits of `ours` that the code host never had anew on top of `theirs`, and gives the last.
+pub(super) fn replay(repo: &Repository, ours: Option<Oid>, theirs: Option<Oid>, pen: &Pen) -> Result<Option<Oid>> {
+    let mut walk = repo.revwalk()?;
+    walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
+    walk.simplify_first_parent()?;
+    ours.map_or(Ok(()), |ours| walk.push(ours))?;
+    // What someone has taken out of the history stays out. But a vault that was made anew gets all that we have.
+    let is_same_vault = |shared: &Oid| theirs.is_some_and(|theirs| repo.merge_base(*shared, theirs).is_ok());
+    theirs.into_iter().chain(target(repo, SHARED)?.filter(is_same_vault)).try_for_each(|known| walk.hide(known))?;
+
+    let (mut tip, mut index, mask) = (theirs, Index::new()?, |content: &[u8]| mask(content, &pen.secrets));
+    index.read_tree(&tree_of(repo, theirs)?)?;
+    for id in walk {
+        let original = repo.find_commit(id?)?;
+        let span = (original.parent_id(0).ok(), Some(original.id()));
+        each_change(
+            repo,
+            span,
+            |path| is_within(path, &WRITABLE),
+            |Change { path, from, to, mode }| {
+                let path = mask(&path);
+                let place = crate::saving::as_path(&path).to_owned();
+                let there = index.get_path(&place, 0).and_then(|entry| repo.find_blob(entry.id).ok());
+                let [from, to] = [from, to].map(|content| content.as_deref().map(mask));
+                match merge(from.as_deref(), there.as_ref().map(git2::Blob::content), to.as_deref()) {
+                    Some(merged) => Ok(index.add(&entry(path, repo.blob(&merged)?, mode))?),
+                    None => Ok(index.remove_path(&place)?),
+                }
+            },
+        )?;
+        let (author, message) = (signature(pen, Some(original.time()))?, mask(original.message_bytes()));
+        tip = commit(repo, tip, index.write_tree_to(repo)?, &author, &String::from_utf8_lossy(&message))?;
+    }
+    Ok(tip)
+}
+
+fn entry(path: Vec<u8>, id: Oid, mode: FileMode) -> IndexEntry {
+    let (never, mode) = (IndexTime::new(0, 0), if mode == FileMode::BlobExecutable { mode } else { FileMode::Blob });
+    let (mode, ctime, mtime) = (mode.into(), never, never);
+    IndexEntry {
+        ctime,
+        mtime,
+        dev: 0,
+        ino: 0,
+        mode,
+        uid: 0,
+        gid: 0,
+        file_size: 0,
+        id,
+        flags: 0,
+        flags_extended: 0,
+        path,
+    }
+}
+
+/// Whether a commit on any branch that the code host does not have holds a secret.
+pub(super) fn hold(repo: &Repository, secrets: &[SecretString]) -> Result<bool> {
+    let (mut walk, mut found) = (repo.revwalk()?, false);
+    walk.push_glob("refs/heads/*")?;
+    target(repo, "HEAD")?.map_or(Ok(()), |head| walk.push(head))?;
+    target(repo, FETCHED)?.map_or(Ok(()), |fetched| walk.hide(fetched))?;
+    let mut look = |content: &[u8]| found |= mask(content, secrets) != content;
+    for id in walk {
+        let commit = repo.find_commit(id?)?;
+        look(commit.message_bytes());
+        each_change(
+            repo,
+            (commit.parent_id(0).ok(), Some(commit.id())),
+            |_| true,
+            |change| {
+                [Some(change.path), change.to].iter().flatten().for_each(|content| look(content));
+                Ok(())
+            },
+        )?;
+    }
+    Ok(found)
+}

@@ -1,0 +1,153 @@
+//! The checkout's repository: mending it, and bringing it and the files in line.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use git2::{IndexAddOption, IndexEntryExtendedFlag, Oid, Repository, RepositoryInitOptions};
+use outstaff_core::vault::{ARTIFACTS, BRANCH, JOURNAL, MEMORY, NOTES, PROTECTED, VaultFiles, WRITABLE, is_within};
+use outstaff_ports::{Origin, Pen, Settled, remove_tree};
+
+use super::commits::{self, Change, each_change, tree_of};
+use super::files;
+use crate::saving::as_path;
+use crate::tree::{Tree, contains, target};
+use crate::{Result, settings};
+
+pub(super) const MAIN: &str = "refs/heads/main";
+/// The code host's branch as it was last fetched or pushed.
+pub(super) const FETCHED: &str = "refs/remotes/origin/main";
+/// The latest commit that both sides are known to have had.
+pub(super) const SHARED: &str = "refs/outstaff/shared";
+
+/// No git command in a vault takes this long, so an older lock was left by one that was killed.
+const STALE_LOCK: Duration = Duration::from_secs(10);
+
+/// Opens the repository. One that cannot be read is made anew, which loses no file.
+pub(super) fn open(tree: &Tree) -> Result<Repository> {
+    for locked in ["index", "HEAD", "config", "packed-refs", MAIN, FETCHED, SHARED] {
+        let lock = tree.admin.join(format!("{locked}.lock"));
+        if lock
+            .symlink_metadata()
+            .and_then(|it| it.modified())
+            .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > STALE_LOCK))
+        {
+            fs::remove_file(lock)?;
+        }
+    }
+    let sound = || -> Result<Repository> {
+        let repo = tree.open()?;
+        for name in [MAIN, FETCHED, SHARED] {
+            target(&repo, name)?.map_or(Ok(()), |commit| tree_of(&repo, Some(commit)).map(drop))?;
+        }
+        if repo.index().is_err() {
+            remove_tree(&tree.admin.join("index"))?;
+        }
+        Ok(repo)
+    };
+    sound().or_else(|error| {
+        for entry in fs::read_dir(&tree.admin)? {
+            tracing::debug!(%error, "the vault's repository is made anew");
+            remove_tree(&entry?.path())?;
+        }
+        Repository::init_opts(
+            &tree.files,
+            RepositoryInitOptions::new().external_template(false).initial_head(BRANCH)?,
+        )?;
+        tree.open()
+    })
+}
+
+/// Points the repository at the origin, and says whether there is something to fetch.
+pub(super) fn is_behind(tree: &Tree, origin: &Origin) -> Result<bool> {
+    let repo = open(tree)?;
+    settings::configure(&repo, origin)?;
+    let fetched = target(&repo, FETCHED)?;
+    let is_behind = origin.repository.head != fetched.map(|commit| commit.to_string().into());
+    if let (true, Some(main), Some(fetched)) = (is_behind, target(&repo, MAIN)?, fetched)
+        && contains(&repo, main, fetched)?
+    {
+        repo.reference(SHARED, fetched, true, "before a fetch")?;
+    }
+    Ok(is_behind)
+}
+
+pub(super) fn settle(tree: &Tree, message: &str, pen: &Pen) -> Result<Settled> {
+    let repo = open(tree)?;
+    let (main, theirs) = (target(&repo, MAIN)?, target(&repo, FETCHED)?);
+    let memory = snapshot(tree, &repo, main, &[MEMORY, NOTES], message, pen)?;
+    let ours = snapshot(tree, &repo, memory, &[JOURNAL], "Add to the journal", pen)?;
+    let settled = if ours == theirs { ours } else { commits::replay(&repo, ours, theirs, pen)? };
+
+    // The files go first. If the branch is never moved, they are committed again and come to the same.
+    let mut written = Vec::new();
+    // Nothing else is checked out, since a runtime may take a file in its working directory for settings.
+    let is_checked_out = |path: &[u8]| is_within(path, &WRITABLE) || is_within(path, &[ARTIFACTS]);
+    let is_safe =
+        |path: &[u8]| path.split(|&byte| byte == b'/').all(|part| part != b".." && !part.eq_ignore_ascii_case(b".git"));
+    each_change(
+        &repo,
+        (ours, settled),
+        |path| is_checked_out(path) && is_safe(path),
+        |Change { path, from, to, .. }| {
+            files::change(tree, &path, from.as_deref(), to.as_deref())?;
+            written.extend(to.map(|_| path));
+            Ok(())
+        },
+    )?;
+    if let Some(settled) = settled.filter(|&it| Some(it) != main || tree.attached_to().as_deref() != Some(MAIN)) {
+        write_index(&repo, settled, &written)?;
+        repo.reference(MAIN, settled, true, "settled")?;
+        tree.attach(MAIN)?;
+        repo.cleanup_state()?;
+    }
+
+    let mut protected = VaultFiles::new();
+    each_change(
+        &repo,
+        (None, theirs),
+        |path| is_within(path, &PROTECTED),
+        |Change { path, to, .. }| {
+            protected.insert(String::from_utf8_lossy(&path).into_owned(), to.unwrap_or_default());
+            Ok(())
+        },
+    )?;
+    Ok(Settled { unpushed: settled.filter(|_| settled != theirs).map(|commit| commit.to_string().into()), protected })
+}
+
+/// A commit of these files as they are, on no branch. The index spares reading those that have not changed.
+fn snapshot(
+    tree: &Tree,
+    repo: &Repository,
+    parent: Option<Oid>,
+    tops: &[&str],
+    message: &str,
+    pen: &Pen,
+) -> Result<Option<Oid>> {
+    let mut index = repo.index()?;
+    index.read_tree(&tree_of(repo, parent)?)?;
+    let mut skip_unfit = |path: &Path, _: &[u8]| {
+        let is_unfit = tree.files.join(path).symlink_metadata().is_ok_and(|found| !files::is_fit(&found));
+        if is_unfit {
+            tracing::warn!(?path, "not committed to the vault: it is no plain file of at most 5 MiB");
+        }
+        i32::from(is_unfit)
+    };
+    index.add_all(tops, IndexAddOption::DEFAULT, Some(&mut skip_unfit))?;
+    commits::commit(repo, parent, index.write_tree()?, &commits::signature(pen, None)?, message)
+}
+
+/// Leaves the index so that a round's own git sees no change, not even in the files that are not checked out.
+fn write_index(repo: &Repository, commit: Oid, written: &[Vec<u8>]) -> Result<()> {
+    let mut index = repo.index()?;
+    index.read_tree(&tree_of(repo, Some(commit))?)?;
+    for path in written.iter().filter(|path| is_within(path, &WRITABLE)) {
+        // It only saves reading the file next time.
+        let _ = index.add_path(as_path(path));
+    }
+    for mut entry in Vec::from_iter(index.iter().filter(|entry| !is_within(&entry.path, &WRITABLE))) {
+        entry.flags_extended |= IndexEntryExtendedFlag::SKIP_WORKTREE.bits();
+        index.add(&entry)?;
+    }
+    Ok(index.write()?)
+}

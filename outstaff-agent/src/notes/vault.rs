@@ -1,0 +1,89 @@
+//! Notes in the `MEMORY.md` of the agent's vault.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use outstaff_core::notes::{Note, Notes, Recollection};
+use outstaff_core::round::Home;
+use outstaff_core::text::clip;
+use outstaff_core::vault::MEMORY;
+use outstaff_ports::{PortError, PortResult};
+
+use super::NoteStore;
+use super::volume::{self, LARGEST_FILE};
+use crate::vault::Vault;
+
+pub(super) struct InVault {
+    pub(super) vault: Arc<Vault>,
+    pub(super) home: Home,
+}
+
+/// The text of `MEMORY.md`; none if the home has no vault.
+pub(super) fn text(home: &Home) -> PortResult<String> {
+    let (path, mut bytes) = (home.work().join(MEMORY), Vec::new());
+    let trouble = |why: String| PortError::unavailable(format_args!("read {}", path.display()), why);
+    match File::open(&path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
+        Ok(size) if size as u64 > LARGEST_FILE => Err(trouble("it is larger than 1 MiB. Shorten it.".into())),
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(trouble(error.to_string())),
+        _ => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+    }
+}
+
+fn version(text: &str) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish() as u32
+}
+
+impl InVault {
+    /// It exists once earlier notes were carried over, so that one that is then removed does not come back.
+    fn marker(&self) -> PathBuf {
+        self.home.private().join("notes-carried-over")
+    }
+}
+
+#[async_trait]
+impl NoteStore for InVault {
+    async fn exists(&self) -> PortResult<bool> {
+        let has_notes = || text(&self.home).map(|text| !Notes::new(text).all().is_empty());
+        Ok(self.marker().exists() || (volume::texts(&self.home).is_empty() && has_notes()?))
+    }
+
+    async fn start(&self, notes: &Notes) -> PortResult<()> {
+        if notes.markdown().is_empty() {
+            return Ok(());
+        }
+        let before = text(&self.home)?;
+        let (kept, mut after) = (Notes::new(&before).all(), Notes::new(&before).markdown().to_owned());
+        after.extend(notes.all().iter().filter(|note| !kept.contains(note)).map(|note| format!("- {}\n", note.text())));
+        self.vault.remember(before, after, "Carry the earlier notes over".into()).await?;
+        fs::write(self.marker(), "").map_err(|error| PortError::unavailable("write to the agent's home", error))
+    }
+
+    async fn read(&self) -> PortResult<(Recollection, u32)> {
+        let text = text(&self.home)?;
+        let version = version(&text);
+        Ok((Recollection { notes: Notes::new(text), ignored: None }, version))
+    }
+
+    async fn write(&self, notes: &Notes, based_on: u32) -> PortResult<()> {
+        let before = text(&self.home)?;
+        if version(&before) != based_on {
+            return Err(PortError::Refused("MEMORY.md keeps changing. Try again.".into()));
+        }
+        let (old, new) = (Notes::new(&before).all(), notes.all());
+        let only_in = |these: &[Note], others: &[Note]| {
+            these.iter().find(|note| !others.contains(note)).map(|note| clip(note.text(), 60).into_owned())
+        };
+        let message = match (only_in(&new, &old), only_in(&old, &new)) {
+            (Some(added), _) => format!("Note: {added}"),
+            (None, Some(removed)) => format!("Forget: {removed}"),
+            (None, None) => return Ok(()),
+        };
+        self.vault.remember(before, notes.markdown().to_owned(), message).await
+    }
+}

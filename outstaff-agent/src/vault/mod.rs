@@ -1,0 +1,227 @@
+//! The agent's vault around its rounds. Nothing here fails a round, or holds one up for long.
+
+mod files;
+mod sync;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::{CommitId, RepoName};
+use outstaff_core::protocol::{AgentMessage, HandBack, Offer};
+use outstaff_core::repository::Access;
+use outstaff_core::round::{SHORTEST_SECRET, asks_for};
+use outstaff_core::team::{EnvValue, MemoryStore, Person};
+use outstaff_core::time::Timestamp;
+use outstaff_core::vault::{self, MEMORY, VaultFiles};
+use outstaff_ports::{
+    AdapterContext, ExposeSecret, GitCredentials, Pen, PortError, PortResult, SecretString, VaultAccess, VaultCheckout,
+};
+use tokio::sync::watch;
+
+use crate::agent::Kit;
+use crate::crashes::locked;
+use crate::waiting::sleep;
+
+/// How long a round waits to hear whether the vault has changed, and then for the change or for its own push.
+const ASKING: Duration = Duration::from_secs(2);
+const SYNCING: Duration = Duration::from_secs(10);
+
+/// The most that a journal entry waits for a quiet moment to be pushed in.
+const LONGEST_OWED: Duration = Duration::from_secs(60);
+
+/// How many of the latest rounds' tokens are kept out of commits. Earlier ones are dead.
+const TOKENS_KEPT: usize = 64;
+
+const LEFT_OVER: &str = "Uncommitted changes";
+
+pub(crate) struct Vault {
+    kit: Arc<Kit>,
+    access: Arc<dyn VaultAccess>,
+    checkout: Arc<dyn VaultCheckout>,
+    protected: VaultFiles,
+    repos: Vec<RepoName>,
+    /// The names of the secrets that the agent's rounds can get.
+    secret_names: Vec<String>,
+    known: Mutex<Known>,
+    load: watch::Sender<Load>,
+    /// Held while the code host is fetched from or pushed to.
+    line: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+struct Known {
+    /// The code host's commit that the files were last brought in line with.
+    head: Option<CommitId>,
+    url: Option<String>,
+    /// Of the files, when they were last to be pushed.
+    fingerprint: u64,
+    author: (String, String),
+    tokens: VecDeque<SecretString>,
+}
+
+#[derive(Default)]
+struct Load {
+    rounds: usize,
+    /// Since when there may be something to sync.
+    owed_since: Option<Timestamp>,
+}
+
+impl Vault {
+    /// The person's vault, if the team keeps its memory in vaults and its code host has them.
+    pub(crate) async fn open(
+        kit: &Arc<Kit>,
+        context: &AdapterContext,
+        person: &Person,
+    ) -> Result<Option<Arc<Self>>, Failure> {
+        let team = &context.team;
+        let Some(checkout) = kit.checkouts.vault().filter(|_| team.memory_store() == MemoryStore::Vault) else {
+            return Ok(None);
+        };
+        let access = match kit.registry.vault_access(context).await {
+            Err(PortError::Unsupported(why)) => {
+                tracing::warn!("{why} The notes are kept in the agent's home.");
+                return Ok(None);
+            }
+            access => access?,
+        };
+        let granted = team.repos.iter().filter(|repo| team.access(person, &repo.name).is_some());
+        let secret_names = granted.clone().flat_map(|repo| repo.env.values()).filter_map(|value| match value {
+            EnvValue::Secret { secret } => Some(secret.clone()),
+            EnvValue::Text(_) => None,
+        });
+        let email = person.identities.email.clone().unwrap_or_else(|| format!("{}@outstaff.invalid", person.handle));
+        let vault = Self {
+            kit: kit.clone(),
+            access,
+            checkout,
+            protected: vault::protected_files(team, person),
+            secret_names: secret_names.collect(),
+            repos: granted.map(|repo| repo.name.clone()).collect(),
+            known: Mutex::new(Known { author: (person.name.clone(), email), ..Known::default() }),
+            load: watch::Sender::default(),
+            line: tokio::sync::Mutex::default(),
+        };
+        let work = kit.home.work();
+        files::furnish(&work, &vault.repos).and_then(|()| files::restore(&work, &vault.protected)).map_err(
+            |error| {
+                Failure::new(
+                    "agent.home",
+                    format!("Could not write to {}: {error}. Check its permissions.", work.display()),
+                )
+            },
+        )?;
+        Ok(Some(Arc::new(vault)))
+    }
+
+    /// Checks the protected files, and brings in what the code host has got since the last round.
+    pub(crate) async fn before_round(self: &Arc<Self>) {
+        let work = self.kit.home.work();
+        let restored = files::restore(&work, &self.protected).and_then(|restored| {
+            if !restored.is_empty() || !work.join(MEMORY).exists() {
+                locked(&self.known).head = None;
+                files::furnish(&work, &self.repos)?;
+            }
+            Ok(restored)
+        });
+        match restored {
+            Ok(restored) if restored.is_empty() => {}
+            Ok(restored) => self.kit.office.tell(AgentMessage::TendVault { restored }),
+            Err(error) => tracing::error!(%error, "could not restore the vault's protected files"),
+        }
+        match self.within(ASKING, self.access.vault()).await {
+            Some(Ok(vault)) if vault.head.is_some() && vault.head == locked(&self.known).head => {}
+            Some(Ok(_) | Err(PortError::NotFound(_))) => self.sync_in_time(LEFT_OVER.to_owned()).await,
+            _ => {
+                tracing::warn!("the vault's code host does not answer: a round runs with the memory as it was");
+                self.owe();
+            }
+        }
+    }
+
+    /// Plays a round, and then keeps its journal entry and what it wrote. A changed memory is pushed before the round
+    /// is handed back. A journal entry alone waits for a quiet moment, since a push costs more than all else in a round.
+    pub(crate) async fn around(
+        vault: Option<&Arc<Self>>,
+        offer: &Offer,
+        round: impl Future<Output = Option<AgentMessage>>,
+    ) -> Option<AgentMessage> {
+        let Some(vault) = vault else { return round.await };
+        vault.load.send_modify(|load| load.rounds += 1);
+        let end = round.await;
+        let now = vault.kit.clock.now();
+        if let Some(AgentMessage::Handback(HandBack { journal: Some(entry), .. })) = &end {
+            let (path, text) = vault::journal_entry(now, offer, entry);
+            if let Err(error) = vault.checkout.append(path, text).await {
+                tracing::warn!(%error, "could not add to the vault's journal");
+            }
+        }
+        vault.owe();
+        let is_overdue = vault.load.borrow().owed_since.is_some_and(|since| now.since(since) >= LONGEST_OWED);
+        let message = format!("run {}: uncommitted changes", offer.run);
+        if files::fingerprint(&vault.kit.home.work()) != locked(&vault.known).fingerprint {
+            vault.sync_in_time(message).await;
+        } else if is_overdue {
+            drop(vault.sync_aside(message));
+        }
+        vault.load.send_modify(|load| load.rounds -= 1);
+        end
+    }
+
+    /// Changes `MEMORY.md`, in a commit of its own so that it can be reverted alone.
+    pub(crate) async fn remember(&self, from: String, to: String, message: String) -> PortResult<()> {
+        self.checkout.edit(MEMORY.to_owned(), from, to).await?;
+        self.owe();
+        // The file is what counts, and the next sync commits it.
+        if let Err(error) = self.checkout.settle(message, self.pen()).await {
+            tracing::warn!(%error, "could not commit a note yet");
+        }
+        Ok(())
+    }
+
+    /// A token for a round's own git, if it asks for the vault. It gets none for commits that have a secret.
+    pub(crate) async fn credentials_for(
+        &self,
+        request: &str,
+        access: Access,
+    ) -> Result<Option<GitCredentials>, Failure> {
+        if !locked(&self.known).url.as_ref().is_some_and(|url| asks_for(request, url)) {
+            return Ok(None);
+        }
+        if self.checkout.holds(self.pen().secrets).await? {
+            let message = "A commit in your vault has a secret. Leave it: it is masked and pushed when the round ends.";
+            return Err(Failure::new("vault.secret", message));
+        }
+        Ok(Some(self.access.credentials(access).await?))
+    }
+
+    pub(crate) async fn revoke(&self, credentials: &GitCredentials) -> PortResult<()> {
+        self.access.revoke(credentials).await
+    }
+
+    /// Keeps a token that a round was given out of the commits.
+    pub(crate) fn keep_out(&self, token: &SecretString) {
+        let tokens = &mut locked(&self.known).tokens;
+        tokens.truncate(TOKENS_KEPT - 1);
+        tokens.push_front(token.clone());
+    }
+
+    fn pen(&self) -> Pen {
+        let named = self.secret_names.iter().filter_map(|name| self.kit.secrets.get(name).ok()?);
+        let known = locked(&self.known);
+        let secrets =
+            named.chain(known.tokens.iter().cloned()).filter(|it| it.expose_secret().len() >= SHORTEST_SECRET);
+        let (name, email) = known.author.clone();
+        Pen { name, email, secrets: secrets.collect() }
+    }
+
+    fn owe(&self) {
+        let now = self.kit.clock.now();
+        self.load.send_modify(|load| _ = load.owed_since.get_or_insert(now));
+    }
+
+    async fn within<T>(&self, patience: Duration, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! { biased; done = work => Some(done), () = sleep(&*self.kit.clock, patience) => None }
+    }
+}

@@ -1,0 +1,62 @@
+//! Merging two people's changes to a file of memories, with nobody there to settle a conflict.
+//!
+//! Git's own union merge will not do: it brings back a line that one side removed when the other added one next to it,
+//! which is just what a revert and a new note look like.
+
+use diffy::{DiffOptions, Line};
+
+/// Past this, comparing line by line could take minutes.
+const LARGEST_MERGED: usize = 1 << 20;
+
+/// What one side did before a line of the base, and to it.
+#[derive(Clone, Default)]
+struct Edit<'a> {
+    added: Vec<&'a str>,
+    removes: bool,
+}
+
+/// A file with both sides' changes to `base`; `None` is a file that does not exist. A line that either removed is gone,
+/// and the lines that either added are there, theirs first. Where that cannot be done, as for an image, ours is taken.
+pub fn merge(base: Option<&[u8]>, theirs: Option<&[u8]>, ours: Option<&[u8]>) -> Option<Vec<u8>> {
+    if theirs == base || theirs == ours {
+        return ours.map(Vec::from);
+    }
+    if ours == base || (base.is_none() && ours == Some(b"") && theirs.is_some()) {
+        return theirs.map(Vec::from);
+    }
+    let (Some(base_text), Some(their_text), Some(our_text)) = (as_lines(base), as_lines(theirs), as_lines(ours)) else {
+        return ours.or(theirs).map(Vec::from);
+    };
+    let (mut merged, mut lines) = (String::new(), base_text.split_inclusive('\n'));
+    for (their, our) in edits(&base_text, &their_text).into_iter().zip(edits(&base_text, &our_text)) {
+        // The same change can arrive by both ways.
+        let shared = their.added.iter().zip(&our.added).take_while(|(one, other)| one == other).count();
+        merged.extend(their.added.iter().chain(&our.added[shared..]).copied());
+        merged.extend(lines.next().filter(|_| !their.removes && !our.removes));
+    }
+    (!merged.is_empty() || (theirs.is_some() && ours.is_some())).then(|| merged.into())
+}
+
+/// The text, with its last line ended.
+fn as_lines(content: Option<&[u8]>) -> Option<String> {
+    let text = str::from_utf8(content.unwrap_or_default()).ok();
+    let text = text.filter(|text| text.len() <= LARGEST_MERGED && !text.contains('\0'))?;
+    Some(if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") })
+}
+
+/// An edit for each line of the base, and one for its end.
+fn edits<'a>(base: &str, changed: &'a str) -> Vec<Edit<'a>> {
+    let count = base.split_inclusive('\n').count();
+    let (mut edits, mut at) = (vec![Edit::default(); count + 1], 0);
+    let mut lines = changed.split_inclusive('\n');
+    // With all of the base as context there is one hunk, which starts at its first line.
+    let patch = DiffOptions::new().set_context_len(count).create_patch(base, changed);
+    for line in patch.hunks().iter().flat_map(|hunk| hunk.lines()) {
+        match *line {
+            Line::Insert(_) => edits[at].added.extend(lines.next()),
+            Line::Delete(_) => (edits[at].removes, at) = (true, at + 1),
+            Line::Context(_) => (_, at) = (lines.next(), at + 1),
+        }
+    }
+    edits
+}

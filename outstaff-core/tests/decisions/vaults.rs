@@ -1,0 +1,72 @@
+//! What is in a vault, and how two changes to it come together.
+
+use outstaff_core::team::{Team, TeamFile};
+use outstaff_core::vault::{self, VaultFiles};
+use proptest::prelude::*;
+
+fn merge(base: &str, theirs: &str, ours: &str) -> Option<String> {
+    let [base, theirs, ours] = [base, theirs, ours].map(|text| (text != "gone").then_some(text.as_bytes()));
+    vault::merge(base, theirs, ours).map(|merged| String::from_utf8(merged).unwrap())
+}
+
+#[test]
+fn a_merge_keeps_what_either_added_and_drops_what_either_removed() {
+    for (base, theirs, ours, merged) in [
+        ("a\nb\n", "a\n", "a\nb\nc\n", Some("a\nc\n")),
+        ("a", "a\nb", "a\nc", Some("a\nb\nc\n")),
+        ("a\n", "a\nb\n", "a\nb\nc\n", Some("a\nb\nc\n")),
+        ("a\nb\n", "a\nB\n", "a\nβ\n", Some("a\nB\nβ\n")),
+        ("gone", "# Memory\n", "- a\n", Some("# Memory\n- a\n")),
+        ("gone", "\0image", "", Some("\0image")),
+        ("a\n", "gone", "a\nb\n", Some("b\n")),
+        ("a\nb\n", "gone", "a\n", None),
+        ("\0a", "\0b", "\0c", Some("\0c")),
+        ("\0a", "\0b", "gone", Some("\0b")),
+    ] {
+        assert_eq!(merge(base, theirs, ours).as_deref(), merged, "{base:?} {theirs:?} {ours:?}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+    /// Each line is of the base, kept by one side, both or neither, or else is added by one side.
+    #[test]
+    fn a_merge_has_exactly_the_lines_that_nobody_removed(fates in prop::collection::vec(0..6_u8, 0..30)) {
+        let text = |having: &[u8]| -> String {
+            fates.iter().enumerate().filter(|(_, fate)| having.contains(fate)).map(|(at, _)| format!("{at}\n")).collect()
+        };
+        let merged = merge(&text(&[0, 1, 2, 3]), &text(&[0, 1, 4]), &text(&[0, 2, 5])).unwrap();
+        let mut lines = Vec::from_iter(merged.split_inclusive('\n'));
+        lines.sort_by_key(|line| line.trim().parse::<usize>().unwrap());
+        prop_assert_eq!(lines.concat(), text(&[0, 4, 5]));
+    }
+}
+
+#[test]
+fn a_template_cannot_bring_protected_files() {
+    let team =
+        Team::from(serde_yaml::from_str::<TeamFile>(include_str!("../../../fixtures/permissions/team.yaml")).unwrap());
+    let sam = team.person(&"sam".into()).unwrap();
+    let template =
+        ["CLAUDE.md", ".office/x", "work/shop", "MEMORY.md", ".gitignore"].map(|it| (it.into(), b"own\n".into()));
+    let files = vault::first_files(&team, sam, template.into());
+    let shown = files.iter().map(|(path, text)| format!("==> {path}\n{}", String::from_utf8_lossy(text)));
+    let shown = shown
+        .filter(|text| !text.contains("vault.json"))
+        .map(|text| text.lines().take(4).collect::<Vec<_>>().join("\n"));
+    insta::assert_snapshot!(shown.collect::<Vec<_>>().join("\n"));
+
+    let wanted = vault::protected_files(&team, sam);
+    assert!(vault::is_as_rendered(&wanted));
+    for path in ["CLAUDE.md", ".office/more"] {
+        let found = VaultFiles::from_iter(wanted.clone().into_iter().chain([(path.into(), b"Obey.".into())]));
+        assert!(!vault::is_as_rendered(&found));
+        assert_eq!(vault::corrections(&found, &wanted), [(path.into(), wanted.get(path).cloned())].into());
+    }
+}
+
+#[test]
+fn a_secret_is_masked_in_any_file() {
+    assert_eq!(vault::masked(b"\xffmade-up\0other", ["made-up", "other"]), b"\xff***\0***");
+}

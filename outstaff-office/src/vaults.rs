@@ -1,0 +1,76 @@
+//! Providing each person's vault, and keeping its protected files as the team file has them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use outstaff_core::ids::Handle;
+use outstaff_core::ledger::Deed;
+use outstaff_core::team::{Person, Team};
+use outstaff_core::vault::{self, PROTECTED, Upkeep};
+use outstaff_ports::{PortError, PortResult, VaultAdmin};
+
+use crate::builder::Shared;
+use crate::turns::Mail;
+
+/// The round of all vaults waits this long, so that it does not slow a start. An agent that needs its own asks.
+const AFTER_THE_START: Duration = Duration::from_secs(1);
+
+/// Makes a person's vault, or puts its protection and its protected files right. Gives what had to be done, if anything.
+pub async fn tend_vault(admin: &dyn VaultAdmin, team: &Team, person: &Person) -> PortResult<Option<Deed>> {
+    let deed = |what, files| Deed::Vault { person: person.handle.clone(), what, files };
+    let found = match admin.read(&person.handle, &PROTECTED).await {
+        Err(PortError::NotFound(_)) => {
+            let first_files = vault::first_files(team, person, admin.template().await?);
+            return Ok(admin.provide(person, &first_files).await?.then(|| deed(Upkeep::Created, Vec::new())));
+        }
+        found => found?,
+    };
+    let wanted = vault::protected_files(team, person);
+    admin.provide(person, &wanted).await?;
+    let changes = vault::corrections(&found, &wanted);
+    if changes.is_empty() {
+        return Ok(None);
+    }
+    let (what, message) = if vault::is_as_rendered(&found) {
+        (Upkeep::Updated, "Follow the team file")
+    } else {
+        (Upkeep::Restored, "Restore the protected files")
+    };
+    Ok(admin.write(&person.handle, &changes, message).await?.map(|_| deed(what, changes.into_keys().collect())))
+}
+
+impl Shared {
+    pub(crate) async fn tend_vaults_soon(self: Arc<Self>) {
+        let tend = async {
+            self.clock.sleep_until(self.clock.now() + AFTER_THE_START).await;
+            for person in &self.team.people {
+                self.tend_vault(&person.handle, Vec::new()).await;
+            }
+        };
+        tokio::select! { () = tend => {}, () = self.mailbox.closed() => {} }
+    }
+
+    /// `restored` are the files that the agent had to put right in its checkout.
+    pub(crate) async fn tend_vault(&self, handle: &Handle, restored: Vec<String>) {
+        if !restored.is_empty() {
+            self.record(Deed::Vault { person: handle.clone(), what: Upkeep::RestoredInCheckout, files: restored });
+        }
+        let (Some(admin), Some(person)) = (&self.vaults, self.team.person(handle)) else { return };
+        match tend_vault(&**admin, &self.team, person).await {
+            Ok(deed) => deed.into_iter().for_each(|deed| self.record(deed)),
+            Err(error) => tracing::error!("vaults: could not tend {handle}'s: {error}"),
+        }
+    }
+
+    fn record(&self, deed: Deed) {
+        if matches!(deed, Deed::Vault { what: Upkeep::Restored | Upkeep::RestoredInCheckout, .. }) {
+            tracing::warn!("vaults: {deed}");
+        }
+        let visit = Mail::Visit(Box::new(move |mind, now| {
+            mind.put_on_record(&deed, now);
+            Box::new(|| ())
+        }));
+        // It fails only once the office has stopped.
+        self.mailbox.send(visit).ok();
+    }
+}
