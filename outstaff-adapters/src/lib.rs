@@ -4,6 +4,8 @@
 pub use outstaff_checkouts as checkouts;
 #[cfg(feature = "claude")]
 pub use outstaff_claude as claude;
+#[cfg(feature = "gitea")]
+pub use outstaff_gitea as gitea;
 #[cfg(feature = "host")]
 pub use outstaff_host as host;
 #[cfg(feature = "itsaplan")]
@@ -32,6 +34,8 @@ pub fn stock_registry(path: Option<std::ffi::OsString>) -> Registry {
     let registry = Registry::new();
     #[cfg(feature = "local")]
     let registry = registry.with(local::LocalAdapter::default());
+    #[cfg(feature = "gitea")]
+    let registry = registry.with(gitea::GiteaAdapter);
     #[cfg(feature = "itsaplan")]
     let registry = registry.with(itsaplan::ItsAPlanAdapter::default());
     #[cfg(feature = "matrix")]

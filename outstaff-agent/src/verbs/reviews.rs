@@ -4,6 +4,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::{PrId, ThreadId};
 use outstaff_core::pull_request::{NewReview, ReviewState};
 use outstaff_core::verbs::{Answer, PrComment, PrConversation, PrReply, PrResolve, PrReview, PrThreads, answers};
+use outstaff_ports::PortError;
 
 use super::Caller;
 
@@ -34,10 +35,15 @@ impl Caller<'_> {
         let thread = ThreadId::new(options.thread.trim());
         let content = ["reply", &pr.id.to_string(), thread.as_str(), &options.body];
         self.once(&content, |once| vcs.reply(&pr.id, &thread, &options.body, once)).await?;
-        if options.resolve {
-            vcs.resolve(&pr.id, &thread).await?;
+        if !options.resolve {
+            return Ok(self.changed("Replied on", &pr).await);
         }
-        Ok(self.changed(if options.resolve { "Replied, and resolved it, on" } else { "Replied on" }, &pr).await)
+        let what = match vcs.resolve(&pr.id, &thread).await {
+            // A failure would have the reply written again.
+            Err(PortError::Unsupported(_)) => "Replied, and left it to a human to resolve, on",
+            resolved => resolved.map(|()| "Replied, and resolved it, on")?,
+        };
+        Ok(self.changed(what, &pr).await)
     }
 
     pub(super) async fn pr_resolve(&self, options: PrResolve) -> Result<Answer, Failure> {

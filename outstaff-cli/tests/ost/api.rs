@@ -43,6 +43,12 @@ impl Api {
         })
     }
 
+    /// Posts as a webhook does, with a header of its own and no token, and gives the status.
+    pub(crate) fn deliver(&self, source: &str, (name, value): (&str, &str), body: impl Into<reqwest::Body>) -> u16 {
+        let request = self.client.post(format!("{}/webhooks/{source}", self.url)).header(name, value).body(body);
+        self.runtime.block_on(async { request.send().await }).unwrap().status().as_u16()
+    }
+
     #[track_caller]
     pub(crate) fn verb(&self, name: &str, options: Value) -> Value {
         let (status, mut answer) = self.call(Method::POST, &format!("/api/verbs/{name}"), options.to_string());

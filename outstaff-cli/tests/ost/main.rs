@@ -8,6 +8,7 @@ mod commands;
 mod crashes;
 mod demo;
 mod e2e_claude;
+mod e2e_gitea;
 mod e2e_itsaplan;
 mod ledger;
 mod main_loop;

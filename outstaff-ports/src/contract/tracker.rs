@@ -12,21 +12,24 @@ use crate::Tracker;
 /// Declares the tests of every tracker, given an expression for its [`Accounts`].
 #[macro_export]
 macro_rules! tracker_contract {
-    ($harness:expr) => {
+    ($(#[$attribute:meta])* with $harness:expr) => {
         $crate::contract_tests!(tracker, $harness;
-            a_ticket_reads_back_as_it_was_filed,
-            an_unknown_key_is_not_found,
-            filing_twice_with_one_key_gives_one_ticket,
-            lists_are_filtered_and_newest_first,
-            an_edit_that_was_overtaken_is_skipped,
-            a_repeated_edit_undoes_nothing_that_came_after_it,
-            only_the_last_comments_are_given,
-            the_feed_tells_who_did_what_in_order,
-            sub_tickets_show_at_both_ends_and_form_no_circle,
-            links_show_at_both_ends,
-            a_stranger_cannot_be_assigned,
-            the_office_only_reads_tickets,
+            $(#[$attribute])* a_ticket_reads_back_as_it_was_filed,
+            $(#[$attribute])* an_unknown_key_is_not_found,
+            $(#[$attribute])* filing_twice_with_one_key_gives_one_ticket,
+            $(#[$attribute])* lists_are_filtered_and_newest_first,
+            $(#[$attribute])* an_edit_that_was_overtaken_is_skipped,
+            $(#[$attribute])* a_repeated_edit_undoes_nothing_that_came_after_it,
+            $(#[$attribute])* only_the_last_comments_are_given,
+            $(#[$attribute])* the_feed_tells_who_did_what_in_order,
+            $(#[$attribute])* sub_tickets_show_at_both_ends_and_form_no_circle,
+            $(#[$attribute])* links_show_at_both_ends,
+            $(#[$attribute])* a_stranger_cannot_be_assigned,
+            $(#[$attribute])* the_office_only_reads_tickets,
         );
+    };
+    ($harness:expr) => {
+        $crate::tracker_contract!(with $harness);
     };
 }
 

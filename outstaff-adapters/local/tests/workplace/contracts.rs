@@ -11,8 +11,8 @@ use outstaff_ports::contract::vcs::CodeHost;
 use outstaff_ports::contract::workplace::{Accounts, Seat};
 use outstaff_ports::{Adapter, Chat, GitCredentials, Knowledge, Tracker, VaultAccess, VaultAdmin, Vcs};
 
-use crate::git::signed;
 use crate::site::{Site, shop};
+use outstaff_fixtures::git::signed;
 
 macro_rules! accounts {
     ($($port:ident: $make:ident),+) => {$(

@@ -9,8 +9,8 @@ use outstaff_core::ticket::NewTicket;
 use outstaff_ports::contract::workplace::Seat;
 use serde_json::{Value, json};
 
-use crate::git::Git;
 use crate::site::{Ground, Site, fails_with, shop, team};
+use outstaff_fixtures::git::Git;
 
 fn team_with(key: &str, value: &str) -> Value {
     let mut team = team();

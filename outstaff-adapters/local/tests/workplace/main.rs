@@ -3,7 +3,6 @@
 mod checks;
 mod contracts;
 mod crashes;
-mod git;
 mod import;
 mod merges;
 mod pushes;

@@ -22,7 +22,7 @@ use tempfile::TempDir;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::git::{Git, signed};
+use outstaff_fixtures::git::{Git, signed};
 
 pub(crate) const SECRET: &str = "made-up-secret-value";
 

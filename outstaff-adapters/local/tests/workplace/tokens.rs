@@ -8,8 +8,8 @@ use outstaff_ports::contract::workplace::{Seat, forbidden};
 use outstaff_ports::{Adapter, ExposeSecret};
 use serde_json::json;
 
-use crate::git::signed;
 use crate::site::{Site, fails_with, shop, team};
+use outstaff_fixtures::git::signed;
 
 #[tokio::test]
 async fn a_token_expires_but_a_humans_lasts_as_long_as_the_workplace() {

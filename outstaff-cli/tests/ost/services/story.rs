@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Board, Forge};
 
 const KEEP_THE_PROMPT: &str = r#"cp "$OUTSTAFF_PROMPT_FILE" "$SHARED/$OUTSTAFF_KIND""#;
-const REPLY: &str = r#"ost pr reply --thread "$(sed -n 's/.*(thread \([^)]*\)).*/\1/p' "$OUTSTAFF_PROMPT_FILE" | head -n 1)" --body "I will.""#;
+const REPLY: &str = r#"ost pr reply --resolve --thread "$(sed -n 's/.*(thread \([^)]*\)).*/\1/p' "$OUTSTAFF_PROMPT_FILE" | head -n 1)" --body "I will.""#;
 const PUSH: &str = "git push -q origin HEAD";
 const REMARK: &str = "Say more than that.";
 

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use outstaff_core::event::{Happening, Source};
+use outstaff_core::event::{Cue, Happening, Source};
 use outstaff_core::ids::PrId;
 use outstaff_core::office::ReadErrorKind::{Broken, Outage};
 use outstaff_core::office::{Command, Input, Level, Read};
+use outstaff_core::pull_request::CheckState;
 use outstaff_core::ticket::{Status, TicketEdit};
 use outstaff_core::work::WorkKind;
 
@@ -107,6 +108,39 @@ fn a_webhook_counts_once_and_a_missed_one_is_caught_up_on() {
     assert_eq!(bed.work(), ["w1 sam assigned ACME-1 active"]);
     bed.wait(MINUTE);
     assert_eq!(bed.work(), ["w1 sam assigned ACME-1 active", "w2 kim assigned ACME-2 active"]);
+}
+
+#[test]
+fn a_delivery_has_the_feed_read_at_once_and_again_shortly_after() {
+    let mut bed = Bed::new(Outside, "sam kim", "office: { events: webhook }");
+    bed.file("ada", "sam");
+    bed.office.take_delivery(Source::Tracker, Vec::new(), bed.place.now).unwrap();
+    bed.turn(true);
+    bed.settle();
+    assert_eq!(bed.judged("ticket.created").len(), 1);
+    // The service's lists were behind its delivery.
+    bed.file("ada", "kim");
+    bed.wait(10 * SECOND);
+    assert_eq!(bed.judged("ticket.created").len(), 2);
+    tracker_polls(&mut bed);
+    bed.wait(4 * MINUTE);
+    assert_eq!(tracker_polls(&mut bed), 0);
+}
+
+#[test]
+fn a_delivery_about_a_commit_has_its_checks_read_before_the_next_rescan() {
+    let mut bed = Bed::new(Outside, "sam", "office: { events: webhook }");
+    let key = bed.file("ada", "ada");
+    let number = bed.open_pr("sam", key.as_str());
+    bed.wait(5 * MINUTE + SECOND);
+    bed.checks_end(number, CheckState::Failed);
+    let head = bed.place.pulls.values().next().unwrap().pr.head_commit.clone();
+    for (commit, failures) in [("another".into(), 0), (head, 1)] {
+        bed.office.take_delivery(Source::Vcs, vec![Cue::Commit("shop".into(), commit)], bed.place.now).unwrap();
+        bed.turn(true);
+        bed.settle();
+        assert_eq!(bed.judged("pr.ci_failed").len(), failures);
+    }
 }
 
 #[test]

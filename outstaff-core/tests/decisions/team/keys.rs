@@ -149,3 +149,20 @@ fn a_condition_reads_as_words() {
         "{ticket_status: [ready, active], not: {has_label: 2048}, any: [{pr_draft: no}, {title_contains: WIP}]}";
     insta::assert_snapshot!(yaml::read::<Condition>(source).unwrap());
 }
+
+#[test]
+fn a_hosted_repository_is_found_from_any_form_of_its_address() {
+    let mut repo = super::sound(super::BUILT_IN).repos[0].clone();
+    let mut site = |url: &str| {
+        repo.url = url.into();
+        repo.hosted().inspect(|at| assert_eq!([&at.owner, &at.name], ["acme", "shop"], "{url}")).map(|at| at.site)
+    };
+    for url in ["git.test/acme/shop", "https://git.test/acme/shop.git/", "git@git.test:acme/shop.git"] {
+        assert_eq!(site(url).as_deref(), Some("https://git.test"));
+    }
+    assert_eq!(site("ssh://git@git.test:2222/acme/shop").as_deref(), Some("https://git.test"));
+    assert_eq!(site("http://ada@git.test:3000/code/acme/shop").as_deref(), Some("http://git.test:3000/code"));
+    for url in ["./git.test/acme/shop", "https://git.test/shop", "git@git.test:shop", "file:///acme/shop", "a.b/../c"] {
+        assert_eq!(site(url), None, "{url}");
+    }
+}

@@ -21,31 +21,37 @@ use crate::Vcs;
 /// Declares the tests of a code host, given an expression for its [`CodeHost`].
 #[macro_export]
 macro_rules! vcs_contract {
-    ($harness:expr) => {
+    ($(#[$attribute:meta])* with $harness:expr) => {
         $crate::contract_tests!(vcs, $harness;
-            branches_and_ancestry_follow_pushes,
-            access_is_no_more_than_the_grant,
-            a_pull_request_is_opened_once_and_shows_its_changes,
-            a_branch_with_nothing_to_merge_gets_no_pull_request,
-            a_push_changes_the_pull_request,
-            a_draft_is_opened_again_when_it_is_ready,
-            a_closed_pull_request_leaves_the_open_list,
-            the_office_only_reads_pull_requests,
-            a_comment_is_made_and_acknowledged_once,
-            the_latest_verdict_of_each_reviewer_counts,
-            inline_comments_start_threads,
-            every_method_puts_the_work_on_the_base,
-            a_merge_of_another_head_is_refused,
-            a_conflict_shows_and_stops_the_merge,
-            a_stack_moves_down_when_its_base_merges,
-            pushing_its_commits_to_the_base_merges_a_pull_request,
+            $(#[$attribute])* branches_and_ancestry_follow_pushes,
+            $(#[$attribute])* access_is_no_more_than_the_grant,
+            $(#[$attribute])* a_pull_request_is_opened_once_and_shows_its_changes,
+            $(#[$attribute])* a_branch_with_nothing_to_merge_gets_no_pull_request,
+            $(#[$attribute])* a_push_changes_the_pull_request,
+            $(#[$attribute])* a_draft_is_opened_again_when_it_is_ready,
+            $(#[$attribute])* a_closed_pull_request_leaves_the_open_list,
+            $(#[$attribute])* the_office_only_reads_pull_requests,
+            $(#[$attribute])* a_comment_is_made_and_acknowledged_once,
+            $(#[$attribute])* the_latest_verdict_of_each_reviewer_counts,
+            $(#[$attribute])* inline_comments_start_threads,
+            $(#[$attribute])* every_method_puts_the_work_on_the_base,
+            $(#[$attribute])* a_merge_of_another_head_is_refused,
+            $(#[$attribute])* a_conflict_shows_and_stops_the_merge,
+            $(#[$attribute])* a_stack_moves_down_when_its_base_merges,
+            $(#[$attribute])* pushing_its_commits_to_the_base_merges_a_pull_request,
         );
+    };
+    ($harness:expr) => {
+        $crate::vcs_contract!(with $harness);
     };
 }
 
 /// A code host with one repository, whose default branch has a commit.
 #[async_trait]
 pub trait CodeHost: Accounts<dyn Vcs> {
+    /// Whether its API can resolve a thread. One that cannot must say so.
+    const RESOLVES_THREADS: bool = true;
+
     /// The repository.
     fn repo(&self) -> RepoName;
 

@@ -2,6 +2,7 @@ use outstaff_core::event::Happening;
 use outstaff_core::pull_request::{InlineComment, NewReview, Place, ReviewState};
 
 use super::{CodeHost, Stage};
+use crate::PortError;
 use crate::contract::workplace::{AWKWARD, Follower, Seat, once, refused};
 
 fn verdict(state: ReviewState) -> NewReview {
@@ -39,7 +40,7 @@ pub async fn the_latest_verdict_of_each_reviewer_counts(host: &impl CodeHost) {
     assert_eq!((reviews.len(), &reviews[0]), (4, &first));
 }
 
-pub async fn inline_comments_start_threads(host: &impl CodeHost) {
+pub async fn inline_comments_start_threads<Host: CodeHost>(host: &Host) {
     let stage = Stage::new(host).await;
     let (pr, place) = (stage.propose("one", "a.txt", "a\nb\n").await.id, Place { path: "a.txt".into(), line: Some(2) });
     let mut feed = Follower::new(async |cursor| stage.office.feed(cursor).await).await;
@@ -64,9 +65,12 @@ pub async fn inline_comments_start_threads(host: &impl CodeHost) {
     )
     .await;
     for _ in 0..2 {
-        stage.developer.resolve(&pr, &thread.id).await.unwrap();
+        match stage.developer.resolve(&pr, &thread.id).await {
+            Err(PortError::Unsupported(_)) if !Host::RESOLVES_THREADS => {}
+            resolved => resolved.unwrap(),
+        }
     }
     let settled = stage.office.threads(&pr).await.unwrap().remove(0);
-    assert_eq!((settled.resolved, &settled.comments[1..]), (true, &[reply][..]));
-    assert_eq!(stage.office.pull_request(&pr).await.unwrap().unresolved_threads, 0);
+    assert_eq!((settled.resolved, &settled.comments[1..]), (Host::RESOLVES_THREADS, &[reply][..]));
+    assert_eq!(stage.office.pull_request(&pr).await.unwrap().unresolved_threads, u32::from(!settled.resolved));
 }
