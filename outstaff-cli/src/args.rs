@@ -8,6 +8,7 @@ use outstaff_core::ids::ItemId;
 use crate::commands::catalog::{CatalogAction, RoleAction};
 use crate::commands::ledger::LedgerAction;
 use crate::commands::render::RenderOptions;
+use crate::commands::staffing::HireOptions;
 use crate::commands::transcript::TranscriptOptions;
 use crate::commands::vault::VaultAction;
 use crate::help;
@@ -49,6 +50,13 @@ pub(crate) enum Command {
     Up(UpOptions),
     /// Stop the office. Running rounds keep their work, and go on at the next start
     Down,
+    /// Add an agent to the team file, and give it a vault
+    Hire(HireOptions),
+    /// Take an agent off the team, and hand its open tickets back. Its vault is kept
+    Fire {
+        /// The agent
+        handle: String,
+    },
     /// Show who is on what, and what waits for you
     Status,
     /// Follow what the agents do, step by step

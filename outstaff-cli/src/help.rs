@@ -7,7 +7,7 @@ use crate::output::{columns, indented};
 /// What a person may want, and the commands for it. Any other command is listed last.
 const WISHES: &[(&str, &[&str])] = &[
     ("Get started", &["demo", "init", "validate", "doctor", "remote"]),
-    ("Run the team", &["up", "down", "pause", "resume", "office", "agent"]),
+    ("Run the team", &["up", "down", "pause", "resume", "hire", "fire", "office", "agent"]),
     ("Give and review work", &["ticket", "pr", "ci", "doc", "milestone", "chat"]),
     ("See what goes on", &["status", "watch", "work", "roster", "team", "me"]),
     ("Ask why", &["explain", "events", "policies", "policy", "replay", "permissions"]),

@@ -48,6 +48,8 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Up(options) if options.detach => up::detach(globals, &options),
         Command::Up(options) => on_all_cores(up::run(globals, options)),
         Command::Down => up::down(globals),
+        Command::Hire(options) => on_this_thread(commands::staffing::hire(globals, options)),
+        Command::Fire { handle } => on_this_thread(commands::staffing::fire(globals, handle.into())),
         Command::Status => on_this_thread(status::status(globals)),
         Command::Roster => on_this_thread(status::roster(globals)),
         Command::Watch { handle } => on_this_thread(status::watch(globals, handle)),

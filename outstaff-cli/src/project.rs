@@ -128,7 +128,20 @@ impl TeamSource {
     }
 
     pub(crate) fn check(&self) -> Result<Examined, Failure> {
-        let document = Document::read(&self.path)?;
+        self.examine(Document::read(&self.path)?)
+    }
+
+    /// Keeps other commands from changing the file, until this is dropped.
+    pub(crate) fn hold(&self) -> Result<File, Failure> {
+        let held = File::open(self.folder()).and_then(|folder| folder.lock().map(|()| folder));
+        held.map_err(cannot(format_args!("lock {}", self.folder().display()), "Check its permissions."))
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        File::open(self.folder()).is_ok_and(|it| matches!(it.try_lock_shared(), Err(std::fs::TryLockError::WouldBlock)))
+    }
+
+    fn examine(&self, document: Document) -> Result<Examined, Failure> {
         let (mut catalog_folder, mut catalog) = (None, Ok(Catalog::default()));
         let Checked { team, problems } =
             team::check_with_catalog(&document.text, crate::registry().descriptors(), |path| {
@@ -145,7 +158,13 @@ impl TeamSource {
     }
 
     pub(crate) fn load(self) -> Result<Project, Failure> {
-        let examined = self.check()?;
+        let text = Document::read(&self.path)?.text;
+        self.load_text(text)
+    }
+
+    /// The project as it would be if the file had this text.
+    pub(crate) fn load_text(self, text: String) -> Result<Project, Failure> {
+        let examined = self.examine(Document { name: shown(&self.path), text })?;
         let warnings = examined.report();
         let sound = examined.files.iter().flat_map(|(_, problems)| problems).all(|it| it.severity != Severity::Error);
         match examined {

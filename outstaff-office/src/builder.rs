@@ -1,8 +1,8 @@
 //! Starting an office.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, RwLock};
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
@@ -15,6 +15,7 @@ use tokio::sync::{broadcast, mpsc, watch};
 use tracing::Instrument;
 
 use crate::observe::Observer;
+use crate::staffing::Terms;
 use crate::turns::{Mail, Phase, Turns};
 
 /// How far a watcher may fall behind before it skips ahead.
@@ -28,12 +29,11 @@ const WATCHER_BACKLOG: usize = 1024;
 pub struct Office(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
-    pub(crate) team: Arc<Team>,
+    pub(crate) terms: RwLock<Arc<Terms>>,
+    pub(crate) policies: Vec<Arc<dyn Policy>>,
     pub(crate) store: Arc<dyn Store>,
     pub(crate) workplace: Workplace,
     pub(crate) clock: Arc<dyn Clock>,
-    pub(crate) tokens: HashMap<Handle, TokenDigest>,
-    pub(crate) vaults: Option<Arc<dyn VaultAdmin>>,
     pub(crate) connections: AtomicU64,
     pub(crate) mailbox: mpsc::UnboundedSender<Mail>,
     /// Weak, so that watchers hear of the end.
@@ -118,18 +118,17 @@ impl OfficeBuilder {
     /// service that it could reach.
     pub async fn start(self, stop: Stop) -> Result<Office, Failure> {
         let Self { team, store, workplace, clock, tokens, policies, transcripts, vaults } = self;
-        let pipeline = policies.into_iter().try_fold(Pipeline::new(team.clone()), Pipeline::with)?;
+        let pipeline = policies.iter().cloned().try_fold(Pipeline::new(team.clone()), Pipeline::with)?;
         let (epoch, live) = store.load().await?;
         let (mailbox, mail) = mpsc::unbounded_channel();
         let (activity, _) = broadcast::channel(WATCHER_BACKLOG);
         let (phase_out, phase) = watch::channel(Phase::Starting);
         let shared = Shared {
-            team: team.clone(),
+            terms: RwLock::new(Arc::new(Terms { team: team.clone(), tokens, vaults })),
+            policies,
             store: store.clone(),
             workplace: workplace.clone(),
             clock: clock.clone(),
-            tokens,
-            vaults,
             connections: AtomicU64::new(0),
             mailbox,
             activity: activity.downgrade(),

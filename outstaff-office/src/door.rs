@@ -50,7 +50,7 @@ impl Shared {
         let post = |mail| self.mailbox.send(mail).ok();
         post(Mail::Attach(connection, sender));
         post(Mail::Input(Input::Connected { person: person.clone(), connection, hello: hello.id }));
-        let silence = Mind::heartbeat_interval(&self.team) * 3;
+        let silence = Mind::heartbeat_interval(&self.terms().team) * 3;
         while let Some(Frame { id, message, .. }) = self.next_frame(&mut frames, silence).await {
             let restored =
                 if let AgentMessage::TendVault { restored } = &message { Some(restored.clone()) } else { None };
@@ -92,8 +92,9 @@ impl Shared {
             );
             return Err(Failure::new("protocol.version", message));
         }
-        let known = self.tokens.get(&person).is_some_and(|digest| digest.matches(&token.0));
-        if !known || self.team.person(&person).is_none() {
+        let terms = self.terms();
+        let known = terms.tokens.get(&person).is_some_and(|digest| digest.matches(&token.0));
+        if !known || terms.team.person(&person).is_none() {
             return Err(Failure::new(
                 "protocol.unauthorized",
                 "The office has no agent with that handle and token. Check both.",

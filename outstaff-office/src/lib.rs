@@ -8,10 +8,12 @@ mod door;
 mod ledger;
 mod observe;
 mod queries;
+mod staffing;
 mod turns;
 mod vaults;
 mod webhooks;
 
 pub use builder::{Office, OfficeBuilder};
 pub use ledger::{ledger_head, verify_ledger};
+pub use staffing::let_go;
 pub use vaults::tend_vault;

@@ -15,7 +15,7 @@ use tokio::sync::{broadcast, oneshot};
 use crate::Office;
 use crate::turns::Mail;
 
-fn stopped() -> Failure {
+pub(crate) fn stopped() -> Failure {
     Failure::new("office.stopped", "The office has stopped. Start it again.")
 }
 

@@ -13,6 +13,7 @@ use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store,
 use tokio::sync::{broadcast, mpsc, watch};
 
 use crate::observe::Observer;
+use crate::staffing::Change;
 
 /// The most inputs that share one turn, so that a flood cannot put off the commit for ever.
 const MOST_PER_TURN: usize = 1024;
@@ -29,6 +30,7 @@ pub(crate) enum Mail {
     /// Frames for this connection go here.
     Attach(ConnectionId, FrameSender<OfficeMessage>),
     Visit(Visit),
+    Change(Box<Change>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +53,7 @@ pub(crate) struct Turns {
     connections: HashMap<ConnectionId, FrameSender<OfficeMessage>>,
     frames_sent: u64,
     replies: Vec<Reply>,
+    change: Option<Box<Change>>,
 }
 
 impl Turns {
@@ -77,6 +80,7 @@ impl Turns {
             connections,
             frames_sent: 0,
             replies,
+            change: None,
         }
     }
 
@@ -84,11 +88,17 @@ impl Turns {
         let outcome = loop {
             let starting = *phase.borrow() == Phase::Starting;
             let stopping = self.stop.is_raised();
-            if let Err(failure) = self.turn(starting || stopping).await {
+            if let Err(failure) = self.turn(starting || stopping || self.change.is_some()).await {
                 break Err(failure);
             }
             if stopping {
                 break Ok(());
+            }
+            if let Some(change) = self.change.take() {
+                match self.take_up(*change).await {
+                    Ok(()) => continue,
+                    Err(failure) => break Err(failure),
+                }
             }
             if starting && self.mind.is_listening() {
                 phase.send_replace(Phase::Running);
@@ -97,6 +107,16 @@ impl Turns {
         };
         drop((self, mail));
         phase.send_replace(Phase::Ended(outcome));
+    }
+
+    /// As after a restart, the feeds and the agents repeat whatever the old core had not committed.
+    async fn take_up(&mut self, Change { pipeline, workplace, done }: Change) -> Result<(), Failure> {
+        let (epoch, live) = patiently(&*self.clock, &self.stop, || self.store.load()).await?;
+        (self.epoch, self.commits) = (epoch, 0);
+        (self.mind, self.observer) = (Mind::new(pipeline, live, self.clock.now()), Observer::new(workplace));
+        self.connections.clear();
+        self.replies.push(Box::new(|| done.send(()).unwrap_or(())));
+        Ok(())
     }
 
     /// Waits for something to happen, and then takes in all that is waiting.
@@ -128,6 +148,7 @@ impl Turns {
             Mail::Attach(connection, sender) => {
                 self.connections.insert(connection, sender);
             }
+            Mail::Change(change) => self.change = Some(change),
             Mail::Visit(visit) => self.replies.push(visit(&mut self.mind, now)),
         }
     }

@@ -43,11 +43,15 @@ impl Shared {
     pub(crate) async fn tend_vaults_soon(self: Arc<Self>) {
         let tend = async {
             self.clock.sleep_until(self.clock.now() + AFTER_THE_START).await;
-            for person in &self.team.people {
-                self.tend_vault(&person.handle, Vec::new()).await;
-            }
+            self.tend_vaults().await;
         };
         tokio::select! { () = tend => {}, () = self.mailbox.closed() => {} }
+    }
+
+    pub(crate) async fn tend_vaults(&self) {
+        for person in &self.terms().team.people {
+            self.tend_vault(&person.handle, Vec::new()).await;
+        }
     }
 
     /// `restored` are the files that the agent had to put right in its checkout.
@@ -55,8 +59,9 @@ impl Shared {
         if !restored.is_empty() {
             self.record(Deed::Vault { person: handle.clone(), what: Upkeep::RestoredInCheckout, files: restored });
         }
-        let (Some(admin), Some(person)) = (&self.vaults, self.team.person(handle)) else { return };
-        match tend_vault(&**admin, &self.team, person).await {
+        let terms = self.terms();
+        let (Some(admin), Some(person)) = (&terms.vaults, terms.team.person(handle)) else { return };
+        match tend_vault(&**admin, &terms.team, person).await {
             Ok(deed) => deed.into_iter().for_each(|deed| self.record(deed)),
             Err(error) => tracing::error!("vaults: could not tend {handle}'s: {error}"),
         }

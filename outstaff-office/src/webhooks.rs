@@ -12,7 +12,7 @@ use crate::Office;
 impl Webhooks for Office {
     async fn deliver(&self, source: Source, delivery: Delivery) -> Result<(), Failure> {
         let ports = &self.0.workplace;
-        let verified = match (self.0.team.office.events, source, &ports.tracker) {
+        let verified = match (self.0.terms().team.office.events, source, &ports.tracker) {
             (EventMode::Webhook, Source::Vcs, _) => ports.vcs.receive(&delivery),
             (EventMode::Webhook, Source::Tracker, Some(tracker)) => tracker.receive(&delivery),
             _ => Err(Rejection::Unsupported),

@@ -37,7 +37,6 @@ pub struct Settings {
 /// The built-in workplace, open. Its clones share it.
 #[derive(Clone)]
 pub struct LocalWorkplace {
-    team: Arc<Team>,
     pub(crate) records: Records,
     pub(crate) filer: Arc<Filer>,
     pub(crate) forge: Arc<Forge>,
@@ -51,7 +50,7 @@ impl LocalWorkplace {
         let records = Records::open(&settings.dir.join("workplace.db"), settings.clock.clone()).await?;
         let team = settings.team.clone();
         match Forge::open(settings, records.clone()).await {
-            Ok(forge) => Ok(Self { filer: Filer::new(records.clone(), &team), team, records, forge }),
+            Ok(forge) => Ok(Self { filer: Filer::new(records.clone(), &team), records, forge }),
             Err(fault) => {
                 records.close().await;
                 Err(fault.into())
@@ -74,6 +73,12 @@ impl LocalWorkplace {
         Ok(self.forge.lasting_credentials(&self.account(&Acting::Human(human), System::Vcs)?, repo)?)
     }
 
+    /// Gives the accounts to the members of another team, which must have the same `repos` and `integrations`. Tokens
+    /// that it does not allow end at once. Ports that were made earlier still know the earlier members.
+    pub fn change_team(&self, team: Arc<Team>) {
+        self.forge.change_team(team);
+    }
+
     /// Ends the running checks, which the next start runs again, lets pushes and merges finish, and closes the
     /// database. The ports then answer with an outage.
     pub async fn close(&self) {
@@ -82,7 +87,7 @@ impl LocalWorkplace {
     }
 
     pub(crate) fn account(&self, acting: &Acting, system: System) -> Outcome<Account> {
-        Account::new(&self.team, acting, system)
+        Account::new(&self.forge.team(), acting, system)
     }
 }
 

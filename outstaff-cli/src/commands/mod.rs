@@ -8,6 +8,7 @@ pub(crate) mod permissions;
 pub(crate) mod policies;
 pub(crate) mod render;
 pub(crate) mod slack;
+pub(crate) mod staffing;
 pub(crate) mod status;
 pub(crate) mod transcript;
 pub(crate) mod validate;

@@ -7,25 +7,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
-use outstaff_adapters::checkouts::GitCheckouts;
 use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SandboxSettings, SystemClock};
 use outstaff_adapters::local::{LocalWorkplace, Settings};
 use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::{agent_routes, api_routes, webhook_routes};
-use outstaff_agent::{Agent, HumanVerbs};
+use outstaff_agent::HumanVerbs;
 use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
 use outstaff_core::repository::Repository;
-use outstaff_core::team::{Person, Team};
 use outstaff_office::Office;
 use outstaff_ports::{
-    Acting, AdapterContext, ExposeSecret, OfficeQueries, Registry, SecretString, Stop, Watcher, random_token,
+    Acting, AdapterContext, ExposeSecret, OfficeQueries, PortResult, Registry, SecretString, Stop, Watcher,
+    random_token,
 };
 use tokio::net::TcpListener;
-use tokio::task::{JoinHandle, JoinSet};
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinHandle;
 
+use super::front_desk::{FrontDesk, Reload};
+use super::staff::Staff;
+use super::watch::Watch;
 use crate::output::cannot;
-use crate::project::{Project, variable};
+use crate::project::{Project, TeamSource, variable};
 use crate::state::{Claim, RemoteAccess, Running, StateDir};
 
 const USUAL_PORT: u16 = 7411;
@@ -38,13 +41,19 @@ pub(crate) struct Assembly {
     pub(crate) url: String,
     pub(crate) token: SecretString,
     pub(crate) office: Office,
-    pub(crate) verbs: Arc<HumanVerbs>,
+    pub(crate) verbs: Arc<FrontDesk>,
     pub(crate) primary_repo: Option<Repository>,
-    agents: JoinSet<Result<(), Failure>>,
-    stop_agents: Stop,
+    pub(super) staff: Staff,
+    pub(super) source: TeamSource,
+    pub(super) watch: Watch,
+    pub(super) reloads: mpsc::UnboundedReceiver<Reload>,
+    pub(super) state: StateDir,
+    pub(super) registry: Registry,
+    /// The office's, with the team that it works by.
+    pub(super) context: AdapterContext,
     stop_office: Stop,
     server: JoinHandle<std::io::Result<()>>,
-    workplace: LocalWorkplace,
+    pub(super) workplace: LocalWorkplace,
     store: SqlStore,
     claim: Claim,
 }
@@ -65,7 +74,7 @@ impl Assembly {
         state: &StateDir,
         port: Option<u16>,
     ) -> Result<(Self, Box<dyn Watcher>), Failure> {
-        let claim = state.claim()?;
+        let (claim, watch) = (state.claim()?, Watch::of(&project.source.path));
         let listener = listen(port).await?;
         let address = listener.local_addr().map_err(cannot("listen", "Try another `--port`."))?;
         let (url, mut context) = (format!("http://{address}"), context_of(project, state)?);
@@ -75,17 +84,9 @@ impl Assembly {
         context.team = Arc::new(served);
         let team = &context.team;
 
-        let settings = Settings {
-            dir: state.workplace(),
-            base_url: url.clone(),
-            project_root: project.source.project_root().to_owned(),
-            team: team.clone(),
-            clock: context.clock.clone(),
-            launcher: context.launcher.clone(),
-            secrets: context.secrets.clone(),
-        };
         let store_path = state.store();
-        let (workplace, store) = tokio::try_join!(LocalWorkplace::open(settings), SqlStore::open(&store_path))?;
+        let (workplace, store) =
+            tokio::try_join!(open_workplace(project, state, &context, &url), SqlStore::open(&store_path))?;
         let registry = crate::registry().with(workplace.adapter());
         let ports = registry.workplace(&context).await?;
         let primary_repo = match team.primary_repo() {
@@ -93,20 +94,16 @@ impl Assembly {
             _ => None,
         };
 
-        let tokens: Vec<_> = team.people.iter().map(|person| (person, random_token())).collect();
         let builder = Office::builder(team.clone(), Arc::new(store.clone()), ports, context.clock.clone())
             .transcripts(Arc::new(state.transcripts()))
             .vaults(registry.vault_admin(&context).await?);
-        let builder =
-            tokens.iter().fold(builder, |builder, (person, token)| builder.agent_token(person.handle.clone(), token));
-        let (stop_office, stop_agents) = (Stop::new(), Stop::new());
+        let stop_office = Stop::new();
         let office = builder.start(stop_office.clone()).await?;
         let watcher = office.watch().await?;
 
-        let (token, verbs) = (
-            random_token(),
-            Arc::new(HumanVerbs::new(registry.clone(), context.clone()).with_office(Arc::new(office.clone()))),
-        );
+        let verbs = HumanVerbs::new(registry.clone(), context.clone()).with_office(Arc::new(office.clone()));
+        let (token, (orders, reloads)) = (random_token(), mpsc::unbounded_channel());
+        let verbs = Arc::new(FrontDesk { verbs: watch::Sender::new(Arc::new(verbs)), reloads: orders });
         let routes = api_routes(Arc::new(office.clone()), verbs.clone(), &token)
             .merge(agent_routes(Arc::new(office.clone())))
             .merge(webhook_routes(Arc::new(office.clone())))
@@ -116,59 +113,34 @@ impl Assembly {
         let serving = axum::serve(listener, routes).with_graceful_shutdown(async move { stop_serving.raised().await });
         let server = tokio::spawn(serving.into_future());
 
-        let agents = JoinSet::new();
         let mut up = Self {
             url,
             token,
             office,
             verbs,
             primary_repo,
-            agents,
-            stop_agents,
+            staff: Staff::default(),
+            source: project.source.clone(),
+            watch,
+            reloads,
+            state: state.clone(),
+            registry,
+            context,
             stop_office,
             server,
             workplace,
             store,
             claim,
         };
-        let started = up.start_agents(tokens, &registry, &context, state).await.and_then(|()| up.announce(team));
+        let started = up.staff.fill(&up.office, &up.registry, &up.context, state).await.and_then(|()| up.announce());
         match started {
             Ok(()) => Ok((up, watcher)),
             Err(failure) => up.stop().await.and(Err(failure)),
         }
     }
 
-    async fn start_agents(
-        &mut self,
-        tokens: Vec<(&Person, SecretString)>,
-        registry: &Registry,
-        context: &AdapterContext,
-        state: &StateDir,
-    ) -> Result<(), Failure> {
-        let (mut starting, ost) = (JoinSet::new(), this_program()?);
-        for (person, token) in tokens {
-            let home = state.home(&person.handle);
-            let agent = Agent::builder(person.handle.clone(), token, Arc::new(self.office.clone()))
-                .registry(registry.clone())
-                .checkouts(Arc::new(GitCheckouts::new(&home, context.launcher.clone())))
-                .home(home)
-                .team_dir(context.team_dir.clone())
-                .secrets(context.secrets.clone())
-                .secrets_dir(secrets_dir())
-                .clock(context.clock.clone())
-                .launcher(context.launcher.clone())
-                .ost_program(ost.clone());
-            starting.spawn(agent.start(self.stop_agents.clone()));
-        }
-        let mut outcome = Ok(());
-        for started in starting.join_all().await {
-            outcome = outcome.and(started.map(|agent| _ = self.agents.spawn(agent.stopped())));
-        }
-        outcome
-    }
-
-    fn announce(&mut self, team: &Team) -> Result<(), Failure> {
-        let mut remotes = BTreeMap::new();
+    pub(super) fn announce(&mut self) -> Result<(), Failure> {
+        let (team, mut remotes) = (&self.context.team, BTreeMap::new());
         for repo in team.repos.iter().filter(|_| team.is_built_in(PortKind::Vcs) && !team.humans().is_empty()) {
             let credentials = self.workplace.human_git_token(0, &repo.name)?;
             let access = RemoteAccess {
@@ -187,19 +159,10 @@ impl Assembly {
         }))
     }
 
-    /// Returns only if the office or an agent ends without being asked to.
-    pub(crate) async fn broken(&mut self) -> Failure {
-        let ended = tokio::select! {
-            ended = self.office.stopped() => ended,
-            Some(Ok(ended)) = self.agents.join_next() => ended,
-        };
-        ended.err().unwrap_or_else(|| Failure::new("office.stopped", "The office ended by itself. Start it again."))
-    }
-
     /// The agents go first, so that the office still takes their interrupted rounds back.
     pub(crate) async fn stop(self) -> Result<(), Failure> {
-        self.stop_agents.raise();
-        self.agents.join_all().await;
+        drop(self.reloads);
+        self.staff.stop().await;
         self.stop_office.raise();
         let stopped = self.office.stopped().await;
         tokio::time::timeout(LAST_REQUESTS, self.server).await.ok();
@@ -221,7 +184,25 @@ pub(crate) fn launcher(project: &Project, state: &StateDir) -> Result<HostLaunch
     Ok(HostLauncher::with_sandbox(keeper, std::env::vars_os(), &settings))
 }
 
-fn context_of(project: &Project, state: &StateDir) -> Result<AdapterContext, Failure> {
+pub(crate) async fn open_workplace(
+    project: &Project,
+    state: &StateDir,
+    context: &AdapterContext,
+    url: &str,
+) -> PortResult<LocalWorkplace> {
+    LocalWorkplace::open(Settings {
+        dir: state.workplace(),
+        base_url: url.to_owned(),
+        project_root: project.source.project_root().to_owned(),
+        team: project.team.clone(),
+        clock: context.clock.clone(),
+        launcher: context.launcher.clone(),
+        secrets: context.secrets.clone(),
+    })
+    .await
+}
+
+pub(crate) fn context_of(project: &Project, state: &StateDir) -> Result<AdapterContext, Failure> {
     let launcher = launcher(project, state)?;
     launcher.sandbox_gaps()?.iter().for_each(|gap| tracing::warn!("{gap}"));
     Ok(AdapterContext {
@@ -250,7 +231,7 @@ async fn listen(port: Option<u16>) -> Result<TcpListener, Failure> {
 }
 
 /// Makes each of the team's runtimes once, so that a missing program or key is found before the first import.
-async fn check_runtimes(registry: &Registry, context: &AdapterContext) -> Result<(), Failure> {
+pub(super) async fn check_runtimes(registry: &Registry, context: &AdapterContext) -> Result<(), Failure> {
     let mut checked = Vec::new();
     for person in &context.team.people {
         if !checked.contains(&&person.runtime) {

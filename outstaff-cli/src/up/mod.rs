@@ -2,7 +2,11 @@
 
 pub(crate) mod assembly;
 mod background;
+mod front_desk;
+mod reload;
+mod staff;
 mod voice;
+mod watch;
 
 use std::fmt::Write;
 
@@ -18,6 +22,7 @@ use tracing::Level;
 
 pub(crate) use self::assembly::{Assembly, this_program};
 pub(crate) use self::background::{detach, down};
+pub(crate) use self::front_desk::RELOAD;
 pub(crate) use self::voice::Voice;
 use crate::args::{Globals, UpOptions};
 use crate::outlet::{Outlet, start_logging};
@@ -80,7 +85,7 @@ pub(crate) async fn stay_up(
             }
         }
     });
-    let broken = interrupted.unless_raised(assembly.broken()).await;
+    let broken = interrupted.unless_raised(assembly.keep_up()).await;
     let stopped = assembly.stop().await;
     telling.await.ok();
     let outcome = broken.map_or(stopped, Err);

@@ -16,6 +16,7 @@ mod rounds;
 mod sandbox;
 mod services;
 mod slack_manifest;
+mod staffing;
 mod teamwork;
 mod vaults;
 mod verbs;

@@ -74,7 +74,11 @@ impl Office {
         for id in ids {
             let Some(item) = self.scheduler.item(id) else { continue };
             if self.team.person(&item.person).is_none() {
-                self.cancel(id, format!("{} is no longer on the team.", item.person));
+                let reason = format!("{} is no longer on the team.", item.person);
+                if item.run_in(RunState::Running).is_some() {
+                    self.end_run(id, RunState::Declined, Vec::new());
+                }
+                self.cancel(id, reason);
             } else if let Some(pr) = item.subject.pr().filter(|pr| self.team.repo(&pr.repo).is_none()) {
                 self.cancel(id, format!("{} is no longer one of the team's repositories.", pr.repo));
             } else if item.run_in(RunState::Running).is_some() {

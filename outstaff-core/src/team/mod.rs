@@ -6,6 +6,7 @@ mod keys;
 mod resolve;
 mod roles;
 mod roster;
+pub mod staffing;
 mod starter;
 mod template;
 mod units;

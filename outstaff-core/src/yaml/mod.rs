@@ -5,6 +5,7 @@
 
 mod access;
 mod fault;
+mod list;
 mod parse;
 mod problem;
 mod reader;
@@ -15,6 +16,7 @@ mod tree;
 
 use serde::de::DeserializeOwned;
 
+pub(crate) use list::WrittenList;
 pub use parse::MOST_BYTES;
 pub use problem::{Problem, Severity};
 pub(crate) use problem::{meant, quoted, suggest};

@@ -15,12 +15,12 @@ mod tokens;
 mod vaults;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use outstaff_core::adapter::PortKind;
 use outstaff_core::ids::RepoName;
 use outstaff_core::repository::Access;
-use outstaff_core::team::Member;
+use outstaff_core::team::{Member, Team};
 use outstaff_ports::{PortError, Stop};
 use tokio_util::task::TaskTracker;
 
@@ -36,6 +36,7 @@ use hosted::Hosted;
 
 pub(crate) struct Forge {
     settings: Settings,
+    team: RwLock<Arc<Team>>,
     records: Records,
     repos: BTreeMap<RepoName, Arc<Hosted>>,
     vaults: vaults::Vaults,
@@ -55,6 +56,7 @@ impl Forge {
             }
         }
         let forge = Arc::new(Self {
+            team: RwLock::new(settings.team.clone()),
             settings,
             records,
             repos,
@@ -79,6 +81,22 @@ impl Forge {
         self.closing.raise();
         self.tasks.close();
         self.tasks.wait().await;
+    }
+
+    pub(crate) fn team(&self) -> Arc<Team> {
+        self.team.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn change_team(&self, team: Arc<Team>) {
+        *self.team.write().unwrap_or_else(PoisonError::into_inner) = team.clone();
+        self.revoke_all(|grant| match grant.account.member() {
+            None => false,
+            Some(Member::Human(human)) => team.humans().iter().all(|it| it.identities.vcs != human.identities.vcs),
+            Some(Member::Agent(person)) if !self.repos.contains_key(&grant.repo) => {
+                team.person(&person.handle).is_none()
+            }
+            agent => self.access(agent, &grant.repo) < Some(grant.access),
+        });
     }
 
     fn repo(&self, name: &RepoName) -> Outcome<&Arc<Hosted>> {
@@ -113,7 +131,10 @@ impl Forge {
         match member {
             None => Some(Access::Read),
             Some(Member::Human(_)) => Some(Access::Write),
-            Some(Member::Agent(person)) => self.settings.team.access(person, repo),
+            Some(Member::Agent(person)) => {
+                let team = self.team();
+                team.access(team.person(&person.handle)?, repo)
+            }
         }
     }
 

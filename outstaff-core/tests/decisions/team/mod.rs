@@ -3,6 +3,7 @@
 mod faults;
 mod keys;
 mod reading;
+mod staffing;
 mod starter;
 
 use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape, PortDescriptor, PortKind};

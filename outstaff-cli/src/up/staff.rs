@@ -1,0 +1,92 @@
+//! The agents of `ost up`, each of which can be started and stopped by itself.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use outstaff_adapters::checkouts::GitCheckouts;
+use outstaff_agent::Agent;
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::Handle;
+use outstaff_office::Office;
+use outstaff_ports::{AdapterContext, Registry, Stop, random_token};
+use tokio::task::JoinSet;
+
+use super::assembly::{secrets_dir, this_program};
+use crate::state::StateDir;
+
+#[derive(Default)]
+pub(super) struct Staff {
+    seats: HashMap<Handle, Seat>,
+    running: JoinSet<Result<(), Failure>>,
+    stop: Stop,
+}
+
+struct Seat {
+    stop: Stop,
+    vacated: Stop,
+}
+
+impl Staff {
+    /// Starts each of the team's agents that is not running, and returns once they are connected.
+    pub(super) async fn fill(
+        &mut self,
+        office: &Office,
+        registry: &Registry,
+        context: &AdapterContext,
+        state: &StateDir,
+    ) -> Result<(), Failure> {
+        let (mut starting, ost) = (JoinSet::new(), this_program()?);
+        for person in context.team.people.iter().filter(|person| !self.seats.contains_key(&person.handle)) {
+            let (handle, token, stop) = (person.handle.clone(), random_token(), self.stop.child());
+            let home = state.home(&handle);
+            office.admit(handle.clone(), &token);
+            let agent = Agent::builder(handle.clone(), token, Arc::new(office.clone()))
+                .registry(registry.clone())
+                .checkouts(Arc::new(GitCheckouts::new(&home, context.launcher.clone())))
+                .home(home)
+                .team_dir(context.team_dir.clone())
+                .secrets(context.secrets.clone())
+                .secrets_dir(secrets_dir())
+                .clock(context.clock.clone())
+                .launcher(context.launcher.clone())
+                .ost_program(ost.clone());
+            starting.spawn(async move { agent.start(stop.clone()).await.map(|agent| (handle, stop, agent)) });
+        }
+        let mut outcome = Ok(());
+        for started in starting.join_all().await {
+            outcome = outcome.and(started.map(|(handle, stop, agent)| {
+                let vacated = Stop::new();
+                self.seats.insert(handle, Seat { stop, vacated: vacated.clone() });
+                self.running.spawn(async move {
+                    let ended = agent.stopped().await;
+                    vacated.raise();
+                    ended
+                });
+            }));
+        }
+        outcome
+    }
+
+    /// Returns once the agent has handed its rounds back, and ended.
+    pub(super) async fn send_home(&mut self, person: &Handle) {
+        if let Some(seat) = self.seats.remove(person) {
+            seat.stop.raise();
+            seat.vacated.raised().await;
+        }
+    }
+
+    /// Returns only if an agent ends without being asked to. Safe to cancel.
+    pub(super) async fn broken(&mut self) -> Failure {
+        while let Some(ended) = self.running.join_next().await {
+            if let Ok(Err(failure)) = ended {
+                return failure;
+            }
+        }
+        std::future::pending().await
+    }
+
+    pub(super) async fn stop(self) {
+        self.stop.raise();
+        self.running.join_all().await;
+    }
+}
