@@ -34,6 +34,8 @@ pub(crate) struct Shared {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) workplace: Workplace,
     pub(crate) clock: Arc<dyn Clock>,
+    /// Held from choosing an artifact's folder until it is committed.
+    pub(crate) publishing: tokio::sync::Mutex<()>,
     pub(crate) connections: AtomicU64,
     pub(crate) mailbox: mpsc::UnboundedSender<Mail>,
     /// Weak, so that watchers hear of the end.
@@ -129,6 +131,7 @@ impl OfficeBuilder {
             store: store.clone(),
             workplace: workplace.clone(),
             clock: clock.clone(),
+            publishing: tokio::sync::Mutex::default(),
             connections: AtomicU64::new(0),
             mailbox,
             activity: activity.downgrade(),

@@ -13,6 +13,7 @@ use outstaff_ports::{AgentEnd, FrameReceiver, OfficeEnd, OfficeLink, PortError, 
 
 use crate::Office;
 use crate::builder::Shared;
+use crate::errands::Errands;
 use crate::turns::Mail;
 
 /// How long a new connection has to say hello.
@@ -51,20 +52,11 @@ impl Shared {
         post(Mail::Attach(connection, sender));
         post(Mail::Input(Input::Connected { person: person.clone(), connection, hello: hello.id }));
         let silence = Mind::heartbeat_interval(&self.terms().team) * 3;
+        let mut errands = Errands::new(self.clone(), person.clone(), connection);
         while let Some(Frame { id, message, .. }) = self.next_frame(&mut frames, silence).await {
-            let restored =
-                if let AgentMessage::TendVault { restored } = &message { Some(restored.clone()) } else { None };
-            let said = Mail::Input(Input::Said { person: person.clone(), connection, frame: id, message });
-            let Some(restored) = restored else {
-                post(said);
-                continue;
-            };
-            // The core answers it once the code host has, and the agent's other frames do not wait for that.
-            let (office, person) = (self.clone(), person.clone());
-            tokio::spawn(async move {
-                office.tend_vault(&person, restored).await;
-                office.mailbox.send(said).ok();
-            });
+            if let Some(message) = errands.take(&id, message) {
+                post(Mail::Input(Input::Said { person: person.clone(), connection, frame: id, message }));
+            }
         }
         post(Mail::Input(Input::Disconnected { person, connection }));
     }

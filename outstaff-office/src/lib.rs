@@ -5,6 +5,7 @@
 
 mod builder;
 mod door;
+mod errands;
 mod ledger;
 mod observe;
 mod queries;

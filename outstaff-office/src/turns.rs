@@ -7,7 +7,7 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use outstaff_core::failure::Failure;
 use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Office as Mind};
-use outstaff_core::protocol::{Frame, OfficeMessage};
+use outstaff_core::protocol::{Frame, FrameId, OfficeMessage};
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store, Transcripts};
 use tokio::sync::{broadcast, mpsc, watch};
@@ -30,6 +30,8 @@ pub(crate) enum Mail {
     /// Frames for this connection go here.
     Attach(ConnectionId, FrameSender<OfficeMessage>),
     Visit(Visit),
+    /// The answer to a frame that the core never saw. It too leaves only once all before it is committed.
+    Answer(ConnectionId, FrameId, Box<OfficeMessage>),
     Change(Box<Change>),
 }
 
@@ -147,6 +149,13 @@ impl Turns {
             }
             Mail::Attach(connection, sender) => {
                 self.connections.insert(connection, sender);
+            }
+            Mail::Answer(connection, asked, message) => {
+                self.frames_sent += 1;
+                let frame =
+                    Frame { id: format!("o{}", self.frames_sent).into(), reply_to: Some(asked), message: *message };
+                let sender = self.connections.get(&connection).cloned();
+                self.replies.push(Box::new(move || sender.map_or((), |sender| sender.send(frame))));
             }
             Mail::Change(change) => self.change = Some(change),
             Mail::Visit(visit) => self.replies.push(visit(&mut self.mind, now)),

@@ -67,7 +67,7 @@ impl Shared {
         }
     }
 
-    fn record(&self, deed: Deed) {
+    pub(crate) fn record(&self, deed: Deed) {
         if matches!(deed, Deed::Vault { what: Upkeep::Restored | Upkeep::RestoredInCheckout, .. }) {
             tracing::warn!("vaults: {deed}");
         }

@@ -24,6 +24,15 @@ pub trait VaultAdmin: Send + Sync {
     /// The files that are at or below these top-level names. `NotFound` means that the vault has no commit yet.
     async fn read(&self, owner: &Handle, tops: &[&'static str]) -> PortResult<VaultFiles>;
 
+    /// One file; `None` if there is no such file.
+    async fn file(&self, owner: &Handle, path: &str) -> PortResult<Option<Vec<u8>>>;
+
+    /// The names in a folder, in order; none if there is no such folder.
+    async fn names(&self, owner: &Handle, folder: &str) -> PortResult<Vec<String>>;
+
+    /// Where a human can get the artifact in this folder of `artifacts`.
+    fn link(&self, owner: &Handle, artifact: &str) -> String;
+
     /// Makes one commit on top of whatever is there, in spite of the protection; none if that would change nothing.
     async fn write(&self, owner: &Handle, changes: &VaultChanges, message: &str) -> PortResult<Option<CommitId>>;
 

@@ -207,6 +207,10 @@ impl Vault {
         tokens.push_front(token.clone());
     }
 
+    pub(crate) fn finds_secret_in(&self, content: &[u8]) -> bool {
+        vault::masked(content, self.pen().secrets.iter().map(ExposeSecret::expose_secret)) != content
+    }
+
     fn pen(&self) -> Pen {
         let named = self.secret_names.iter().filter_map(|name| self.kit.secrets.get(name).ok()?);
         let known = locked(&self.known);

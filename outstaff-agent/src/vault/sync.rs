@@ -40,7 +40,7 @@ impl Vault {
         tokio::spawn(sync.in_current_span())
     }
 
-    /// The first sync, which also pushes what a killed process left.
+    /// Syncs now. At the start, that also pushes what a killed process left.
     pub(crate) async fn catch_up(self: &Arc<Self>) {
         self.sync_in_time(LEFT_OVER.to_owned()).await;
     }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use outstaff_core::failure::Failure;
 use outstaff_core::team::Member;
 use outstaff_core::verbs::{Answer, Verb, lookup};
-use outstaff_ports::{Acting, AdapterContext, OfficeQueries, Registry, VerbRunner, Workplace};
+use outstaff_ports::{Acting, AdapterContext, OfficeQueries, PortResult, Registry, VaultAdmin, VerbRunner, Workplace};
 use tokio::sync::OnceCell;
 
 use super::Caller;
@@ -33,6 +33,11 @@ impl HumanVerbs {
     #[must_use]
     pub fn with_office(self, office: Arc<dyn OfficeQueries>) -> Self {
         Self { office: Some(office), ..self }
+    }
+
+    /// The vaults as the office has them, for reading.
+    pub(super) async fn vaults(&self) -> PortResult<Option<Arc<dyn VaultAdmin>>> {
+        self.registry.vault_admin(&self.context.acting_as(Acting::Office)).await
     }
 }
 

@@ -1,5 +1,6 @@
 //! The one executor of the verbs, for agents and humans alike.
 
+mod artifacts;
 mod checkouts;
 mod checks;
 mod docs;
@@ -99,6 +100,9 @@ impl<'a> Caller<'a> {
             Verb::PrCheckout(options) => self.pr_checkout(options).await,
             Verb::RepoCheckout(options) => self.repo_checkout(options).await,
             Verb::WorktreeAdd(options) => self.worktree_add(options).await,
+            Verb::ArtifactPublish(options) => self.artifact_publish(options).await,
+            Verb::ArtifactList(options) => self.artifact_list(options).await,
+            Verb::ArtifactShow(options) => self.artifact_show(options).await,
             Verb::NoteList(_) => self.own_round()?.note_list().await,
             Verb::NoteAdd(options) => self.own_round()?.note_add(options).await,
             Verb::NoteUpdate(options) => self.own_round()?.note_update(options).await,

@@ -39,7 +39,7 @@ impl Files {
             let help = "Read the body from this file, or with `-` from standard input";
             command = command.arg(path(BODY_FILE).help(help).conflicts_with(body.name));
         }
-        if verb.name == "ticket_attachment" {
+        if matches!(verb.name, "ticket_attachment" | "artifact_show") {
             command = command.arg(path(OUTPUT).help("Save it as this new file"));
         }
         command

@@ -28,6 +28,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("doc", "Search, read, write and discuss documents"),
     ("milestone", "Group tickets that have a common goal"),
     ("pr", "Open, read, review and merge pull requests"),
+    ("artifact", "Publish and read the files that agents deliver"),
     ("note", "Keep the lessons that last from round to round"),
     ("repo", "Get a throwaway checkout to build and test in"),
     ("worktree", "Work in a further repository"),

@@ -2,6 +2,7 @@
 
 mod api;
 mod architecture;
+mod artifacts;
 mod bad_input;
 mod catalog;
 mod commands;

@@ -9,7 +9,7 @@ use crate::ids::{Handle, RoleId, Subject};
 use crate::scheduler::Run;
 use crate::text::first_line;
 use crate::transcript::Seal;
-use crate::vault::Upkeep;
+use crate::vault::{Artifact, Upkeep};
 
 /// Something that was done. `Display` gives one line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,8 @@ pub enum Deed {
     Act { person: Handle, result: ActResult },
     /// A vault was made, or these protected files of it were written.
     Vault { person: Handle, what: Upkeep, files: Vec<String> },
+    /// An artifact was published.
+    Artifact { id: String, artifact: Artifact },
 }
 
 impl fmt::Display for Deed {
@@ -55,6 +57,9 @@ impl fmt::Display for Deed {
                     Upkeep::Restored => write!(f, "restored in {person}'s vault: {files}"),
                     Upkeep::RestoredInCheckout => write!(f, "restored in the checkout of {person}'s vault: {files}"),
                 }
+            }
+            Self::Artifact { id, artifact } => {
+                write!(f, "{} published {id} ({:.12})", artifact.author, artifact.sha256)
             }
             Self::Act { person, result: ActResult { lines, error, .. } } => {
                 let done = if lines.is_empty() { "changed nothing".to_owned() } else { lines.join(", ") };

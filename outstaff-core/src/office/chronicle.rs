@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Doing, Office, RecordKey};
-use crate::ids::{Handle, RunId, Subject};
+use crate::failure::Failure;
+use crate::ids::{Handle, RunId, Subject, TicketKey};
 use crate::ledger::{Deed, sha256};
 use crate::scheduler::Run;
 use crate::time::Timestamp;
@@ -54,6 +55,12 @@ impl Office {
     pub fn put_on_record(&mut self, deed: &Deed, now: Timestamp) {
         self.now = now;
         self.add_to_ledger(deed);
+    }
+
+    /// The ticket of a run, which must be this person's and must not have ended.
+    pub fn ticket_of_open_run(&self, person: &Handle, run: RunId) -> Result<Option<TicketKey>, Failure> {
+        let over = || Failure::new("run.over", format!("The office no longer counts on the run {run}."));
+        self.open_run(person, run).map(|item| item.ticket.clone()).ok_or_else(over)
     }
 
     pub(super) fn add_to_ledger(&mut self, deed: &Deed) {

@@ -78,7 +78,8 @@ impl Briefing<'_> {
         lines.extend(holdings.in_vault.then(|| {
             format!(
                 "Your vault, which is committed and pushed for you: {}. `MEMORY.md` there is your notes; a round is shown \
-                 the newest {NOTES_LIMIT} characters. Put longer ones in `notes/`, and name them in a note.",
+                 the newest {NOTES_LIMIT} characters. Put longer ones in `notes/`, and name them in a note. \
+                 `ost artifact publish FILE` keeps a deliverable that belongs in no repository.",
                 path(&self.home.work())
             )
         }));

@@ -19,6 +19,7 @@ use crate::notes::NotesChange;
 use crate::office::ItemView;
 use crate::scheduler::Placement;
 use crate::team::Team;
+use crate::vault::{Publication, Published};
 use crate::work::{HandBackStatus, ModelUsage, TranscriptEntry, UsageWindow};
 
 /// The version that both sides must speak.
@@ -100,6 +101,10 @@ pub enum AgentMessage {
     /// Asks the office to make its vault, or to check its protected files there, and says which of them it had to put
     /// right in its checkout. Answered once that is done or has failed.
     TendVault { restored: Vec<String> },
+    /// Part of the file of the next `publish`, in Base64. It is not answered, and is lost with the connection.
+    ArtifactPiece { offset: usize, content: String },
+    /// Asks for an artifact to be committed to its vault. Answered with `published`.
+    Publish(Publication),
     /// Asks where these items stand. Answered with `work_states`.
     WorkStatus { items: Vec<ItemId> },
     /// Asks for its own open items. Answered with `work_items`.
@@ -153,6 +158,8 @@ pub enum OfficeMessage {
     WorkStates { states: Vec<(ItemId, WorkState)> },
     /// Answers `work_list`, in the order in which they run, with at most the first 200.
     WorkItems { items: Vec<ItemView> },
+    /// Answers `publish`.
+    Published(Box<Published>),
     /// Another connection took this person's place. The agent ends, and does not reconnect.
     Replaced {},
     /// The message was taken in.

@@ -16,6 +16,7 @@ pub(crate) use check::names::{SLUG, one_line};
 pub use check::{Checked, check, check_with_catalog};
 pub use condition::{ActorKind, AssigneeKind, Condition, Fact};
 pub use keys::*;
+pub(crate) use resolve::slug;
 pub use roles::StockRole;
 pub use roster::{Member, System, Team};
 pub use starter::{Project, starter};

@@ -53,7 +53,7 @@ pub(super) fn described<'a>(
 }
 
 /// A name in small ASCII letters, digits and hyphens. One that has nothing to spell that way gets a digest.
-pub(super) fn slug(name: &str) -> String {
+pub(crate) fn slug(name: &str) -> String {
     let spelled = deunicode::deunicode_with_tofu(name, " ").to_ascii_lowercase().replace('\'', "");
     let words: Vec<&str> =
         spelled.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();

@@ -1,9 +1,11 @@
 //! Vaults: an agent's memory as a git repository. What is where in one, and who may write it.
 
+mod artifact;
 mod merge;
 
 use std::collections::BTreeMap;
 
+pub use artifact::{Artifact, Publication, Published};
 pub use merge::merge;
 use serde_json::{Value, json};
 

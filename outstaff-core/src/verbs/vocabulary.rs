@@ -461,6 +461,30 @@ verbs! {
         branch: Option<String>,
     }
 
+    /// Publish a file as a deliverable. The office commits it to your vault, and gives a link.
+    ArtifactPublish = "artifact_publish" ["artifact", "publish"] for Round {
+        /// The file, of at most 5 MiB
+        file as positional: FileContent,
+        /// One line (default: the file's name)
+        title: Option<String>,
+        /// Its name in the vault (default: the file's)
+        name: Option<String>,
+    }
+
+    /// List the artifacts, newest first. An agent sees its own.
+    ArtifactList = "artifact_list" ["artifact", "list"] for Anyone {
+        /// Only this agent's
+        person: Option<String>,
+        /// At most this many (default: 50)
+        limit: Option<u64>,
+    }
+
+    /// Read an artifact.
+    ArtifactShow = "artifact_show" ["artifact", "show"] for Anyone {
+        /// Its id, such as sam/2027-01-02-report
+        id as positional: String,
+    }
+
     /// List your notes.
     NoteList = "note_list" ["note", "list"] for Round {}
 

@@ -94,6 +94,11 @@ pub async fn its_owner_pushes_memories_and_nothing_protected(host: &impl VaultHo
     assert_eq!(admin.read(&owner.handle, &PROTECTED).await.unwrap(), protected());
     let memories = files(&[(MEMORY, "# Memory\n- One\n"), ("notes/a.md", "Two\n")]);
     assert_eq!(admin.read(&owner.handle, &WRITABLE).await.unwrap(), memories);
+    for (path, file, names) in [("notes/a.md", Some("Two\n"), &[][..]), ("notes", None, &["a.md"]), ("none", None, &[])]
+    {
+        assert_eq!(admin.file(&owner.handle, path).await.unwrap(), file.map(Into::into));
+        assert_eq!(admin.names(&owner.handle, path).await.unwrap(), names);
+    }
 }
 
 pub async fn the_office_writes_what_is_protected(host: &impl VaultHost) {

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use axum::body::{Body, Bytes};
 use axum::extract::rejection::BytesRejection;
 use axum::extract::{DefaultBodyLimit, FromRequestParts, Path, Query, Request, State};
-use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::header::{AUTHORIZATION, CONTENT_DISPOSITION, CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::{Json, Router};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use outstaff_core::failure::Failure;
 use outstaff_core::verbs::Answer;
 use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, TokenDigest, VerbRunner};
@@ -34,6 +36,7 @@ struct Api {
 pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, token: &SecretString) -> Router {
     Router::new()
         .route("/api/verbs/{name}", post(verb))
+        .route("/api/artifacts/{owner}/{folder}", get(artifact))
         .route("/api/people", get(async |State(api): State<Api>| reply(api.office.people().await)))
         .route(
             "/api/items",
@@ -138,6 +141,13 @@ async fn verb(
         Some(_) => return Err(Failure::new("request.body", "`as` must be a human's identity, as a string.").into()),
     };
     Ok(Json(api.verbs.run(&name, options.into(), acting_as).await?))
+}
+
+/// An agent wrote it, so a browser is told to save it and not to show it.
+async fn artifact(State(api): State<Api>, Path((owner, folder)): Path<(String, String)>) -> Result<Response, Refusal> {
+    let shown = api.verbs.run("artifact_show", json!({ "id": format!("{owner}/{folder}") }), None).await?;
+    let content = BASE64_STANDARD.decode(shown.data["content"].as_str().unwrap_or_default()).unwrap_or_default();
+    Ok(([(CONTENT_TYPE, "application/octet-stream"), (CONTENT_DISPOSITION, "attachment")], content).into_response())
 }
 
 async fn events(State(api): State<Api>, Asked(query): Asked<EventsQuery>) -> Response {

@@ -1,5 +1,6 @@
 //! What verbs answer. The text is compact, since a model pays for every word, and safe to print on a terminal.
 
+mod artifacts;
 mod docs;
 mod holdings;
 mod milestones;
@@ -10,6 +11,7 @@ mod work;
 
 use serde_json::Value;
 
+pub use artifacts::{artifact_list, artifact_published, artifact_show};
 pub use docs::{doc_changed, doc_commented, doc_list, doc_show, doc_threads};
 pub use holdings::{note_changed, note_list, throwaway, with_ways_of, worktree};
 pub use milestones::{milestone_changed, milestone_list, milestone_show};

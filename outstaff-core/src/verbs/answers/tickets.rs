@@ -96,11 +96,15 @@ pub fn attached(ticket: &Ticket, file: &Attachment) -> Answer {
 
 /// The answer to `ticket attachment`. Its data has the whole content, in Base64.
 pub fn attachment(file: &Attachment, content: &[u8]) -> Answer {
+    with_content(file_line(file), json!(file), content)
+}
+
+/// A line about a file, and the start of the file if it is text.
+pub(super) fn with_content(line: String, mut data: Value, content: &[u8]) -> Answer {
     let text = str::from_utf8(content).ok();
     let shown = text.map(|text| clip(text, SHOWN_OF_A_FILE));
     let partly = (text.is_none() || shown.as_deref() != text).then(|| "`--output FILE` saves all of it.".to_owned());
-    let lines: Vec<_> = [file_line(file)].into_iter().chain(shown.as_deref().map(block)).chain(partly).collect();
-    let mut data = json!(file);
+    let lines: Vec<_> = [line].into_iter().chain(shown.as_deref().map(block)).chain(partly).collect();
     data["content"] = BASE64_STANDARD.encode(content).into();
     answer(&lines, data, [])
 }

@@ -48,6 +48,15 @@ impl Graph {
         Ok(self.changes(None, commit, wanted)?.into_iter().filter_map(|(path, it)| Some((path, it?))).collect())
     }
 
+    /// The file or folder at a path, on a branch.
+    pub(in crate::forge) fn object_at(&self, branch: &Branch, path: &str) -> Outcome<Option<git2::Object<'_>>> {
+        let entry = self.tree(self.tip(branch)?.as_ref())?.and_then(|tree| tree.get_path(path.as_ref()).ok());
+        Ok(entry
+            .filter(|entry| entry.filemode() != i32::from(FileMode::Commit))
+            .map(|it| it.to_object(&self.0))
+            .transpose()?)
+    }
+
     /// Whether a top-level file or folder is the very same in two commits.
     pub(in crate::forge) fn is_untouched(&self, name: &str, from: &CommitId, to: &CommitId) -> Outcome<bool> {
         let entry =

@@ -44,7 +44,8 @@ impl Forge {
     }
 
     pub(super) fn vault(&self, name: &RepoName) -> Outcome<Arc<Hosted>> {
-        Some(self.vault_place(name)?).filter(|vault| vault.path.is_dir()).ok_or_else(|| missing(name))
+        StoredVault::find(&self.settings.dir, name).ok_or_else(|| missing(name))?;
+        self.vault_place(name)
     }
 }
 
@@ -103,6 +104,28 @@ impl VaultAdmin for LocalVaultAdmin {
             graph.files(&graph.tip(&BRANCH.into())?.ok_or_else(|| missing(&name))?, |path| is_within(path, &tops))
         };
         Ok(vault.with_graph(read).await?)
+    }
+
+    async fn file(&self, owner: &Handle, path: &str) -> PortResult<Option<Vec<u8>>> {
+        let (vault, path) = (self.forge.vault(&vault::name(&self.team, owner))?, path.to_owned());
+        let read = move |graph: &Graph| {
+            Ok(graph.object_at(&BRANCH.into(), &path)?.and_then(|it| Some(it.as_blob()?.content().into())))
+        };
+        Ok(vault.with_graph(read).await?)
+    }
+
+    async fn names(&self, owner: &Handle, folder: &str) -> PortResult<Vec<String>> {
+        let (vault, folder) = (self.forge.vault(&vault::name(&self.team, owner))?, folder.to_owned());
+        let read = move |graph: &Graph| {
+            let tree = graph.object_at(&BRANCH.into(), &folder)?.and_then(|it| it.into_tree().ok());
+            Ok(tree.iter().flatten().map(|entry| String::from_utf8_lossy(entry.name_bytes()).into_owned()).collect())
+        };
+        Ok(vault.with_graph(read).await?)
+    }
+
+    /// The forge has no pages, so this is the API's route.
+    fn link(&self, owner: &Handle, artifact: &str) -> String {
+        format!("{}/api/artifacts/{owner}/{artifact}", self.forge.settings.base_url.trim_end_matches('/'))
     }
 
     async fn write(&self, owner: &Handle, changes: &VaultChanges, message: &str) -> PortResult<Option<CommitId>> {

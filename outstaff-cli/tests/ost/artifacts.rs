@@ -1,0 +1,64 @@
+//! Publishing a file, and getting it back.
+
+use outstaff_core::ledger::sha256;
+use outstaff_fixtures::site::{person, round};
+use reqwest::Method;
+use serde_json::json;
+
+use crate::api::Api;
+use crate::ledger::deeds;
+use crate::site;
+
+const PUBLISH: &str = r#"
+refused() { code=$1; shift; ost --json artifact "$@" | grep -q "\"$code\""; }
+head -c 3000000 /dev/urandom > "$SHARED/big.bin"
+ost artifact publish "$SHARED/big.bin" --title 'Отчёт: "Q1"' > "$SHARED/said"
+ost artifact publish "$SHARED/big.bin" --title 'Отчёт: "Q1"'
+echo '{"total": 7}' > small.json
+ost artifact publish small.json --title 'Отчёт: "Q1"'
+test "$(ost artifact list | wc -l)" = 2
+ost artifact show "$(ost artifact list | head -1 | cut -d' ' -f1)" | grep -q total
+echo "$DEPLOY" > leak.txt
+refused artifact.secret publish leak.txt
+refused option.invalid publish small.json --name ../../CLAUDE.md
+refused option.invalid publish small.json --name artifact.json
+refused system publish "$HOME/../../running.json"
+"#;
+
+#[test]
+fn a_file_is_published_once_with_its_facts_and_only_if_it_may_be() {
+    let mut site = site();
+    site.env.insert("SHOP_DEPLOY", "made-up-value".into());
+    site.commit("publish.sh", PUBLISH);
+    let repo = site.repo(json!({ "env": { "DEPLOY": { "secret": "SHOP_DEPLOY" } } }));
+    let close = r#"ost ticket move "$OUTSTAFF_TICKET" done"#;
+    let pry = r#"ost artifact list | grep -q '^No artifacts' && ! ost artifact show "$(cat "$SHARED/id")""#;
+    site.team(
+        json!({ "repos": [repo], "people": [person("sam", "developer"), person("kim", "developer")] }),
+        json!([round(json!({ "person": "sam" }), &["sh -ex publish.sh", close]), round(json!({}), &[pry, close])]),
+    );
+    let up = site.up();
+    site.until_ticket(&site.file("Report", "sam"), "done", "sam");
+
+    let (listed, big) = (site.ost(&["artifact", "list"]), std::fs::read(site.path("shared/big.bin")).unwrap());
+    let [small, first] = [0, 1].map(|at| listed[at]["id"].as_str().unwrap());
+    assert!(
+        first.starts_with("sam/20") && first.ends_with("-otchiot-q1") && small == format!("{first}-2"),
+        "{listed:#}"
+    );
+    let facts = ["title", "author", "run", "ticket", "size", "sha256"].map(|name| &listed[1][name]);
+    assert_eq!(json!(facts), json!(["Отчёт: \"Q1\"", "sam", "w1.1", "ACME-1", big.len(), sha256(&big)]));
+    assert_eq!(Vec::from_iter(deeds(&site, "artifact").iter().map(|deed| deed["id"].clone())), [first, small]);
+    assert_eq!(site.ost(&["vault", "log", "sam", "artifacts"])[0]["author"], "Outstaff office");
+    site.ost(&["artifact", "show", first, "--output", "saved.bin"]);
+    assert!(std::fs::read(site.path("shop/saved.bin")).unwrap() == big);
+
+    assert!(site.read("shared/said").contains(listed[1]["link"].as_str().unwrap()));
+    let link = listed[0]["link"].as_str().unwrap().strip_prefix(&up.url).unwrap();
+    assert_eq!(Api::of(&up).call(Method::GET, link, String::new()), (200, json!({ "total": 7 })));
+    for id in ["sam", "sam/../notes", "../repos/shop/x", "nobody/x"] {
+        assert!(site.refused(&["artifact", "show", id]).starts_with("artifact.not_found"), "{id}");
+    }
+    site.write("shared/id", first);
+    site.until_ticket(&site.file("Pry", "kim"), "done", "kim");
+}
