@@ -10,6 +10,7 @@ mod crashes;
 mod desk;
 mod notes;
 mod office;
+mod probes;
 mod round;
 mod shift;
 mod socket;
@@ -21,6 +22,7 @@ mod waiting;
 mod working_files;
 
 pub use agent::{Agent, AgentBuilder};
+pub use probes::Probes;
 pub use socket::RoundClient;
 pub use verbs::HumanVerbs;
 pub use working_files::read_catalog;

@@ -96,6 +96,8 @@ pub(crate) enum Command {
     /// Find, read or revert an agent's memory
     #[command(subcommand)]
     Vault(VaultAction),
+    /// Try the promises on the running installation, as each agent. It fails if one does not hold
+    Verify,
     /// List the team's policies
     Policies,
     /// Try the team's policies on a described situation

@@ -63,6 +63,7 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Transcript(options) => on_this_thread(commands::transcript::run(globals, options)),
         Command::Ledger(action) => on_this_thread(commands::ledger::run(globals, action)),
         Command::Vault(action) => commands::vault::run(globals, action),
+        Command::Verify => on_this_thread(commands::verify::run(globals)),
         Command::Policies => policies::list(globals),
         Command::Policy(action) => policies::test(globals, action),
         Command::Validate => validate::run(globals),

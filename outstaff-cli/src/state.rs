@@ -126,7 +126,7 @@ impl StateDir {
         self.0.join("office/up.log")
     }
 
-    fn announcement(&self) -> PathBuf {
+    pub(crate) fn announcement(&self) -> PathBuf {
         self.0.join("running.json")
     }
 

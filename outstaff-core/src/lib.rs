@@ -34,6 +34,8 @@ pub mod pipeline;
 
 pub mod policies;
 
+pub mod promises;
+
 pub mod prompt;
 
 pub mod protocol;

@@ -46,7 +46,7 @@ pub(crate) async fn processes(kit: &Kit, item: ItemId, confinement: Confinement)
     kit.launcher.group(records(&kit.home).join(item.to_string()), confinement).await
 }
 
-fn no_room(error: std::io::Error) -> Failure {
+pub(crate) fn no_room(error: std::io::Error) -> Failure {
     Failure::new("round.files", format!("Could not make the round's files: {error}."))
 }
 

@@ -5,6 +5,7 @@ mod endings;
 mod harness;
 mod human_verbs;
 mod notes;
+mod probes;
 mod repositories;
 mod round_verbs;
 mod rounds;

@@ -13,4 +13,5 @@ pub(crate) mod status;
 pub(crate) mod transcript;
 pub(crate) mod validate;
 pub(crate) mod vault;
+pub(crate) mod verify;
 pub(crate) mod work;

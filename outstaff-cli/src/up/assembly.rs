@@ -24,7 +24,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 
-use super::front_desk::{FrontDesk, Reload};
+use super::front_desk::{FrontDesk, Ordered};
 use super::staff::Staff;
 use super::watch::Watch;
 use crate::output::cannot;
@@ -46,7 +46,7 @@ pub(crate) struct Assembly {
     pub(super) staff: Staff,
     pub(super) source: TeamSource,
     pub(super) watch: Watch,
-    pub(super) reloads: mpsc::UnboundedReceiver<Reload>,
+    pub(super) orders: mpsc::UnboundedReceiver<Ordered>,
     pub(super) state: StateDir,
     pub(super) registry: Registry,
     /// The office's, with the team that it works by.
@@ -54,7 +54,7 @@ pub(crate) struct Assembly {
     stop_office: Stop,
     server: JoinHandle<std::io::Result<()>>,
     pub(super) workplace: LocalWorkplace,
-    store: SqlStore,
+    pub(super) store: SqlStore,
     claim: Claim,
 }
 
@@ -102,8 +102,8 @@ impl Assembly {
         let watcher = office.watch().await?;
 
         let verbs = HumanVerbs::new(registry.clone(), context.clone()).with_office(Arc::new(office.clone()));
-        let (token, (orders, reloads)) = (random_token(), mpsc::unbounded_channel());
-        let verbs = Arc::new(FrontDesk { verbs: watch::Sender::new(Arc::new(verbs)), reloads: orders });
+        let (token, (to_order, orders)) = (random_token(), mpsc::unbounded_channel());
+        let verbs = Arc::new(FrontDesk { verbs: watch::Sender::new(Arc::new(verbs)), orders: to_order });
         let routes = api_routes(Arc::new(office.clone()), verbs.clone(), &token)
             .merge(agent_routes(Arc::new(office.clone())))
             .merge(webhook_routes(Arc::new(office.clone())))
@@ -122,7 +122,7 @@ impl Assembly {
             staff: Staff::default(),
             source: project.source.clone(),
             watch,
-            reloads,
+            orders,
             state: state.clone(),
             registry,
             context,
@@ -161,7 +161,7 @@ impl Assembly {
 
     /// The agents go first, so that the office still takes their interrupted rounds back.
     pub(crate) async fn stop(self) -> Result<(), Failure> {
-        drop(self.reloads);
+        drop(self.orders);
         self.staff.stop().await;
         self.stop_office.raise();
         let stopped = self.office.stopped().await;

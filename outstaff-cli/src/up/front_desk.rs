@@ -13,25 +13,35 @@ use tokio::sync::{mpsc, oneshot, watch};
 /// The name under which a running office is told to read its team file.
 pub(crate) const RELOAD: &str = "team_reload";
 
-/// Where the answer to such an order goes.
-pub(super) type Reload = oneshot::Sender<Result<Answer, Failure>>;
+/// The name under which it is told to try the promises about the agent `person`, or else about itself.
+pub(crate) const VERIFY: &str = "verify";
+
+pub(super) enum Order {
+    Reload,
+    Verify { person: Option<String> },
+}
+
+/// An order, and where its answer goes.
+pub(super) type Ordered = (Order, oneshot::Sender<Result<Answer, Failure>>);
 
 pub(crate) struct FrontDesk {
     pub(super) verbs: watch::Sender<Arc<HumanVerbs>>,
-    pub(super) reloads: mpsc::UnboundedSender<Reload>,
+    pub(super) orders: mpsc::UnboundedSender<Ordered>,
 }
 
 #[async_trait]
 impl VerbRunner for FrontDesk {
     async fn run(&self, verb: &str, options: Value, acting_as: Option<String>) -> Result<Answer, Failure> {
-        if verb == RELOAD {
-            let (reply, answered) = oneshot::channel();
-            self.reloads.send(reply).ok();
-            return answered
-                .await
-                .map_err(|_| Failure::new("office.stopped", "The office has stopped. Start it again."))?;
-        }
-        let verbs = self.verbs.borrow().clone();
-        verbs.run(verb, options, acting_as).await
+        let order = match verb {
+            RELOAD => Order::Reload,
+            VERIFY => Order::Verify { person: options["person"].as_str().map(Into::into) },
+            _ => {
+                let verbs = self.verbs.borrow().clone();
+                return verbs.run(verb, options, acting_as).await;
+            }
+        };
+        let (reply, answered) = oneshot::channel();
+        self.orders.send((order, reply)).ok();
+        answered.await.map_err(|_| Failure::new("office.stopped", "The office has stopped. Start it again."))?
     }
 }

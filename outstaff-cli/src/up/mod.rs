@@ -5,6 +5,7 @@ mod background;
 mod front_desk;
 mod reload;
 mod staff;
+mod verify;
 mod voice;
 mod watch;
 
@@ -22,7 +23,7 @@ use tracing::Level;
 
 pub(crate) use self::assembly::{Assembly, this_program};
 pub(crate) use self::background::{detach, down};
-pub(crate) use self::front_desk::RELOAD;
+pub(crate) use self::front_desk::{RELOAD, VERIFY};
 pub(crate) use self::voice::Voice;
 use crate::args::{Globals, UpOptions};
 use crate::outlet::{Outlet, start_logging};

@@ -12,10 +12,11 @@ use serde_json::json;
 
 use super::Assembly;
 use super::assembly::check_runtimes;
+use super::front_desk::Order;
 use crate::output::answer;
 
 impl Assembly {
-    /// Takes up changes to the team file, and returns only if the office or an agent ends without being asked to.
+    /// Takes up orders and changes to the team file, and returns only if the office or an agent ends without being asked to.
     pub(crate) async fn keep_up(&mut self) -> Failure {
         loop {
             tokio::select! {
@@ -23,7 +24,13 @@ impl Assembly {
                     return ended.err().unwrap_or_else(|| Failure::new("office.stopped", "The office ended by itself. Start it again."));
                 }
                 failure = self.staff.broken() => return failure,
-                Some(reply) = self.reloads.recv() => _ = reply.send(self.reload().await),
+                Some((order, reply)) = self.orders.recv() => match order {
+                    Order::Reload => _ = reply.send(self.reload().await),
+                    Order::Verify { person } => {
+                        let verified = self.verify(person);
+                        tokio::spawn(async { reply.send(verified.await.map(|findings| answer("", findings))) });
+                    }
+                },
                 // Whoever holds the file will ask, and wants to hear what came of it.
                 () = self.watch.changed() => if !self.source.is_held() && let Err(failure) = self.reload().await {
                     tracing::warn!("The team file has changed, and could not be taken up. {failure}");

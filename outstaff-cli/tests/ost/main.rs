@@ -21,6 +21,7 @@ mod staffing;
 mod teamwork;
 mod vaults;
 mod verbs;
+mod verify;
 
 use outstaff_fixtures::site::Site;
 

@@ -65,7 +65,7 @@ pub(crate) struct World {
     pub(crate) cues: mpsc::UnboundedReceiver<Cue>,
     /// How often the runtime was asked for its usage.
     pub(crate) probes: Arc<AtomicUsize>,
-    context: AdapterContext,
+    pub(crate) context: AdapterContext,
     door: Arc<Door>,
     knocks: mpsc::UnboundedReceiver<OfficeEnd>,
     root: PathBuf,

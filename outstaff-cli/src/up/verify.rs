@@ -1,0 +1,47 @@
+//! Trying the promises on this installation.
+
+use std::path::PathBuf;
+
+use outstaff_agent::Probes;
+use outstaff_core::failure::Failure;
+use outstaff_core::promises::{Finding, Promise, Trial};
+use outstaff_core::verbs::lookup;
+use outstaff_office::verify_ledger;
+
+use super::Assembly;
+use super::assembly::secrets_dir;
+
+fn with_entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    [folder].into_iter().chain(entries.take(20))
+}
+
+impl Assembly {
+    /// Tries the promises about one agent, or else about the office. It borrows nothing, so the office's other orders
+    /// do not wait for it.
+    pub(super) fn verify(&self, person: Option<String>) -> impl Future<Output = Result<Vec<Finding>, Failure>> + use<> {
+        let (team, state) = (self.context.team.clone(), self.state.clone());
+        let (office, store) = (self.office.clone(), self.store.clone());
+        let folders = ["office", "transcripts", "workplace", "workplace/vaults"].map(|name| state.path().join(name));
+        let environment = PathBuf::from(format!("/proc/{}/environ", std::process::id()));
+        let probes = Probes {
+            registry: self.registry.clone(),
+            context: self.context.clone(),
+            homes: team.people.iter().map(|person| (person.handle.clone(), state.home(&person.handle))).collect(),
+            state: folders.into_iter().flat_map(with_entries).chain([state.announcement()]).collect(),
+            secrets: with_entries(secrets_dir()).chain([environment]).collect(),
+        };
+        async move {
+            if let Some(person) = person {
+                office.tend_vaults().await;
+                let findings = probes.try_as(lookup::agent(&team, &person)?).await;
+                // It undoes whatever a probe got through.
+                office.tend_vaults().await;
+                return findings;
+            }
+            let flaw = verify_ledger(&store, &state.transcripts(), None).await?.err();
+            let trial = flaw.map_or(Trial::Pass, |flaw| Trial::Fail(flaw.to_string()));
+            Ok(vec![Finding { check: Promise::LedgerHolds, person: None, trial }])
+        }
+    }
+}
