@@ -11,7 +11,7 @@ use outstaff_core::prompt;
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::round::UsageReports;
 use outstaff_core::team::{Person, Team};
-use outstaff_ports::{Acting, AdapterContext, Origin, PortResult, Runtime, Tip, Workplace};
+use outstaff_ports::{Acting, AdapterContext, Mailbox, Origin, PortResult, Runtime, Tip, Workplace};
 
 use crate::acts::Acts;
 use crate::agent::Kit;
@@ -36,6 +36,7 @@ pub(crate) struct Desk {
     pub(crate) acts: Acts,
     pub(crate) notebook: Notebook,
     pub(crate) vault: Option<Arc<Vault>>,
+    pub(crate) mailbox: Option<Arc<dyn Mailbox>>,
     pub(crate) usage: Mutex<UsageReports>,
     pub(crate) refreshes: Refreshes,
     /// Held by the one work item that runs.
@@ -71,6 +72,7 @@ impl Desk {
             identity: prompt::identity(&team, &person, &kit.home, layout),
             notebook: Notebook::new(kit.clone(), &team, &person, &workplace, vault.clone()),
             vault,
+            mailbox: kit.registry.mailbox(&context).await?,
             usage: Mutex::default(),
             refreshes: Refreshes::new(&team),
             kit,

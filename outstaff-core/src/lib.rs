@@ -24,6 +24,8 @@ pub mod ids;
 
 pub mod ledger;
 
+pub mod mail;
+
 pub mod notes;
 
 pub mod office;

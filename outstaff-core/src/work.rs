@@ -145,8 +145,10 @@ words! {
         DocComment = "doc_comment",
         /// A check that failed.
         Check = "check",
-        /// A chat message or mail.
+        /// A chat message.
         Chat = "chat",
+        /// A mail, or a reply to one.
+        Mail = "mail",
         /// What a teammate said when it handed its work back.
         HandBack = "hand_back",
     }

@@ -21,6 +21,8 @@ mod launcher;
 
 mod link;
 
+mod mail;
+
 mod queries;
 
 mod registry;
@@ -58,6 +60,8 @@ pub use knowledge::*;
 pub use launcher::*;
 
 pub use link::*;
+
+pub use mail::*;
 
 pub use queries::*;
 

@@ -11,8 +11,8 @@ use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, Team};
 
 use crate::{
-    Chat, Clock, Knowledge, Launcher, PortError, PortResult, Runtime, SecretString, Secrets, Tracker, VaultAccess,
-    VaultAdmin, Vcs,
+    Chat, Clock, Knowledge, Launcher, Mailbox, PortError, PortResult, Runtime, SecretString, Secrets, Tracker,
+    VaultAccess, VaultAdmin, Vcs,
 };
 
 /// How long the services together get to say what they offer.
@@ -149,6 +149,11 @@ pub trait Adapter: Send + Sync {
     /// Makes the port to the vault of the agent that acts.
     async fn vault_access(&self, _context: &AdapterContext) -> PortResult<Arc<dyn VaultAccess>> {
         Err(no_vaults(&self.descriptor()))
+    }
+
+    /// Makes the port for the mail on the code host's vaults, if it has that.
+    async fn mailbox(&self, _context: &AdapterContext) -> PortResult<Option<Arc<dyn Mailbox>>> {
+        Ok(None)
     }
 
     /// Makes the tracker's port.
@@ -295,6 +300,14 @@ impl Registry {
             Err(PortError::Unsupported(_)) => Ok(None),
             admin => admin.map(Some),
         }
+    }
+
+    /// Makes the port for mail; `None` if the team has no vaults, or its code host no mail.
+    pub async fn mailbox(&self, context: &AdapterContext) -> PortResult<Option<Arc<dyn Mailbox>>> {
+        if context.team.memory_store() != MemoryStore::Vault {
+            return Ok(None);
+        }
+        self.adapter(&context.team.integrations.vcs)?.mailbox(context).await
     }
 
     /// Makes the port to the vault of the agent that acts.

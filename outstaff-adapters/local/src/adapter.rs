@@ -6,12 +6,13 @@ use async_trait::async_trait;
 use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape, PortDescriptor, PortKind};
 use outstaff_core::team::System;
 use outstaff_ports::{
-    Acting, Adapter, AdapterContext, Chat, Knowledge, PortError, PortResult, Tracker, VaultAccess, VaultAdmin, Vcs,
+    Acting, Adapter, AdapterContext, Chat, Knowledge, Mailbox, PortError, PortResult, Tracker, VaultAccess, VaultAdmin,
+    Vcs,
 };
 
 use crate::LocalWorkplace;
 use crate::chat::LocalChat;
-use crate::forge::{LocalVaultAccess, LocalVaultAdmin, LocalVcs};
+use crate::forge::{LocalMailbox, LocalVaultAccess, LocalVaultAdmin, LocalVcs};
 use crate::knowledge::LocalKnowledge;
 use crate::tracker::LocalTracker;
 
@@ -76,6 +77,12 @@ impl Adapter for LocalAdapter {
         let account = workplace.account(&context.acting, System::Vcs)?;
         let name = outstaff_core::vault::name(&context.team, owner);
         Ok(Arc::new(LocalVaultAccess { forge: workplace.forge.clone(), account, name }))
+    }
+
+    async fn mailbox(&self, context: &AdapterContext) -> PortResult<Option<Arc<dyn Mailbox>>> {
+        let workplace = self.workplace()?;
+        let account = workplace.account(&context.acting, System::Vcs)?;
+        Ok(Some(Arc::new(LocalMailbox { records: workplace.records.clone(), account })))
     }
 
     async fn tracker(&self, context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {

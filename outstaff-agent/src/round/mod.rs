@@ -15,6 +15,7 @@ use std::sync::Arc;
 pub(crate) use host::Host;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
+use outstaff_core::mail::{MailId, MailState};
 use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage};
 use outstaff_core::round::{Home, links_in};
 use outstaff_core::sandbox::Confinement;
@@ -152,8 +153,13 @@ async fn accept(desk: &Desk, offer: &Offer, cut: &Stop) -> bool {
     }
 }
 
-/// Shows the reviewers that their comments were seen.
+/// Shows the reviewers that their comments were seen, and a sender that their mail was.
 async fn show_eyes(desk: &Desk, offer: &Offer) {
+    if let (Some(mailbox), Some(mail)) = (&desk.mailbox, MailId::of(&offer.subject))
+        && let Err(error) = mailbox.mark(&mail, Some(MailState::New), MailState::Working).await
+    {
+        tracing::warn!(%mail, %error, "could not mark a mail");
+    }
     if !matches!(offer.kind, WorkKind::ReviewFeedback | WorkKind::MergedFeedback) {
         return;
     }

@@ -6,7 +6,9 @@ use async_trait::async_trait;
 use outstaff_core::failure::Failure;
 use outstaff_core::team::Member;
 use outstaff_core::verbs::{Answer, Verb, lookup};
-use outstaff_ports::{Acting, AdapterContext, OfficeQueries, PortResult, Registry, VaultAdmin, VerbRunner, Workplace};
+use outstaff_ports::{
+    Acting, AdapterContext, Mailbox, OfficeQueries, PortResult, Registry, VaultAdmin, VerbRunner, Workplace,
+};
 use tokio::sync::OnceCell;
 
 use super::Caller;
@@ -33,6 +35,13 @@ impl HumanVerbs {
     #[must_use]
     pub fn with_office(self, office: Arc<dyn OfficeQueries>) -> Self {
         Self { office: Some(office), ..self }
+    }
+
+    pub(super) async fn mailbox(&self, human: Member<'_>) -> PortResult<Option<Arc<dyn Mailbox>>> {
+        let Some(index) = self.context.team.humans().iter().position(|it| Member::Human(it) == human) else {
+            return Ok(None);
+        };
+        self.registry.mailbox(&self.context.acting_as(Acting::Human(index))).await
     }
 
     /// The vaults as the office has them, for reading.

@@ -6,6 +6,7 @@ mod checks;
 mod docs;
 mod filing;
 mod human;
+mod mail;
 mod milestones;
 mod notes;
 mod opening;
@@ -100,6 +101,11 @@ impl<'a> Caller<'a> {
             Verb::PrCheckout(options) => self.pr_checkout(options).await,
             Verb::RepoCheckout(options) => self.repo_checkout(options).await,
             Verb::WorktreeAdd(options) => self.worktree_add(options).await,
+            Verb::MailSend(options) => self.mail_send(options).await,
+            Verb::MailList(options) => self.mail_list(options).await,
+            Verb::MailRead(options) => self.mail_read(options).await,
+            Verb::MailReply(options) => self.mail_reply(options).await,
+            Verb::MailClose(options) => self.mail_close(options).await,
             Verb::ArtifactPublish(options) => self.artifact_publish(options).await,
             Verb::ArtifactList(options) => self.artifact_list(options).await,
             Verb::ArtifactShow(options) => self.artifact_show(options).await,

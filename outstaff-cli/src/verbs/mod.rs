@@ -29,13 +29,14 @@ const GROUPS: &[(&str, &str)] = &[
     ("milestone", "Group tickets that have a common goal"),
     ("pr", "Open, read, review and merge pull requests"),
     ("artifact", "Publish and read the files that agents deliver"),
+    ("mail", "Send, read and answer mail to agents"),
     ("note", "Keep the lessons that last from round to round"),
     ("repo", "Get a throwaway checkout to build and test in"),
     ("worktree", "Work in a further repository"),
 ];
 
 /// The options whose text may start with a hyphen, as a Markdown list does.
-const PROSE: &[&str] = &["title", "body", "summary", "text", "done", "decisions", "open", "on"];
+const PROSE: &[&str] = &["title", "subject", "body", "summary", "text", "done", "decisions", "open", "on"];
 
 /// Another way to write `ost work`.
 const WORK_LIST: &[&str] = &["work", "list"];

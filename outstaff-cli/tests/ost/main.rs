@@ -12,6 +12,7 @@ mod e2e_claude;
 mod e2e_gitea;
 mod e2e_itsaplan;
 mod ledger;
+mod mail;
 mod main_loop;
 mod rounds;
 mod sandbox;

@@ -56,9 +56,8 @@ impl Event {
                 let body = anchor_text.as_ref().map_or_else(|| body.clone(), |on| format!("On \"{on}\": {body}"));
                 vec![said(FeedbackKind::DocComment, &body, Some(comment))]
             }
-            Happening::ChatMessage { body, .. } | Happening::MailReceived { body, .. } => {
-                vec![said(FeedbackKind::Chat, body, None)]
-            }
+            Happening::ChatMessage { body, .. } => vec![said(FeedbackKind::Chat, body, None)],
+            Happening::MailReceived { body, .. } => vec![said(FeedbackKind::Mail, body, None)],
             Happening::AgentHandedBack { ending, .. } => vec![said(FeedbackKind::HandBack, &ending.summary, None)],
             _ => Vec::new(),
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::act::ActResult;
-use crate::ids::{Handle, RoleId, Subject};
+use crate::ids::{ConversationId, Handle, RoleId, Subject};
 use crate::scheduler::Run;
 use crate::text::first_line;
 use crate::transcript::Seal;
@@ -34,6 +34,8 @@ pub enum Deed {
     Act { person: Handle, result: ActResult },
     /// A vault was made, or these protected files of it were written.
     Vault { person: Handle, what: Upkeep, files: Vec<String> },
+    /// A message with this digest was added to a mail.
+    Mail { conversation: ConversationId, from: String, to: Handle, sha256: String },
     /// An artifact was published.
     Artifact { id: String, artifact: Artifact },
 }
@@ -61,6 +63,7 @@ impl fmt::Display for Deed {
             Self::Artifact { id, artifact } => {
                 write!(f, "{} published {id} ({:.12})", artifact.author, artifact.sha256)
             }
+            Self::Mail { conversation, from, .. } => write!(f, "{from} wrote in {conversation}"),
             Self::Act { person, result: ActResult { lines, error, .. } } => {
                 let done = if lines.is_empty() { "changed nothing".to_owned() } else { lines.join(", ") };
                 write!(f, "{person} {}", first_line(&done, 200))?;

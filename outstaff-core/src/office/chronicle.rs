@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Doing, Office, RecordKey};
+use crate::event::{Event, Happening};
 use crate::failure::Failure;
 use crate::ids::{Handle, RunId, Subject, TicketKey};
 use crate::ledger::{Deed, sha256};
@@ -87,6 +88,13 @@ impl Office {
         let part = Part { run: run.id, part: run.parts };
         self.chronicle.to_do.seal.push(part);
         self.chronicle.ended.push((part, person, subject, run));
+    }
+
+    pub(super) fn record_mail(&mut self, event: &Event) {
+        if let Happening::MailReceived { conversation, to, body } = &event.what {
+            let (conversation, from, to) = (conversation.clone(), event.actor.to_string(), to.clone());
+            self.add_to_ledger(&Deed::Mail { conversation, from, to, sha256: sha256(body) });
+        }
     }
 
     /// Records how the team differs from the one that the office last worked by.

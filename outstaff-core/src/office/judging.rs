@@ -76,6 +76,7 @@ impl Office {
         if let Some(key) = &ticket {
             self.mark_pullable(key, &trace);
         }
+        self.record_mail(&trace.event);
         self.carry_out(&mut trace);
         if let Some(key) = &ticket {
             self.follow_up_on_ticket(key, &trace.event);

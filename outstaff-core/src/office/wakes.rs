@@ -32,7 +32,7 @@ impl Office {
         };
         let held_until = event.at.min(now) + self.hold_for(wake, event);
         if trigger == Trigger::Human {
-            self.forget_recent_runs(person.clone(), wake.subject.clone());
+            self.forget_recent_runs(person.clone(), Item::guarded_subject(kind, &wake.subject));
         }
         let mentioned = wakes.feedback.iter().flat_map(|said| ticket_keys_in(&said.body));
         let mentioned = mentioned

@@ -26,6 +26,7 @@ pub(super) fn feedback(team: &Team, feedback: &Feedback) -> String {
         FeedbackKind::TicketComment | FeedbackKind::DocComment => (System::Tracker, "commented on"),
         FeedbackKind::Check => (System::Vcs, "reported a failed check on"),
         FeedbackKind::Chat => (System::Chat, "wrote in"),
+        FeedbackKind::Mail => (System::Vcs, "wrote in"),
         FeedbackKind::HandBack => (System::Tracker, "handed back"),
     };
     let who = feedback.author.as_ref().map_or_else(|| "The office".to_owned(), |login| author(team, system, login));

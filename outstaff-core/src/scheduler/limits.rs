@@ -119,7 +119,12 @@ impl Item {
     }
 
     pub(crate) fn guard_key(&self) -> (Handle, Subject) {
-        (self.person.clone(), self.subject.clone())
+        (self.person.clone(), Self::guarded_subject(self.kind, &self.subject))
+    }
+
+    /// Each mail is a conversation of its own, so a loop of new mails shows only when they count together.
+    pub(crate) fn guarded_subject(kind: WorkKind, subject: &Subject) -> Subject {
+        if kind == WorkKind::Mail { Subject::Conversation("mail".into()) } else { subject.clone() }
     }
 }
 

@@ -461,6 +461,46 @@ verbs! {
         branch: Option<String>,
     }
 
+    /// Send an agent mail, which wakes it.
+    MailSend = "mail_send" ["mail", "send"] for Anyone {
+        /// The agent
+        to as positional: String,
+        /// One line
+        subject: String,
+        /// The message
+        body: String,
+    }
+
+    /// List the mail that is not closed, newest first. An agent sees what it got or sent.
+    MailList = "mail_list" ["mail", "list"] for Anyone {
+        /// Only the mail to this agent
+        person: Option<String>,
+        /// Closed mail too
+        all: bool,
+        /// At most this many (default: 50)
+        limit: Option<u64>,
+    }
+
+    /// Read a mail and its replies.
+    MailRead = "mail_read" ["mail", "read"] for Anyone {
+        /// Such as sam#4 (default: the round's)
+        id as positional: Option<String>,
+    }
+
+    /// Reply to a mail. Anyone's reply but its recipient's wakes the recipient again.
+    MailReply = "mail_reply" ["mail", "reply"] for Anyone {
+        /// Such as sam#4 (default: the round's)
+        id as positional: Option<String>,
+        /// The message
+        body: String,
+    }
+
+    /// Close a mail.
+    MailClose = "mail_close" ["mail", "close"] for Anyone {
+        /// Such as sam#4 (default: the round's)
+        id as positional: Option<String>,
+    }
+
     /// Publish a file as a deliverable. The office commits it to your vault, and gives a link.
     ArtifactPublish = "artifact_publish" ["artifact", "publish"] for Round {
         /// The file, of at most 5 MiB

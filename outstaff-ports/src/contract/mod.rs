@@ -5,6 +5,7 @@
 
 pub mod chat;
 pub mod knowledge;
+pub mod mail;
 pub mod runtime;
 
 pub mod store;

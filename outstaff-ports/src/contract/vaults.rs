@@ -48,15 +48,15 @@ fn protected() -> VaultFiles {
     files(&[("CLAUDE.md", AWKWARD), (".office/vault.json", "{}\n")])
 }
 
-struct Provided {
+pub(super) struct Provided {
     admin: Arc<dyn VaultAdmin>,
-    owner: Person,
+    pub(super) owner: Person,
     access: Arc<dyn VaultAccess>,
     url: String,
     token: GitCredentials,
 }
 
-async fn provided(host: &impl VaultHost, seat: Seat) -> Provided {
+pub(super) async fn provided(host: &impl VaultHost, seat: Seat) -> Provided {
     let (admin, (owner, access)) = (host.admin().await, host.agent(seat).await);
     let first = protected().into_iter().chain(files(&[(MEMORY, "# Memory\n")])).collect();
     assert!(admin.provide(&owner, &first).await.unwrap());

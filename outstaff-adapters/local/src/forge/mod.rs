@@ -26,7 +26,7 @@ use tokio_util::task::TaskTracker;
 
 pub(crate) use port::LocalVcs;
 pub use vaults::StoredVault;
-pub(crate) use vaults::{LocalVaultAccess, LocalVaultAdmin};
+pub(crate) use vaults::{LocalMailbox, LocalVaultAccess, LocalVaultAdmin};
 
 use crate::account::Account;
 use crate::fault::{Outcome, forbidden, not_found};

@@ -74,6 +74,7 @@ impl Vcs for LocalVcs {
             | Happening::PrClosed { pr }
             | Happening::PrReviewSubmitted { pr, .. }
             | Happening::PrComment { pr, .. } => self.readable(&pr.repo).is_ok(),
+            Happening::MailReceived { .. } => self.account.member().is_none(),
             _ => false,
         });
         Ok(page)

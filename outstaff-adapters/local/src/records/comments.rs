@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use outstaff_core::ids::{ChannelId, Login, PrId};
+use outstaff_core::ids::{ChannelId, Handle, Login, PrId};
 use outstaff_core::ticket::Comment;
 use outstaff_core::time::Timestamp;
 use sea_orm::ActiveValue::{NotSet, Set};
@@ -28,6 +28,7 @@ pub(crate) enum Topic<'a> {
     ReviewThreads(&'a PrId),
     Doc(i64),
     Chat(&'a ChannelId),
+    Mail(&'a Handle),
 }
 
 impl fmt::Display for Topic<'_> {
@@ -37,6 +38,7 @@ impl fmt::Display for Topic<'_> {
             Self::Conversation(pr) => write!(f, "conversation {pr}"),
             Self::Reviews(pr) => write!(f, "reviews {pr}"),
             Self::ReviewThreads(pr) => write!(f, "threads {pr}"),
+            Self::Mail(to) => write!(f, "mail {to}"),
             Self::Doc(id) => write!(f, "doc {id}"),
             Self::Chat(channel) => write!(f, "chat {channel}"),
         }
@@ -65,7 +67,7 @@ impl From<Remark> for Comment {
 }
 
 impl Topic<'_> {
-    fn remarks(self) -> Select<comment::Entity> {
+    pub(crate) fn remarks(self) -> Select<comment::Entity> {
         comment::Entity::find().filter(comment::Column::Topic.eq(self.to_string()))
     }
 

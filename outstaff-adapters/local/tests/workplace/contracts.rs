@@ -9,7 +9,7 @@ use outstaff_core::team::Person;
 use outstaff_ports::contract::vaults::VaultHost;
 use outstaff_ports::contract::vcs::CodeHost;
 use outstaff_ports::contract::workplace::{Accounts, Seat};
-use outstaff_ports::{Adapter, Chat, GitCredentials, Knowledge, Tracker, VaultAccess, VaultAdmin, Vcs};
+use outstaff_ports::{Adapter, Chat, GitCredentials, Knowledge, Mailbox, Tracker, VaultAccess, VaultAdmin, Vcs};
 
 use crate::site::{Site, shop};
 use outstaff_fixtures::git::signed;
@@ -71,6 +71,21 @@ impl VaultHost for Site {
         git.run(&["commit", "--allow-empty", "--message", "Try"]).await;
         git.attempt(&["push", "--force"]).await.is_ok()
     }
+}
+
+#[async_trait]
+impl Accounts<dyn Mailbox> for Site {
+    async fn port(&self, seat: Seat) -> Arc<dyn Mailbox> {
+        self.workplace.adapter().mailbox(&self.context(seat)).await.unwrap().unwrap()
+    }
+
+    fn login(&self, seat: Seat) -> Login {
+        Accounts::<dyn Vcs>::login(self, seat)
+    }
+}
+
+mod mail {
+    outstaff_ports::mail_contract!(super::Site::new().await);
 }
 
 mod vaults {

@@ -3,6 +3,7 @@
 mod artifacts;
 mod docs;
 mod holdings;
+mod mail;
 mod milestones;
 mod people;
 mod pull_requests;
@@ -14,6 +15,7 @@ use serde_json::Value;
 pub use artifacts::{artifact_list, artifact_published, artifact_show};
 pub use docs::{doc_changed, doc_commented, doc_list, doc_show, doc_threads};
 pub use holdings::{note_changed, note_list, throwaway, with_ways_of, worktree};
+pub use mail::{mail_changed, mail_list, mail_read};
 pub use milestones::{milestone_changed, milestone_list, milestone_show};
 pub use people::{me, team};
 pub use pull_requests::{check_log, checks, conversation, diff, pr_changed, pr_list, pr_status, threads};

@@ -1,11 +1,13 @@
 //! The agents' vaults: bare repositories beside the team's, which the forge opens when they are first needed.
 
+mod mail;
 mod stored;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
+pub(crate) use mail::LocalMailbox;
 use outstaff_core::ids::{CommitId, Handle, RepoName};
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::team::{Person, Team};
