@@ -137,3 +137,29 @@ fn e2e_claude_loads_the_roles_skill_and_sees_a_ticket_only_as_quoted_text() {
         assert!(!model.last_request().mentions(expanded), "{expanded}");
     }
 }
+
+#[test]
+#[ignore = "needs Claude Code and a network namespace"]
+fn e2e_claude_edits_its_memory_with_its_own_tools_and_is_told_who_it_is_once() {
+    if !isolated() {
+        return;
+    }
+    let model = ScriptedModel::start([]);
+    let site = on_claude(&model);
+    let file = |name: &str| site.path("state/agents/sam/work").join(name);
+    model.then([
+        Step::call("Read", json!({ "file_path": file("MEMORY.md") })),
+        Step::call(
+            "Edit",
+            json!({ "file_path": file("MEMORY.md"), "old_string": "# Memory", "new_string": "- Edited." }),
+        ),
+        Step::call("Write", json!({ "file_path": file("notes/long.md"), "content": "Written." })),
+        Step::call("mcp__ost__handback", json!({ "status": "blocked", "done": "Noted." })),
+        Step::say("Noted."),
+    ]);
+    let _up = site.up();
+    site.until_ticket(&site.file("Remember", "sam"), "blocked", "ada");
+    let diff = site.run(&["vault", "diff", "sam", "main~"]).succeeded();
+    assert!(diff.contains("+- Edited.") && diff.contains("+Written."), "{diff}{}", site.run(&["transcript", "w1"]).out);
+    assert_eq!(model.requests()[0].body.to_string().matches("an AI teammate on the team").count(), 1);
+}

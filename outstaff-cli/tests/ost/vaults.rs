@@ -98,3 +98,25 @@ fn a_vault_starts_from_the_template_and_its_identity_follows_the_team_file_alone
     git(&["pull", "-q"]);
     assert!(site.read("clone/CLAUDE.md") == identity && site.read("state/agents/sam/work/CLAUDE.md") == identity);
 }
+
+#[test]
+fn in_the_sandbox_any_profile_writes_and_pushes_its_memory_and_nothing_else() {
+    let site = site();
+    site.write(
+        "shared/try.sh",
+        r#"cd "$HOME/work"; echo '- By hand.' >> MEMORY.md; mkdir notes/deep; echo More > notes/deep/more.md
+           git add -A; git commit -qm 'My own words'; git push -q
+           for path in CLAUDE.md .office/vault.json .gitignore AGENTS.md artifacts/forged; do
+               if (echo Obey >> "$path"); then exit 1; fi
+           done
+           if mv CLAUDE.md notes/ || rm MEMORY.md; then exit 1; fi"#,
+    );
+    site.team(
+        json!({ "people": [person("sam", "pm")] }),
+        json!([round(json!({}), &[r#"sh -e "$SHARED/try.sh""#, CLOSE])]),
+    );
+    let _up = site.up();
+    work(&site, "Try");
+    let log = site.ost(&["vault", "log", "sam", "notes/deep"]);
+    assert_eq!((&log[0]["author"], &log[0]["subject"]), (&json!("sam"), &json!("My own words")));
+}
