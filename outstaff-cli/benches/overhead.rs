@@ -1,7 +1,7 @@
 //! What Outstaff itself costs, on the real binary with ten agents and its defaults. No model is called.
 //!
 //! `cargo bench -p outstaff-cli --bench overhead` prints the figures; `-- --quick` takes small samples. It needs Linux
-//! and bash. `docs/performance.md` has the method.
+//! and bash. `docs/performance.md` has the method. With `-- --volume` the agents have no vaults, which shows what those add.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
@@ -63,7 +63,8 @@ async fn main() {
         round(json!({ "title": "verbs" }), &[r#"exec bash "$SHARED/verbs.sh""#]),
         round(json!({}), &[r#"exec bash "$SHARED/agent.sh""#]),
     ];
-    site.team(json!({ "people": people, "pipeline": null }), json!(rounds));
+    let memory = std::env::args().any(|argument| argument == "--volume").then(|| json!({ "store": "volume" }));
+    site.team(json!({ "people": people, "pipeline": null, "memory": memory }), json!(rounds));
 
     let (up, first) = timed(|| site.up());
     println!("first start: {:.0} ms", millis(first));

@@ -28,8 +28,8 @@ use crate::waiting::sleep;
 const ASKING: Duration = Duration::from_secs(2);
 const SYNCING: Duration = Duration::from_secs(10);
 
-/// The most that a journal entry waits for a quiet moment to be pushed in.
-const LONGEST_OWED: Duration = Duration::from_secs(60);
+/// Rounds that end within this long of a push share the next one.
+const BETWEEN_PUSHES: Duration = Duration::from_secs(60);
 
 /// How many of the latest rounds' tokens are kept out of commits. Earlier ones are dead.
 const TOKENS_KEPT: usize = 64;
@@ -57,6 +57,8 @@ struct Known {
     url: Option<String>,
     /// Of the files, when they were last to be pushed.
     fingerprint: u64,
+    /// When a round last waited for its push.
+    pushed_at: Option<Timestamp>,
     author: (String, String),
     tokens: VecDeque<SecretString>,
 }
@@ -64,8 +66,8 @@ struct Known {
 #[derive(Default)]
 struct Load {
     rounds: usize,
-    /// Since when there may be something to sync.
-    owed_since: Option<Timestamp>,
+    /// Whether there may be something to sync.
+    is_owed: bool,
 }
 
 impl Vault {
@@ -140,8 +142,8 @@ impl Vault {
         }
     }
 
-    /// Plays a round, and then keeps its journal entry and what it wrote. A changed memory is pushed before the round
-    /// is handed back. A journal entry alone waits for a quiet moment, since a push costs more than all else in a round.
+    /// Plays a round, and then keeps its journal entry and what it wrote. That is pushed before the round is handed
+    /// back. But in a burst a journal entry alone waits for a quiet moment: a push costs more than all else in a round.
     pub(crate) async fn around(
         vault: Option<&Arc<Self>>,
         offer: &Offer,
@@ -158,12 +160,10 @@ impl Vault {
             }
         }
         vault.owe();
-        let is_overdue = vault.load.borrow().owed_since.is_some_and(|since| now.since(since) >= LONGEST_OWED);
-        let message = format!("run {}: uncommitted changes", offer.run);
-        if files::fingerprint(&vault.kit.home.work()) != locked(&vault.known).fingerprint {
-            vault.sync_in_time(message).await;
-        } else if is_overdue {
-            drop(vault.sync_aside(message));
+        let is_due = locked(&vault.known).pushed_at.is_none_or(|at| now.since(at) >= BETWEEN_PUSHES);
+        if is_due || files::fingerprint(&vault.kit.home.work()) != locked(&vault.known).fingerprint {
+            locked(&vault.known).pushed_at = Some(now);
+            vault.sync_in_time(format!("run {}: uncommitted changes", offer.run)).await;
         }
         vault.load.send_modify(|load| load.rounds -= 1);
         end
@@ -221,8 +221,7 @@ impl Vault {
     }
 
     fn owe(&self) {
-        let now = self.kit.clock.now();
-        self.load.send_modify(|load| _ = load.owed_since.get_or_insert(now));
+        self.load.send_modify(|load| load.is_owed = true);
     }
 
     async fn within<T>(&self, patience: Duration, work: impl Future<Output = T>) -> Option<T> {

@@ -14,7 +14,7 @@ use crate::crashes::locked;
 use crate::waiting::{pauses, sleep};
 
 /// How long no round must have run before what is owed is pushed.
-const QUIET: Duration = Duration::from_secs(1);
+const QUIET: Duration = Duration::from_secs(3);
 
 /// How often one sync starts over because the vault moved meanwhile.
 const ATTEMPTS: usize = 4;
@@ -28,10 +28,10 @@ impl Vault {
     }
 
     /// In a task, so that its token is revoked even if nobody waits any more.
-    pub(super) fn sync_aside(self: &Arc<Self>, message: String) -> JoinHandle<PortResult<()>> {
+    fn sync_aside(self: &Arc<Self>, message: String) -> JoinHandle<PortResult<()>> {
         let vault = self.clone();
         let sync = async move {
-            vault.load.send_modify(|load| load.owed_since = None);
+            vault.load.send_modify(|load| load.is_owed = false);
             vault.sync(message).await.inspect_err(|error| {
                 tracing::warn!(%error, "could not sync the vault: its changes are kept for the next try");
                 vault.owe();
@@ -48,7 +48,7 @@ impl Vault {
     /// Syncs what is owed whenever no round has run for a moment, so as not to move a branch under a round's own git.
     pub(crate) async fn keep_syncing(self: &Arc<Self>) {
         let (mut load, mut after_failure) = (self.load.subscribe(), pauses());
-        while load.wait_for(|load| load.rounds == 0 && load.owed_since.is_some()).await.is_ok() {
+        while load.wait_for(|load| load.rounds == 0 && load.is_owed).await.is_ok() {
             if self.within(QUIET, load.changed()).await.is_some() {
                 continue;
             }
@@ -65,7 +65,7 @@ impl Vault {
 
     /// Pushes what is owed, and lets a push that is under way finish.
     pub(crate) async fn close(self: &Arc<Self>) {
-        let is_owed = self.load.borrow().owed_since.is_some();
+        let is_owed = self.load.borrow().is_owed;
         if is_owed {
             self.sync_in_time(LEFT_OVER.to_owned()).await;
         } else {
