@@ -1,6 +1,7 @@
-//! Making the office's acts, one at a time, beside any round.
+//! Making the office's acts, beside any round.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use outstaff_core::act::{Act, ActResult, Op};
 use outstaff_core::ids::{ActId, OnceKey};
@@ -10,32 +11,52 @@ use tokio::sync::watch;
 
 use crate::crashes::caught;
 use crate::desk::Desk;
-use crate::waiting::outlast;
+use crate::waiting::{sleep, wait_out};
 
-/// The acts that are not made yet, oldest first. One that comes again later is made again, which its keys make
-/// harmless, so nothing need be remembered.
+/// How long something that is said in chat waits for the changes to tickets that were asked for before it.
+const TICKETS_FIRST: Duration = Duration::from_secs(2);
+
+/// The acts that are not made yet. One that comes again later is made again, which its keys make harmless, so nothing
+/// need be remembered.
 #[derive(Default)]
-pub(crate) struct Acts(watch::Sender<VecDeque<Act>>);
+pub(crate) struct Acts {
+    books: Line,
+    chat: Line,
+}
+
+/// Acts that are made one at a time, oldest first.
+type Line = watch::Sender<VecDeque<Act>>;
 
 impl Acts {
     pub(crate) fn add(&self, act: Act) {
-        self.0.send_modify(|queue| {
+        let line = if act.is_for_chat() { &self.chat } else { &self.books };
+        line.send_modify(|queue| {
             if queue.iter().all(|queued| queued.id != act.id) {
                 queue.push_back(act);
             }
         });
     }
 
-    /// Returns once none of these is still to be made.
+    /// Returns once none of these changes to tickets is still to be made.
     pub(crate) async fn made(&self, ids: &[ActId]) {
-        let _ = self.0.subscribe().wait_for(|queue| queue.iter().all(|act| !ids.contains(&act.id))).await;
+        let _ = self.books.subscribe().wait_for(|queue| queue.iter().all(|act| !ids.contains(&act.id))).await;
     }
 
     pub(crate) async fn keep_making(&self, desk: &Desk) {
-        let mut queue = self.0.subscribe();
+        tokio::join!(self.work_through(&self.books, desk), self.work_through(&self.chat, desk));
+    }
+
+    async fn work_through(&self, line: &Line, desk: &Desk) {
+        let mut queue = line.subscribe();
         while let Some(act) = queue.wait_for(|queue| !queue.is_empty()).await.ok().map(|queue| queue[0].clone()) {
-            desk.kit.office.tell(AgentMessage::ActResult(make(desk, &act).await));
-            self.0.send_modify(|queue| drop(queue.pop_front()));
+            if act.is_for_chat() {
+                // Whoever follows a link in it should find the ticket as it says.
+                let earlier: Vec<_> = self.books.borrow().iter().map(|act| act.id.clone()).collect();
+                tokio::select! { biased; () = self.made(&earlier) => {}, () = sleep(&*desk.kit.clock, TICKETS_FIRST) => {} }
+            }
+            let answer = if act.is_report() { AgentMessage::ReportPosted } else { AgentMessage::ActResult };
+            desk.kit.office.tell(answer(make(desk, &act).await));
+            line.send_modify(|queue| drop(queue.pop_front()));
         }
     }
 }
@@ -43,7 +64,7 @@ impl Acts {
 async fn make(desk: &Desk, act: &Act) -> ActResult {
     let mut result = ActResult { id: act.id.clone(), lines: Vec::new(), error: None };
     for (index, op) in act.ops.iter().enumerate() {
-        let made = outlast(&*desk.kit.clock, || change(&desk.workplace, op, act.once_key(index)));
+        let made = wait_out(&*desk.kit.clock, can_be_mended, || change(&desk.workplace, op, act.once_key(index)));
         match caught(async { Ok(made.await?) }).await {
             Ok(lines) => result.lines.extend(lines),
             Err(error) => return ActResult { error: Some(error.to_string()), ..result },
@@ -52,8 +73,13 @@ async fn make(desk: &Desk, act: &Act) -> ActResult {
     result
 }
 
+/// An act that meets a revoked token is still wanted once a human has replaced that.
+fn can_be_mended(error: &PortError) -> bool {
+    error.is_outage() || matches!(error, PortError::NotSetUp(_))
+}
+
 async fn change(workplace: &Workplace, op: &Op, once: OnceKey) -> PortResult<Vec<String>> {
-    let missing = |port: &str| PortError::NotSetUp(format!("The team has no `integrations.{port}`."));
+    let missing = |port: &str| PortError::Unsupported(format!("The team has no `integrations.{port}`."));
     match op {
         Op::EditTicket { ticket, edits } => {
             let tracker = workplace.tracker.as_ref().ok_or_else(|| missing("tracker"))?;
@@ -68,6 +94,12 @@ async fn change(workplace: &Workplace, op: &Op, once: OnceKey) -> PortResult<Vec
             let chat = workplace.chat.as_ref().ok_or_else(|| missing("chat"))?;
             chat.post(&chat.direct(to).await?, Post::new(text).once(once)).await?;
             Ok(vec![format!("wrote to {to}")])
+        }
+        Op::ChatPost { thread, mentions, text } => {
+            let chat = workplace.chat.as_ref().ok_or_else(|| missing("chat"))?;
+            let post = Post { mentions: mentions.clone(), ..Post::new(text).in_thread(thread.root.clone()).once(once) };
+            chat.post(&thread.channel, post).await?;
+            Ok(vec!["replied in chat".to_owned()])
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
@@ -14,6 +15,10 @@ use tracing::Instrument;
 use crate::desk::Desk;
 use crate::office::{Connection, Office};
 use crate::shift::{Shift, ShiftEnd};
+use crate::waiting::sleep;
+
+/// How long a first start waits for a chat service to say where the present is.
+const CHAT_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A running agent. It runs until the signal that it was started with is raised, whether or not this is kept.
 #[derive(Debug)]
@@ -95,8 +100,8 @@ impl Agent {
 }
 
 impl AgentBuilder {
-    /// Starts the agent, and returns once it is connected and its runtime is made. An office that is not up yet is
-    /// waited for. Repositories are cloned in the background.
+    /// Starts the agent, and returns once it is connected, its runtime is made and it listens to chat. An office that
+    /// is not up yet is waited for. Repositories are cloned in the background.
     pub async fn start(self, stop: Stop) -> Result<Agent, Failure> {
         let handle = self.handle.clone();
         let span = tracing::info_span!("agent", person = %handle);
@@ -106,9 +111,18 @@ impl AgentBuilder {
         };
         let (desk, connection) =
             started.instrument(span.clone()).await.map_err(|failure| named(&handle, "cannot start", failure))?;
-        let work =
-            async move { work(desk, connection, stop).await.map_err(|failure| named(&handle, "has ended", failure)) };
-        Ok(Agent(tokio::spawn(work.instrument(span))))
+        let (listening, clock) = (desk.listening.clone(), desk.kit.clock.clone());
+        let (ended, is_first_start) = (listening.clone(), connection.welcome.chat_cursor.is_none());
+        let work = async move {
+            let outcome = work(desk, connection, stop).await;
+            ended.raise();
+            outcome.map_err(|failure| named(&handle, "has ended", failure))
+        };
+        let agent = Agent(tokio::spawn(work.instrument(span)));
+        if is_first_start {
+            listening.unless_raised(sleep(&*clock, CHAT_PATIENCE)).await;
+        }
+        Ok(agent)
     }
 
     fn kit(self) -> Result<Kit, Failure> {

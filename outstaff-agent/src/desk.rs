@@ -11,7 +11,7 @@ use outstaff_core::prompt;
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::round::UsageReports;
 use outstaff_core::team::{Person, Team};
-use outstaff_ports::{Acting, AdapterContext, Mailbox, Origin, PortResult, Runtime, Tip, Workplace};
+use outstaff_ports::{Acting, AdapterContext, Mailbox, Origin, PortResult, Runtime, Stop, Tip, Workplace};
 
 use crate::acts::Acts;
 use crate::agent::Kit;
@@ -34,6 +34,8 @@ pub(crate) struct Desk {
     pub(crate) runtime: Arc<dyn Runtime>,
     pub(crate) runtime_name: AdapterName,
     pub(crate) acts: Acts,
+    /// Raised once whatever is written to the agent in chat will reach it, or chat has failed to say so.
+    pub(crate) listening: Stop,
     pub(crate) notebook: Notebook,
     pub(crate) vault: Option<Arc<Vault>>,
     pub(crate) mailbox: Option<Arc<dyn Mailbox>>,
@@ -82,6 +84,7 @@ impl Desk {
             runtime,
             runtime_name,
             acts: Acts::default(),
+            listening: Stop::new(),
             work_slot: tokio::sync::Mutex::default(),
             claims: Mutex::default(),
             repositories: Mutex::default(),

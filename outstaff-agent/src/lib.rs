@@ -11,6 +11,7 @@ mod desk;
 mod notes;
 mod office;
 mod probes;
+mod relay;
 mod round;
 mod shift;
 mod socket;

@@ -16,7 +16,7 @@ use crate::crashes::locked;
 use crate::desk::Desk;
 use crate::office::Connection;
 use crate::waiting::sleep;
-use crate::{round, sweep};
+use crate::{relay, round, sweep};
 
 /// How long a stopping agent waits for its hand-backs to be taken in.
 const LAST_WORDS: Duration = Duration::from_secs(15);
@@ -72,9 +72,11 @@ impl Shift {
 
     pub(crate) async fn run(self, connection: Connection) -> Result<ShiftEnd, Failure> {
         let (desk, connected, runs) = (self.desk.clone(), self.connected.subscribe(), self.runs.clone());
+        let cursor = connection.welcome.chat_cursor.clone();
         let chores = async move {
             let probes = desk.keep_probing(connected.clone(), || locked(&runs).is_empty());
-            tokio::join!(desk.acts.keep_making(&desk), sweep::keep_house(&desk, connected), probes)
+            let relay = relay::keep_listening(&desk, cursor);
+            tokio::join!(desk.acts.keep_making(&desk), relay, sweep::keep_house(&desk, connected), probes)
         };
         let _chores = AbortOnDropHandle::new(tokio::spawn(chores.in_current_span()));
         self.rounds.close();
@@ -160,6 +162,7 @@ impl Shift {
         match (message, reply_to) {
             (OfficeMessage::Offer(offer), _) => self.offered(*offer),
             (OfficeMessage::Act(act), _) => self.desk.acts.add(act),
+            (OfficeMessage::Reports { reports }, _) => reports.into_iter().for_each(|act| self.desk.acts.add(act)),
             (OfficeMessage::Stop { run, .. }, _) => match locked(&self.runs).get(&run) {
                 Some(held) => held.stop.raise(),
                 None => tracing::debug!(%run, "asked to stop a run that is over"),

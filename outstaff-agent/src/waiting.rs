@@ -14,19 +14,36 @@ pub(crate) fn pauses() -> impl Iterator<Item = Duration> {
     ExponentialBuilder::new().with_jitter().with_max_delay(Duration::from_secs(15)).without_max_times().build()
 }
 
+/// The next pause, or the one that the service asks for if that is longer.
+pub(crate) fn pause_after(error: &PortError, pauses: &mut impl Iterator<Item = Duration>) -> Duration {
+    let asked = if let PortError::RateLimited { retry_after } = error { *retry_after } else { None };
+    asked.max(pauses.next()).unwrap_or_default()
+}
+
 /// Repeats a call until it ends in anything but an outage.
-pub(crate) async fn outlast<T, F>(clock: &dyn Clock, mut call: impl FnMut() -> F) -> PortResult<T>
+pub(crate) async fn outlast<T, F>(clock: &dyn Clock, call: impl FnMut() -> F) -> PortResult<T>
+where
+    F: Future<Output = PortResult<T>>,
+{
+    wait_out(clock, PortError::is_outage, call).await
+}
+
+/// Repeats a call for as long as it ends in an error that `passes`.
+pub(crate) async fn wait_out<T, F>(
+    clock: &dyn Clock,
+    passes: fn(&PortError) -> bool,
+    mut call: impl FnMut() -> F,
+) -> PortResult<T>
 where
     F: Future<Output = PortResult<T>>,
 {
     let mut pauses = pauses();
     loop {
         let error = match call().await {
-            Err(error) if error.is_outage() => error,
+            Err(error) if passes(&error) => error,
             ended => return ended,
         };
         tracing::warn!(%error, "waiting out an outage");
-        let asked = if let PortError::RateLimited { retry_after } = error { retry_after } else { None };
-        sleep(clock, asked.max(pauses.next()).unwrap_or_default()).await;
+        sleep(clock, pause_after(&error, &mut pauses)).await;
     }
 }

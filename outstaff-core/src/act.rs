@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::chat::Thread;
 use crate::ids::{ActId, DocId, Login, OnceKey, TicketKey};
 use crate::ticket::TicketEdit;
 
@@ -15,6 +16,17 @@ pub struct Act {
 }
 
 impl Act {
+    /// Whether it only speaks in chat. Such acts are made in a line of their own, so that neither an outage of chat
+    /// nor one of the tracker holds up the other.
+    pub fn is_for_chat(&self) -> bool {
+        self.ops.iter().all(Op::is_for_chat)
+    }
+
+    /// Whether it answers someone in their thread.
+    pub fn is_report(&self) -> bool {
+        matches!(self.ops.first(), Some(Op::ChatPost { .. }))
+    }
+
     /// The key under which the op at `index` is made, so that it shows once whatever crashes.
     pub fn once_key(&self, index: usize) -> OnceKey {
         format!("{}/{index}", self.id).into()
@@ -32,6 +44,8 @@ pub enum Op {
     LinkDoc { ticket: TicketKey, doc: DocId },
     /// Sends a human a direct message.
     ChatDm { to: Login, text: String },
+    /// Replies in a thread, and pings these accounts.
+    ChatPost { thread: Thread, mentions: Vec<Login>, text: String },
 }
 
 /// An agent's answer to an act.
@@ -41,12 +55,17 @@ pub struct ActResult {
     pub id: ActId,
     /// What became of each change.
     pub lines: Vec<String>,
-    /// What stopped it, if anything did. An outage is waited out and never reported here.
+    /// What stopped it, if anything did. An outage, or a token that a human must replace, is waited out and never reported here.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
 
 impl Op {
+    /// Whether it says something in chat.
+    pub fn is_for_chat(&self) -> bool {
+        matches!(self, Self::ChatDm { .. } | Self::ChatPost { .. })
+    }
+
     /// The ticket that it changes, with the edits.
     pub fn ticket_edits(&self) -> Option<(&TicketKey, &[TicketEdit])> {
         if let Self::EditTicket { ticket, edits } = self { Some((ticket, edits)) } else { None }
@@ -62,6 +81,7 @@ impl std::fmt::Display for Op {
             }
             Self::LinkDoc { ticket, doc } => write!(f, "{ticket}: link the document {doc}"),
             Self::ChatDm { to, .. } => write!(f, "send {to} a direct message"),
+            Self::ChatPost { .. } => f.write_str("reply in chat"),
         }
     }
 }

@@ -158,6 +158,27 @@ impl FromStr for ItemId {
     }
 }
 
+/// A question between agents, written `q12`: the number is that of the item that answers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct QuestionId(pub ItemId);
+
+serde_as_text!(QuestionId);
+
+impl fmt::Display for QuestionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "q{}", self.0.0)
+    }
+}
+
+impl FromStr for QuestionId {
+    type Err = MalformedId;
+
+    fn from_str(text: &str) -> Result<Self, MalformedId> {
+        let number = text.strip_prefix('q').and_then(|number| number.parse().ok());
+        number.map(ItemId).map(Self).ok_or_else(|| MalformedId { found: text.to_owned(), example: "q12" })
+    }
+}
+
 /// One run of a work item, written `w12.1`. A message about any but the item's latest run is out of date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RunId {

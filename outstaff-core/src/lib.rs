@@ -44,6 +44,8 @@ pub mod protocol;
 
 pub mod pull_request;
 
+pub mod recall;
+
 pub mod repository;
 
 pub mod round;

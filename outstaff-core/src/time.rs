@@ -6,12 +6,36 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::failure::Failure;
+use crate::text::{clip, printable};
+
 /// Milliseconds since the Unix epoch. Arithmetic saturates, so no setting can overflow it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Timestamp(pub i64);
 
 impl Timestamp {
+    /// Reads a date or a time, which is in `zone` unless it says otherwise, or a span before `now` such as `2h`.
+    pub fn read(text: &str, now: Self, zone: jiff::tz::TimeZone) -> Result<Self, Failure> {
+        let text = text.trim();
+        let bare = text.strip_suffix(" UTC");
+        let zone = if bare.is_some() { jiff::tz::TimeZone::UTC } else { zone };
+        let civil = || bare.unwrap_or(text).parse::<jiff::civil::DateTime>()?.to_zoned_datetime(zone.clone());
+        let ago = || {
+            let now = jiff::Timestamp::from_millisecond(now.0)?.to_zoned_datetime(zone.clone());
+            now.checked_sub(text.parse::<jiff::Span>()?.abs())
+        };
+        let moment = text.parse::<jiff::Timestamp>().or_else(|_| civil().or_else(|_| ago()).map(|at| at.timestamp()));
+        moment.map(|moment| Self(moment.as_millisecond())).map_err(|_| {
+            let text = clip(text, 80);
+            let message = format!(
+                "`{}` is not a time. Write it like `2027-01-31`, `2027-01-31T09:00` or `2h`.",
+                printable(&text)
+            );
+            Failure::new("time.unreadable", message)
+        })
+    }
+
     /// How long after `earlier` this is; zero if it is not after.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{CommentId, Login, ModelName, Subject, ThreadId};
+use crate::ids::{CommentId, Handle, Login, ModelName, Subject, ThreadId};
 use crate::pull_request::Place;
 use crate::time::Timestamp;
 
@@ -151,6 +151,12 @@ words! {
         Mail = "mail",
         /// What a teammate said when it handed its work back.
         HandBack = "hand_back",
+        /// The one request of a chat message that the item is for, in the agent's own words.
+        Request = "request",
+        /// A teammate's question.
+        Question = "question",
+        /// A teammate's answer.
+        Answer = "answer",
     }
 }
 
@@ -176,6 +182,13 @@ pub struct Feedback {
     pub place: Option<Place>,
 }
 
+impl Feedback {
+    /// Words that are no comment, and in no review thread.
+    pub fn new(kind: FeedbackKind, on: Subject, author: Option<Login>, body: &str) -> Self {
+        Self { kind, on, author, body: body.to_owned(), comment: None, thread: None, place: None }
+    }
+}
+
 words! {
     /// What a journal entry is.
     pub enum JournalKind {
@@ -187,6 +200,8 @@ words! {
         Progress = "progress",
         /// What the agent wrote down for later rounds.
         Entry = "entry",
+        /// A teammate's question or answer. A round gets these as feedback.
+        Exchange = "exchange",
         /// The summary of a hand-back.
         HandBack = "hand_back",
     }
@@ -199,6 +214,9 @@ pub struct JournalEntry {
     pub at: Timestamp,
     /// What it is.
     pub kind: JournalKind,
+    /// The teammate whose words it holds, if it is an exchange.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<Handle>,
     /// What it says.
     pub text: String,
 }

@@ -14,7 +14,6 @@ use outstaff_ports::{Clock, ExposeSecret, SecretString, Stop, Store, TokenDigest
 use tokio::sync::{broadcast, mpsc, watch};
 use tracing::Instrument;
 
-use crate::observe::Observer;
 use crate::staffing::Terms;
 use crate::turns::{Mail, Phase, Turns};
 
@@ -138,7 +137,7 @@ impl OfficeBuilder {
             phase,
         };
         let mind = outstaff_core::office::Office::new(pipeline, live, clock.now());
-        let mut turns = Turns::new(mind, Observer::new(workplace), store, epoch, clock, activity, stop);
+        let mut turns = Turns::new(mind, workplace, store, epoch, clock, activity, stop);
         turns.transcripts = transcripts;
         tokio::spawn(turns.run(mail, phase_out).instrument(tracing::info_span!("office", team = %team.team.name)));
         let office = Office(Arc::new(shared));

@@ -1,4 +1,4 @@
-//! What agents ask of the office that only its vault identity can do. Their other frames do not wait for it.
+//! What agents ask of the office that only its vault identity or its store can do. Their other frames do not wait.
 
 use std::sync::Arc;
 
@@ -42,6 +42,11 @@ impl Errands {
                     publish(office, person, publication, content).await.map(OfficeMessage::Published)
                 });
             }
+            AgentMessage::Recall(query) => self.answer(frame, async move {
+                Office(office.clone()).catch_up().await?;
+                let found = office.store.recall(&person, &query).await?;
+                Ok(OfficeMessage::Recalled { moments: found.into_iter().map(|it| it.excerpted(&query)).collect() })
+            }),
             other => return Some(other),
         }
         None

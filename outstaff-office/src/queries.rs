@@ -35,7 +35,7 @@ impl Office {
     }
 
     /// Returns once the store has all that the office has decided.
-    async fn catch_up(&self) -> Result<(), Failure> {
+    pub(crate) async fn catch_up(&self) -> Result<(), Failure> {
         self.visit(|_, _| ()).await
     }
 }

@@ -9,9 +9,10 @@ use outstaff_core::failure::Failure;
 use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Office as Mind};
 use outstaff_core::protocol::{Frame, FrameId, OfficeMessage};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store, Transcripts};
+use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store, Transcripts, Workplace};
 use tokio::sync::{broadcast, mpsc, watch};
 
+use crate::channel::Channel;
 use crate::observe::Observer;
 use crate::staffing::Change;
 
@@ -45,6 +46,7 @@ pub(crate) enum Phase {
 pub(crate) struct Turns {
     mind: Mind,
     observer: Observer,
+    channel: Channel,
     store: Arc<dyn Store>,
     pub(crate) transcripts: Option<Arc<dyn Transcripts>>,
     epoch: Epoch,
@@ -61,7 +63,7 @@ pub(crate) struct Turns {
 impl Turns {
     pub(crate) fn new(
         mind: Mind,
-        observer: Observer,
+        workplace: Workplace,
         store: Arc<dyn Store>,
         epoch: Epoch,
         clock: Arc<dyn Clock>,
@@ -69,9 +71,11 @@ impl Turns {
         stop: Stop,
     ) -> Self {
         let (connections, replies) = (HashMap::new(), Vec::new());
+        let (channel, observer) = (Channel::new(workplace.chat.clone()), Observer::new(workplace));
         Self {
             mind,
             observer,
+            channel,
             store,
             transcripts: None,
             epoch,
@@ -115,6 +119,7 @@ impl Turns {
     async fn take_up(&mut self, Change { pipeline, workplace, done }: Change) -> Result<(), Failure> {
         let (epoch, live) = patiently(&*self.clock, &self.stop, || self.store.load()).await?;
         (self.epoch, self.commits) = (epoch, 0);
+        self.channel = Channel::new(workplace.chat.clone());
         (self.mind, self.observer) = (Mind::new(pipeline, live, self.clock.now()), Observer::new(workplace));
         self.connections.clear();
         self.replies.push(Box::new(|| done.send(()).unwrap_or(())));
@@ -128,6 +133,7 @@ impl Turns {
             biased;
             () = self.stop.raised() => None,
             observed = self.observer.next() => Some(Mail::Input(observed)),
+            posted = self.channel.next() => Some(Mail::Input(posted)),
             Some(mail) = mail.recv() => Some(mail),
             () = async { clock.sleep_until(deadline.unwrap_or_default()).await }, if deadline.is_some() => None,
         };
@@ -197,6 +203,7 @@ impl Turns {
                     self.connections.remove(&connection);
                 }
             }
+            Effect::Post { number, channel, text, once } => self.channel.post(number, channel, text, once),
             Effect::Tell(activity) => {
                 // It fails only when nobody is watching.
                 self.activity.send(activity).ok();

@@ -1,12 +1,13 @@
 //! Where the office keeps its state and its history.
 
 use async_trait::async_trait;
-use outstaff_core::ids::EventId;
+use outstaff_core::ids::{EventId, Handle};
 use outstaff_core::ledger::LedgerEntry;
 use outstaff_core::office::{Changes, Found, Lookup, Record, TraceFilter};
 use outstaff_core::pipeline::Trace;
+use outstaff_core::recall::{Moment, RecallQuery};
 
-use crate::PortResult;
+use crate::{PortError, PortResult};
 
 /// Counts the offices that have loaded a store. Only the latest may commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +43,12 @@ pub trait Store: Send + Sync {
 
     /// The traces that pass the filter, with their sequels, the last judged first.
     async fn traces(&self, filter: &TraceFilter) -> PortResult<Vec<Trace>>;
+
+    /// The latest moments of a person's history that meet the query, the newest first. A store that keeps no index of
+    /// words refuses.
+    async fn recall(&self, _person: &Handle, _query: &RecallQuery) -> PortResult<Vec<Moment>> {
+        Err(PortError::Unsupported("The office's store cannot be searched. Use `ost ticket list` instead.".into()))
+    }
 
     /// At most `limit` entries of the ledger after the one numbered `after`, in order.
     async fn ledger(&self, after: u64, limit: usize) -> PortResult<Vec<LedgerEntry>>;

@@ -54,6 +54,13 @@ impl NewTable {
         self
     }
 
+    /// Adds an index over these columns, in which no two rows may be alike.
+    pub fn unique(self, columns: &[&'static str]) -> Self {
+        let mut table = self.index(columns);
+        table.indexes.last_mut().map(IndexCreateStatement::unique);
+        table
+    }
+
     /// Creates it, with its indexes.
     pub async fn create(self, manager: &SchemaManager<'_>) -> Result<(), DbErr> {
         manager.create_table(self.table).await?;

@@ -1,16 +1,13 @@
 //! A post as the messages that a service can take.
 
-use std::ops::Range;
-
+use outstaff_core::chat::Divisible;
 use outstaff_core::ids::{ChannelId, Login};
 use outstaff_ports::{ExposeSecret, PortError, PortResult, Post, random_token};
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use sha2::{Digest, Sha256};
 
 const MOST_MIB: usize = 2;
 /// So little is sent whatever it renders to, so that splitting always ends.
 const FEWEST_BYTES: usize = 16;
-const MOST_DEFINITIONS: usize = 200;
 
 /// One message of a post.
 pub struct Part<T> {
@@ -41,16 +38,13 @@ pub fn parts<T>(
     let thread = post.thread.as_ref().map_or("", |root| root.as_str());
     let key = hex::encode(&Sha256::digest(format!("{channel}\0{thread}\0{once}"))[..16]);
 
-    let (fences, definitions, mut parts, mut start) = (fences(text), link_definitions(text), Vec::new(), 0);
+    let (whole, mut parts, mut start) = (Divisible::new(text), Vec::new(), 0);
     while start < text.len() {
-        let reopened = fences.iter().find(|(code, _)| code.contains(&start)).map_or("", |(_, fence)| fence);
         let mentions = if parts.is_empty() { &post.mentions[..] } else { &[] };
         let mut budget = limit;
         loop {
             let stretch = first_stretch(&text[start..], budget);
-            let needed = definitions.iter().filter(|(label, line)| stretch.contains(label) && !stretch.contains(line));
-            let markdown: String = needed.flat_map(|(_, line)| [*line, "\n\n"]).chain([reopened, stretch]).collect();
-            let (content, size) = render(&markdown, mentions);
+            let (content, size) = render(&whole.part(start..start + stretch.len()), mentions);
             if size <= limit || budget <= FEWEST_BYTES {
                 if !stretch.trim().is_empty() {
                     parts.push(Part { key: format!("{key}-{}", parts.len()), content });
@@ -72,27 +66,4 @@ fn first_stretch(text: &str, budget: usize) -> &str {
     let most = &text[..text.floor_char_boundary(budget)];
     let mut ends = ["\n\n", "\n", " "].into_iter().filter_map(|gap| Some(most.rfind(gap)? + gap.len()));
     ends.find(|&end| end > budget / 2).map_or(most, |end| &most[..end])
-}
-
-/// Where each fenced block's code is, and a line that opens it again.
-fn fences(text: &str) -> Vec<(Range<usize>, String)> {
-    let fence = |(event, block): (Event<'_>, Range<usize>)| {
-        let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) = event else { return None };
-        let line = text[block.clone()].lines().next()?;
-        let marks: String =
-            line.trim_start().chars().take_while(|mark| "`~".contains(*mark)).take(FEWEST_BYTES).collect();
-        Some((block.start + line.len()..block.end, marks + "\n"))
-    };
-    Parser::new(text).into_offset_iter().filter_map(fence).collect()
-}
-
-/// Each `[label]` that the text defines, with its definition, which a part that uses it needs too.
-fn link_definitions(text: &str) -> Vec<(String, &str)> {
-    let parser = Parser::new(text);
-    let definitions = parser.reference_definitions().iter();
-    let mut definitions: Vec<_> =
-        definitions.map(|(label, link)| (format!("[{label}]"), &text[link.span.clone()])).collect();
-    definitions.sort();
-    definitions.truncate(MOST_DEFINITIONS);
-    definitions
 }

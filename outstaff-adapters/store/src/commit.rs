@@ -11,7 +11,7 @@ use sea_orm::{
 };
 
 use crate::tables::{ALWAYS, LIVE, holder, journal, ledger, record, sequel, trace};
-use crate::{CHUNK, from_json, to_json};
+use crate::{CHUNK, from_json, recall, to_json};
 
 pub(crate) async fn load(database: &DatabaseConnection) -> Result<(Epoch, Vec<Record>), DbErr> {
     let transaction = begin_write(database).await?;
@@ -64,7 +64,7 @@ pub(crate) async fn commit(database: &DatabaseConnection, commit: &Commit) -> Po
 }
 
 async fn write(transaction: &DatabaseTransaction, changes: &Changes) -> Result<(), DbErr> {
-    let Changes { put, remove, traces, sequels, journal, ledger, forget_before } = changes;
+    let Changes { put, remove, traces, sequels, journal, moments, concerns, ledger, forget_before } = changes;
     if let Some(before) = forget_before {
         record::Entity::delete_many()
             .filter(record::Column::KeptUntil.lt(Ord::min(before.0, ALWAYS)))
@@ -117,6 +117,7 @@ async fn write(transaction: &DatabaseTransaction, changes: &Changes) -> Result<(
         Ok(journal::ActiveModel { position: NotSet, item: Set(item.0.cast_signed()), record: Set(to_json(entry)?) })
     })
     .await?;
+    recall::add(transaction, moments, concerns).await?;
     insert(transaction, ledger, None, |entry| {
         let number = Set(entry.number.cast_signed());
         Ok(ledger::ActiveModel { number, hash: Set(entry.hash.clone()), body: Set(entry.body.clone()) })
@@ -125,7 +126,7 @@ async fn write(transaction: &DatabaseTransaction, changes: &Changes) -> Result<(
 }
 
 /// Inserts a row for each value, with as few statements as will hold them.
-async fn insert<T: Sync, Row: ActiveModelTrait + Send>(
+pub(crate) async fn insert<T: Sync, Row: ActiveModelTrait + Send>(
     transaction: &DatabaseTransaction,
     values: &[T],
     on_conflict: Option<OnConflict>,

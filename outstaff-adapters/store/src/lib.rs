@@ -3,15 +3,17 @@
 mod commit;
 mod history;
 mod migrations;
+mod recall;
 mod tables;
 
 use std::path::Path;
 
 use async_trait::async_trait;
-use outstaff_core::ids::EventId;
+use outstaff_core::ids::{EventId, Handle};
 use outstaff_core::ledger::LedgerEntry;
 use outstaff_core::office::{Found, Lookup, Record, TraceFilter};
 use outstaff_core::pipeline::Trace;
+use outstaff_core::recall::{Moment, RecallQuery};
 use outstaff_database::failed_to;
 use outstaff_ports::{Commit, Epoch, PortResult, Store};
 use sea_orm::{DatabaseConnection, DbErr};
@@ -65,6 +67,10 @@ impl Store for SqlStore {
 
     async fn traces(&self, filter: &TraceFilter) -> PortResult<Vec<Trace>> {
         history::traces(&self.database, filter).await.map_err(failed_to("read the traces"))
+    }
+
+    async fn recall(&self, person: &Handle, query: &RecallQuery) -> PortResult<Vec<Moment>> {
+        recall::search(&self.database, person, query).await.map_err(failed_to("search the history"))
     }
 
     async fn ledger(&self, after: u64, limit: usize) -> PortResult<Vec<LedgerEntry>> {

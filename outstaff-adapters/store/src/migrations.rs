@@ -2,13 +2,13 @@
 
 use outstaff_database::NewTable;
 use sea_orm_migration::prelude::*;
-use sea_orm_migration::schema::{big_integer, big_pk_auto, text, text_null, text_uniq};
+use sea_orm_migration::schema::{big_integer, big_integer_null, big_pk_auto, boolean, text, text_null, text_uniq};
 
 pub(crate) struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(FirstTables)]
+        vec![Box::new(FirstTables), Box::new(Recall)]
     }
 
     fn migration_table_name() -> DynIden {
@@ -56,5 +56,40 @@ impl MigrationTrait for FirstTables {
             .values_panic([1.into(), 0.into(), 0.into()])
             .take();
         manager.exec_stmt(nobody_yet).await
+    }
+}
+
+struct Recall;
+
+impl MigrationName for Recall {
+    fn name(&self) -> &str {
+        "0002_recall"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Recall {
+    #[rustfmt::skip]
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        let tables = [
+            NewTable::new("office_moments", [
+                big_pk_auto("position"), big_integer("at"), text_null("owner"), big_integer_null("item"), text("subject"),
+                text_null("who"), text("text"), text("record"),
+            ])
+                .index(&["at"])
+                .index(&["subject", "owner"]),
+            NewTable::new("office_concerns", [
+                big_pk_auto("position"), text("person"), big_integer("item"), text("subject"), boolean("widens"),
+            ])
+                .unique(&["item", "subject"])
+                .index(&["subject", "person", "position"]),
+            NewTable::new("office_recallers", [big_pk_auto("number"), text_uniq("person")]),
+            NewTable::new("office_recall_marks", [big_integer("id"), big_integer("moments"), big_integer("concerns")])
+                .key(&["id"]),
+        ];
+        for table in tables {
+            table.create(manager).await?;
+        }
+        crate::recall::create_index(manager.get_connection()).await
     }
 }

@@ -44,6 +44,37 @@ outstaff_database::tables! {
         pub record: String,
     }
 
+    /// What agents can recall, in the order of recording.
+    moment = "office_moments" {
+        #[sea_orm(primary_key)]
+        pub position: i64,
+        pub at: i64,
+        pub owner: Option<String>,
+        pub item: Option<i64>,
+        pub subject: String,
+        pub who: Option<String>,
+        pub text: String,
+        pub record: String,
+    }
+
+    /// What each item refers to.
+    concern = "office_concerns" {
+        #[sea_orm(primary_key)]
+        pub position: i64,
+        pub person: String,
+        pub item: i64,
+        pub subject: String,
+        /// Whether a search about anything else that the item refers to takes this in too.
+        pub widens: bool,
+    }
+
+    /// Each agent's number in the full-text index.
+    recaller = "office_recallers" {
+        #[sea_orm(primary_key)]
+        pub number: i64,
+        pub person: String,
+    }
+
     ledger = "office_ledger" {
         #[sea_orm(primary_key, auto_increment = false)]
         pub number: i64,

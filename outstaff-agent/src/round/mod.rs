@@ -1,5 +1,6 @@
 //! One round: from the offer to the office's taking in of its end.
 
+mod conversation;
 mod host;
 mod setup;
 mod stage;
@@ -16,7 +17,7 @@ pub(crate) use host::Host;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
 use outstaff_core::mail::{MailId, MailState};
-use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage};
+use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage, SUMMARY_LIMIT};
 use outstaff_core::round::{Home, links_in};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::text::clip;
@@ -34,8 +35,8 @@ use crate::desk::{Claim, Desk};
 use crate::vault::Vault;
 use crate::waiting::sleep;
 
-/// The most characters of a summary or a failure, so that the message that carries it fits a frame.
-const SUMMARY_LIMIT: usize = 20_000;
+/// The most characters of a failure.
+const FAILURE_LIMIT: usize = 20_000;
 
 /// Where the agent notes what rounds have outside its home, so that it is found after a crash.
 pub(crate) fn records(home: &Home) -> PathBuf {
@@ -134,7 +135,7 @@ fn last_message(offer: &Offer, ending: Result<Ending, Failure>, usage: Vec<Model
             journal: Some(journal),
             usage,
         }),
-        Err(failure) => AgentMessage::Fail { run, error: clip(&failure.message, SUMMARY_LIMIT).into_owned(), usage },
+        Err(failure) => AgentMessage::Fail { run, error: clip(&failure.message, FAILURE_LIMIT).into_owned(), usage },
     }
 }
 

@@ -111,7 +111,7 @@ impl Stage {
         self.host.revoke_tokens().await;
     }
 
-    pub(super) fn prompt(&self, failed_setups: Vec<FailedSetup>, session_lost: bool) -> String {
+    pub(super) async fn prompt(&self, failed_setups: Vec<FailedSetup>, session_lost: bool) -> String {
         let Host { desk, offer, .. } = &*self.host;
         let worktree = self.checkout.as_ref().zip(Site::of(&desk.team, &desk.person, offer)).map(|(checkout, site)| {
             WorktreeBrief {
@@ -123,7 +123,8 @@ impl Stage {
                 conventions: &checkout.conventions,
             }
         });
-        let holdings = &Holdings { failed_setups, ..self.holdings.clone() };
+        let conversation = self.host.conversation(offer.session_id.is_some() && !session_lost).await;
+        let holdings = &Holdings { failed_setups, conversation, ..self.holdings.clone() };
         Briefing {
             team: &desk.team,
             catalog: &desk.catalog,

@@ -7,7 +7,7 @@ use outstaff_core::ids::Subject;
 use outstaff_core::prompt;
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::round::{Conclusion, FailedSetup, Journal};
-use outstaff_core::work::{HandBackStatus, ModelUsage};
+use outstaff_core::work::{HandBackStatus, ModelUsage, WorkKind};
 use outstaff_ports::{PortError, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose};
 
 use super::stage::Stage;
@@ -43,7 +43,8 @@ pub(super) async fn converse(
     let Some(opened) = stop.unless_raised(open(stage)).await else { return Ok(Ending::interrupted("")) };
     let (session, restarted) = opened?;
     let mut talk = Talk { stage, session, stop, usage, message: String::new() };
-    let ending = talk.work(stage.prompt(failed_setups, restarted)).await;
+    let prompt = stop.unless_raised(stage.prompt(failed_setups, restarted)).await;
+    let ending = talk.work(prompt.unwrap_or_default()).await;
     tokio::select! { biased; () = talk.session.close() => {}, () = sleep(&*stage.host.desk.kit.clock, GRACE) => {} }
     ending.map(|Ending { summary, journal, status, to_review }| Ending {
         summary: stage.host.mask(&summary),
@@ -102,6 +103,8 @@ impl Talk<'_> {
         let summary = stated.as_ref().and_then(|stated| stated.summary.clone()).unwrap_or_else(|| self.message.clone());
         let journal = match stated.and_then(|stated| Journal::stated(&stated, &summary)) {
             Some(journal) => journal,
+            // Someone is waiting for the reply, which says all that happened.
+            None if host.offer.kind == WorkKind::Chat => Journal::from_message(&summary),
             None => self.ask_for_journal().await.unwrap_or_else(|| Journal::from_message(&summary)),
         };
         Ok(Ending { status, summary, to_review, journal: journal.to_string() })

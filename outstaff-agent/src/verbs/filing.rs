@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use outstaff_core::chat::{Filed, RequestKey};
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::Subject;
+use outstaff_core::ids::{Login, Subject};
+use outstaff_core::round::first_reply;
 use outstaff_core::ticket::{Expect, LinkKind, NewTicket, Status, Ticket, TicketEdit, TicketFilter};
 use outstaff_core::time::Timestamp;
 use outstaff_core::verbs::{Answer, TicketCreate, Titles, answers, lookup};
@@ -12,6 +14,7 @@ use tokio::sync::Mutex;
 
 use super::Caller;
 use super::tickets::{open_statuses, priority};
+use crate::round::Host;
 
 /// The open titles as they were last read, so that a program which files many tickets does not read them for each.
 #[derive(Default)]
@@ -43,16 +46,55 @@ async fn open_titles(tracker: &dyn Tracker) -> Titles {
 impl Caller<'_> {
     pub(super) async fn ticket_create(&self, options: TicketCreate) -> Result<Answer, Failure> {
         let tracker = self.tracker()?;
-        let mut edits = Vec::new();
+        let mut links = Vec::new();
         for (kind, keys) in [(LinkKind::BlockedBy, &options.blocked_by), (LinkKind::Relates, &options.relates)] {
             for key in keys {
-                edits.push(TicketEdit::Link { kind, other: self.ticket(key).await?.key });
+                links.push(TicketEdit::Link { kind, other: self.ticket(key).await?.key });
             }
         }
-        let has_blockers = !options.blocked_by.is_empty();
-        let mut new = self.new_ticket(options).await?;
-        let whose = new.assignee.as_ref().map(ToString::to_string).unwrap_or_default();
-        if has_blockers {
+        let say = first_reply(options.say.clone())?;
+        let new = self.new_ticket(options).await?;
+        let (ticket, filed) = match self.chat_session() {
+            Some(session) => self.file_request(session, new, links, say).await?,
+            None => {
+                let (whose, parent) =
+                    (new.assignee.as_ref().map(Login::as_str), new.parent.as_ref().map(AsRef::as_ref));
+                let content = ["ticket", &new.title, &new.body, whose.unwrap_or(""), parent.unwrap_or("")];
+                (self.create(&content, new.clone(), links).await?, None)
+            }
+        };
+        let similar = match self.humans {
+            Some(humans) => humans.titles.similar(tracker, &ticket, humans.context.clock.now()).await,
+            None => open_titles(tracker).await.add(&ticket),
+        };
+        Ok(filed.iter().fold(answers::ticket_filed(&ticket, &similar), answers::with_filing))
+    }
+
+    /// The office is asked first, so that a request which is filed already leaves nothing in the tracker.
+    async fn file_request(
+        &self,
+        session: &Host,
+        new: NewTicket,
+        links: Vec<TicketEdit>,
+        say: Option<String>,
+    ) -> Result<(Ticket, Option<Filed>), Failure> {
+        let request = RequestKey::of_ticket(&new);
+        if let Some(filed) = session.check_request(&request).await? {
+            return Ok((self.ticket(&filed.subject.to_string()).await?, Some(filed)));
+        }
+        let ticket = self.create(&["request", request.as_str()], new, links).await?;
+        let filed = session.link(request, &ticket, say).await?;
+        Ok((ticket, Some(filed)))
+    }
+
+    async fn create(
+        &self,
+        content: &[&str],
+        mut new: NewTicket,
+        mut edits: Vec<TicketEdit>,
+    ) -> Result<Ticket, Failure> {
+        let tracker = self.tracker()?;
+        if edits.iter().any(|edit| matches!(edit, TicketEdit::Link { kind: LinkKind::BlockedBy, .. })) {
             // Nobody may be woken for it before its blockers are on it.
             edits.push(TicketEdit::Move {
                 to: std::mem::replace(&mut new.status, Status::Backlog),
@@ -60,36 +102,32 @@ impl Caller<'_> {
             });
             edits.push(TicketEdit::Assign { to: new.assignee.take(), expect: Expect::Anything });
         }
-
-        let parent = new.parent.as_ref().map_or("", |key| key.as_str());
-        let content = ["ticket", &new.title, &new.body, &whose, parent];
-        let mut ticket = self.once(&content, |once| tracker.create(&new, once)).await?;
+        let ticket = self.once(content, |once| tracker.create(&new, once)).await?;
         let key = ticket.key.clone();
         self.record(|deeds| deeds.filed.push(key.clone()));
         self.created(Subject::Ticket(key.clone()));
-        if !edits.is_empty() {
-            self.once(&["links", key.as_str()], |once| tracker.edit(&key, &edits, once)).await.map_err(|error| {
-                let message =
-                    format!("{key} is filed, but not linked: {error} See `ost ticket show {key}`, and finish it.");
-                Failure::new("ticket.not_linked", message)
-            })?;
-            ticket = tracker.ticket(&key).await.unwrap_or(ticket);
+        if edits.is_empty() {
+            return Ok(ticket);
         }
-        let similar = match self.humans {
-            Some(humans) => humans.titles.similar(tracker, &ticket, humans.context.clock.now()).await,
-            None => open_titles(tracker).await.add(&ticket),
-        };
-        Ok(answers::ticket_filed(&ticket, &similar))
+        self.once(&["links", key.as_str()], |once| tracker.edit(&key, &edits, once)).await.map_err(|error| {
+            let message =
+                format!("{key} is filed, but not linked: {error} See `ost ticket show {key}`, and finish it.");
+            Failure::new("ticket.not_linked", message)
+        })?;
+        Ok(tracker.ticket(&key).await.unwrap_or(ticket))
     }
 
     async fn new_ticket(&self, options: TicketCreate) -> Result<NewTicket, Failure> {
-        let assignee =
-            options.assignee.map(|who| lookup::assignee(self.team, self.member, &who)).transpose()?.flatten();
+        let status = options.status.map(|name| lookup::status(self.team, &name)).transpose()?;
+        // A request from chat is the agent's own work, unless it is for someone else or for later.
+        let own = || self.chat_session().filter(|_| status != Some(Status::Backlog)).map(|_| "me".to_owned());
+        let assignee = options.assignee.or_else(own).map(|who| lookup::assignee(self.team, self.member, &who));
+        let assignee = assignee.transpose()?.flatten();
         // What an agent files for nobody waits for a human to want it.
         let usual = if self.round.is_some() && assignee.is_none() { Status::Backlog } else { Status::Ready };
         let mut new = NewTicket {
             body: options.body.unwrap_or_default(),
-            status: options.status.map_or(Ok(usual), |name| lookup::status(self.team, &name))?,
+            status: status.unwrap_or(usual),
             assignee,
             labels: options.label.iter().map(|label| label.trim().into()).collect(),
             priority: options.priority.and_then(priority),

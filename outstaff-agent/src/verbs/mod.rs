@@ -11,7 +11,10 @@ mod milestones;
 mod notes;
 mod opening;
 mod pull_requests;
+mod requests;
 mod reviews;
+mod talk;
+mod teammates;
 mod tickets;
 mod work;
 
@@ -57,7 +60,16 @@ impl<'a> Caller<'a> {
     pub(crate) async fn run(&self, verb: Verb) -> Result<Answer, Failure> {
         match verb {
             Verb::Me(_) => Ok(answers::me(self.team, self.member)),
-            Verb::ShowTeam(_) => Ok(answers::team(self.team)),
+            Verb::ShowTeam(_) => match self.round {
+                Some(round) => round.roster().await,
+                None => Ok(answers::team(self.team)),
+            },
+            Verb::Talk(options) => self.talk(options).await,
+            Verb::WorkQueue(options) => self.own_round()?.work_queue(options).await,
+            Verb::WorkAttach(options) => self.own_round()?.work_attach(options).await,
+            Verb::Ask(options) => self.own_round()?.ask(options).await,
+            Verb::QuestionAnswer(options) => self.own_round()?.answer(options).await,
+            Verb::Recall(options) => self.own_round()?.recall(options).await,
             Verb::WorkList(options) => self.work_list(options).await,
             Verb::WorkMove(options) => self.work_move(options).await,
             Verb::TicketCreate(options) => self.ticket_create(options).await,
@@ -163,6 +175,10 @@ fn found<T>(answer: PortResult<T>, missing: impl FnOnce() -> Failure) -> Result<
 /// A port's answer, or nothing if its service does not keep such things.
 fn if_kept<T: Default>(answer: PortResult<T>) -> PortResult<T> {
     if matches!(answer, Err(PortError::Unsupported(_))) { Ok(T::default()) } else { answer }
+}
+
+fn unexpected() -> Failure {
+    Failure::new("protocol.unexpected", "The office gave an answer that this agent does not know. Update both.")
 }
 
 /// A number from an option, or the most that the type holds.

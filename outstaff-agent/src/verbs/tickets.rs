@@ -2,6 +2,7 @@
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::TicketKey;
+use outstaff_core::protocol::AgentMessage;
 use outstaff_core::ticket::{Expect, Status, Ticket, TicketEdit, TicketFilter};
 use outstaff_core::verbs::{
     Answer, TicketAssign, TicketAttach, TicketAttachment, TicketComment, TicketLink, TicketList, TicketMove,
@@ -87,6 +88,10 @@ impl Caller<'_> {
 
     pub(super) async fn ticket_assign(&self, options: TicketAssign) -> Result<Answer, Failure> {
         let to = lookup::assignee(self.team, self.member, &options.who)?;
+        if let Some((session, to)) = self.chat_session().zip(to.clone()) {
+            let ticket = Box::new(self.ticket(&options.key).await?);
+            session.ask_office(AgentMessage::Assigning { run: session.offer.run, ticket, to }).await?;
+        }
         Ok(self.edit("Assigned", &options.key, &[TicketEdit::Assign { to, expect: Expect::Anything }]).await?.0)
     }
 

@@ -6,7 +6,7 @@ use outstaff_core::protocol::{AgentMessage, OfficeMessage};
 use outstaff_core::verbs::{Answer, WorkList, WorkMove, answers, lookup};
 use outstaff_ports::OfficeQueries;
 
-use super::Caller;
+use super::{Caller, unexpected};
 
 impl Caller<'_> {
     fn office(&self) -> Result<&dyn OfficeQueries, Failure> {
@@ -25,7 +25,7 @@ impl Caller<'_> {
         }
         match round.desk.kit.office.ask(AgentMessage::WorkList {}).await? {
             OfficeMessage::WorkItems { items } => Ok(answers::work(&items)),
-            _ => Err(Failure::new("protocol.unexpected", "The office did not list the work. Update it.")),
+            _ => Err(unexpected()),
         }
     }
 

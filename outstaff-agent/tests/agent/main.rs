@@ -6,6 +6,7 @@ mod harness;
 mod human_verbs;
 mod notes;
 mod probes;
+mod relay;
 mod repositories;
 mod round_verbs;
 mod rounds;

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::num::NonZeroUsize;
 
 use jiff::tz::TimeZone;
+use outstaff_adapters::host::SystemClock;
 use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::ApiClient;
 use outstaff_core::failure::Failure;
@@ -12,7 +13,7 @@ use outstaff_core::office::{ItemView, PersonView, TraceFilter};
 use outstaff_core::pipeline::{Decision, Pipeline, Trace};
 use outstaff_core::ticket::Status;
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{OfficeQueries, Store};
+use outstaff_ports::{Clock, OfficeQueries, Store};
 use serde_json::{Value, json};
 
 use crate::args::{ExplainOptions, Globals};
@@ -209,14 +210,5 @@ fn detail(decision: &Decision) -> String {
 
 /// A time with an offset, a date or time on this machine, or a span back from now.
 fn moment(text: &str) -> Result<Timestamp, Failure> {
-    let local =
-        || text.parse::<jiff::civil::DateTime>()?.to_zoned_datetime(TimeZone::system()).map(|at| at.timestamp());
-    let ago = || jiff::ZonedDateTime::now().checked_sub(text.parse::<jiff::Span>()?.abs()).map(|at| at.timestamp());
-    let moment = text.parse::<jiff::Timestamp>().or_else(|_| local()).or_else(|_| ago()).map_err(|_| {
-        Failure::new(
-            "time.unreadable",
-            format!("`{text}` is not a time. Write it like `2027-01-31`, `2027-01-31T09:00` or `2h`."),
-        )
-    })?;
-    Ok(Timestamp(moment.as_millisecond()))
+    Timestamp::read(text, SystemClock.now(), TimeZone::system())
 }

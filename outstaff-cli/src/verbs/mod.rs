@@ -1,5 +1,6 @@
 //! The verbs as commands. Inside a round they act as its agent, and outside one as a human.
 
+mod conversation;
 mod files;
 
 use std::ffi::OsStr;
@@ -36,7 +37,22 @@ const GROUPS: &[(&str, &str)] = &[
 ];
 
 /// The options whose text may start with a hyphen, as a Markdown list does.
-const PROSE: &[&str] = &["title", "subject", "body", "summary", "text", "done", "decisions", "open", "on"];
+const PROSE: &[&str] = &[
+    "title",
+    "subject",
+    "body",
+    "summary",
+    "text",
+    "done",
+    "decisions",
+    "open",
+    "on",
+    "message",
+    "say",
+    "question",
+    "answer",
+    "query",
+];
 
 /// Another way to write `ost work`.
 const WORK_LIST: &[&str] = &["work", "list"];
@@ -148,12 +164,20 @@ pub(crate) fn run(globals: &Globals, VerbCall { verb, mut options, files }: Verb
                 verb.words.join(" ")
             ),
         )),
+        None if verb.name == "chat" && conversation::is_wanted(globals, &options) => {
+            return crate::on_this_thread(conversation::hold(globals, options));
+        }
         None if verb.name == "team" => Ok(team_answer(&TeamSource::find(globals.team.as_deref())?.load()?.team)),
         None => crate::on_this_thread(async {
             StateDir::find(globals)?.office()?.run(verb.name, options.into(), globals.acting_as.clone()).await
         }),
     };
     files.save(answer?).map(Outcome::Answer)
+}
+
+/// `ost roster` inside a round, where it is `ost team`.
+pub(crate) fn roster_in_round() -> Option<Result<Outcome, Failure>> {
+    Some(this_round()?.verb("team", Value::Null, &std::env::current_dir().unwrap_or_default()).map(Outcome::Answer))
 }
 
 /// Gives git a token for the repository that it asks about. There is nothing to store or erase.

@@ -1,6 +1,7 @@
 //! The words that an event brings to the round that it wakes.
 
 use super::{Actor, Event, Happening};
+use crate::chat::MESSAGE_LIMIT;
 use crate::ids::{CommentId, Login};
 use crate::pull_request::ReviewState;
 use crate::text::clip;
@@ -18,14 +19,10 @@ impl Event {
             Actor::Human { login, .. } => Some(login.clone()),
             Actor::Automation { login } => login.clone(),
         };
-        let said = |kind, body: &str, comment: Option<&CommentId>| Feedback {
-            kind,
-            on: self.what.subject(),
-            author: author.clone(),
-            body: clip(body, LONGEST).into_owned(),
-            comment: comment.cloned(),
-            thread: None,
-            place: None,
+        let said = |kind, body: &str, comment: Option<&CommentId>| {
+            // A chat message cannot be read again at its source.
+            let body = clip(body, if kind == FeedbackKind::Chat { MESSAGE_LIMIT } else { LONGEST });
+            Feedback { comment: comment.cloned(), ..Feedback::new(kind, self.what.subject(), author.clone(), &body) }
         };
         match &self.what {
             Happening::TicketCommented { comment, body, .. } => {

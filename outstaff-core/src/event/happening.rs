@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Actor;
+use crate::chat::Origin;
 use crate::ids::{
     CommentId, CommitId, ConversationId, DocId, Handle, ItemId, Login, PrId, ReviewId, ScheduleId, Subject, TicketKey,
 };
@@ -127,9 +128,15 @@ pub enum Happening {
     /// An agent wrote a document for a ticket.
     #[serde(rename = "doc.linked")]
     DocLinked { doc: DocId, ticket: TicketKey },
-    /// Someone wrote to an agent in chat.
+    /// Someone wrote to an agent in chat. With no `origin` there is no thread to answer in.
     #[serde(rename = "chat.message")]
-    ChatMessage { conversation: ConversationId, addressed: Handle, body: String },
+    ChatMessage {
+        conversation: ConversationId,
+        addressed: Handle,
+        body: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        origin: Option<Origin>,
+    },
     /// An agent has new mail.
     #[serde(rename = "mail.received")]
     MailReceived { conversation: ConversationId, to: Handle, body: String },

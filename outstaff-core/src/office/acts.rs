@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Doing, Level, Office, Owed, RecordKey};
 use crate::act::{Act, ActResult, Op};
-use crate::event::Happening;
-use crate::ids::{ActId, EventId, Handle, PolicyId, TicketKey};
+use crate::event::{Happening, Source};
+use crate::ids::{ActId, EventId, Handle, TicketKey};
 use crate::ledger::Deed;
 use crate::pipeline::Sequel;
 use crate::protocol::OfficeMessage;
@@ -46,8 +46,7 @@ impl Outbox {
 
 impl Office {
     /// Puts an act in the outbox, and counts on its changes from now on.
-    pub(super) fn owe(&mut self, person: &Handle, event: &EventId, policy: &PolicyId, ops: Vec<Op>) {
-        let act = Act { id: format!("{event}:{policy}").into(), ops };
+    pub(super) fn owe(&mut self, person: &Handle, event: Option<&EventId>, act: Act) {
         for (key, edits) in act.ops.iter().filter_map(Op::ticket_edits) {
             let Some(before) = self.world.projected(key).map(|ticket| ticket.standing()) else { continue };
             let now = self.now;
@@ -58,12 +57,18 @@ impl Office {
             }
         }
         let number = self.number();
-        let sent = self.send(person, OfficeMessage::Act(act.clone()));
-        self.outbox.add(Owed { number, person: person.clone(), event: event.clone(), act, delivered: false });
+        let sent = self.send(person, OfficeMessage::carrying(act.clone()));
+        self.outbox.add(Owed { number, person: person.clone(), event: event.cloned(), act, delivered: false });
         self.memory.touch(RecordKey::Owed(number));
         if sent {
             self.mark_delivered(number);
         }
+    }
+
+    /// An id for an act that is no policy's. It has the time, since a service may remember the keys of an earlier store.
+    pub(super) fn act_id(&mut self, sort: &str) -> ActId {
+        let number = self.number();
+        format!("{}:{sort}:{}:{number}", Source::Office, self.now.0).into()
     }
 
     pub(super) fn mark_delivered(&mut self, number: u64) {
@@ -71,7 +76,9 @@ impl Office {
         owed.delivered = true;
         let (event, id) = (owed.event.clone(), owed.act.id.clone());
         self.memory.touch(RecordKey::Owed(number));
-        self.add_to_trace(event, Sequel::ActDelivered { id });
+        if let Some(event) = event {
+            self.add_to_trace(event, Sequel::ActDelivered { id });
+        }
     }
 
     /// Takes an act out of the outbox. An answer that comes twice finds nothing there.
@@ -92,7 +99,9 @@ impl Office {
         }
         self.tell(Doing::Acted { person: person.clone(), lines: result.lines.clone(), error: result.error.clone() });
         self.add_to_ledger(&Deed::Act { person: person.clone(), result: result.clone() });
-        self.add_to_trace(owed.event, Sequel::ActAnswered(result));
+        if let Some(event) = owed.event {
+            self.add_to_trace(event, Sequel::ActAnswered(result));
+        }
     }
 
     /// Withdraws the acts of absent agents that would move a ticket from under whoever has been given it since.

@@ -10,7 +10,7 @@ use crate::notes::NotesChange;
 use crate::protocol::{AgentMessage, FrameId, OfficeMessage, RefRole, Welcome, WorkState};
 use crate::scheduler::{Item, PersonRecord, RunState};
 use crate::text::first_line;
-use crate::work::{ItemStatus, JournalKind, UsageWindow};
+use crate::work::{ItemStatus, JournalKind, UsageWindow, WorkKind};
 use crate::world::DocRecord;
 
 /// The most acts in a welcome, so that it fits a frame. The rest follow it as messages.
@@ -32,9 +32,16 @@ impl Office {
                     postponed.push(input);
                     continue;
                 }
-                Input::Said { ref message, .. } if self.look_up_for(message).is_err() => {
+                Input::Said { ref person, ref message, .. } if self.look_up_for(person, message).is_err() => {
                     self.inbox.push_front(input);
                     break;
+                }
+                // Its sender waits for the answer, and nobody else need wait for a service.
+                Input::Said { message: AgentMessage::WorkAttach { ref subject, .. }, .. }
+                    if self.gather_attachment(subject).is_err() =>
+                {
+                    postponed.push(input);
+                    continue;
                 }
                 Input::Said { person, connection, frame, message }
                     if self.connected.get(&person) == Some(&connection) =>
@@ -56,7 +63,7 @@ impl Office {
         progress
     }
 
-    fn look_up_for(&mut self, message: &AgentMessage) -> Ready {
+    fn look_up_for(&mut self, person: &Handle, message: &AgentMessage) -> Ready {
         match message {
             AgentMessage::WorkStatus { items } => all(items.iter().map(|&id| self.stored(RecordKey::Item(id)))),
             AgentMessage::Journal { item, .. } | AgentMessage::Progress { run: RunId { item, .. }, .. } => {
@@ -65,7 +72,7 @@ impl Office {
             AgentMessage::WorkCreated { subject: Subject::Doc(id), .. }
             | AgentMessage::DocCreated { doc: id, .. }
             | AgentMessage::NotesChanged { page: Some(id), .. } => self.stored(RecordKey::Doc(id.clone())),
-            _ => Ok(()),
+            _ => self.look_up_for_request(person, message),
         }
     }
 
@@ -78,15 +85,18 @@ impl Office {
         let (resume, stops): (Vec<_>, Vec<_>) = running.map(|(run, item)| (run, item.stop.clone())).unzip();
         let (numbers, mut acts): (Vec<_>, Vec<_>) =
             self.outbox.of(person).map(|owed| (owed.number, owed.act.clone())).unzip();
-        let more_acts = acts.split_off(acts.len().min(ACTS_IN_WELCOME));
+        // What is said in chat can be long.
+        let short = acts.iter().take(ACTS_IN_WELCOME).take_while(|act| !act.is_for_chat()).count();
+        let more_acts = acts.split_off(short);
         let welcome = Welcome {
             team: self.team.clone(),
             heartbeat_seconds: Self::heartbeat_interval(&self.team).as_secs(),
             resume: resume.clone(),
             acts,
+            chat_cursor: self.inbox_cursor(person),
         };
         self.send_on(connection, Some(hello), OfficeMessage::Welcome(welcome));
-        more_acts.into_iter().for_each(|act| self.send_on(connection, None, OfficeMessage::Act(act)));
+        more_acts.into_iter().for_each(|act| self.send_on(connection, None, OfficeMessage::carrying(act)));
         numbers.into_iter().for_each(|number| self.mark_delivered(number));
         for (run, stop) in resume.into_iter().zip(stops) {
             if let Some(stop) = stop.filter(|stop| stop.interrupt) {
@@ -136,12 +146,16 @@ impl Office {
             AgentMessage::Heartbeat { runs } => runs.into_iter().for_each(|run| self.heartbeat(person, run)),
             AgentMessage::Decline { run } if ours(self, run) => self.decline(run.item),
             AgentMessage::Session { run, session_id, model } if ours(self, run) => {
-                self.edit_item(run.item, |item| {
-                    item.session = Some(session_id);
+                let thread = self.edit_item(run.item, |item| {
+                    item.session = Some(session_id.clone());
                     if let (Some(run), Some(model)) = (&mut item.run, model) {
                         run.model = model;
                     }
+                    (item.kind == WorkKind::Chat).then(|| item.subject.clone())
                 });
+                if let Some(subject) = thread.flatten() {
+                    self.edit_thread(person, &subject, |thread| thread.session = Some(session_id));
+                }
             }
             AgentMessage::Progress { run, text } if ours(self, run) => {
                 self.journal_once(run.item, JournalKind::Progress, &text)
@@ -159,10 +173,11 @@ impl Office {
             }
             AgentMessage::Handback(back) if ours(self, back.run) => self.hand_back(back),
             AgentMessage::Fail { run, error, usage } if ours(self, run) => self.fail(run.item, &error, usage),
-            AgentMessage::ActResult(result) => self.act_answered(person, result),
+            AgentMessage::ChatCursor { cursor } => self.mark_inbox(person, cursor),
+            AgentMessage::ActResult(result) | AgentMessage::ReportPosted(result) => self.act_answered(person, result),
             AgentMessage::Usage { windows } => self.note_usage(person, &windows),
             AgentMessage::NotesChanged { change, page } => self.notes_changed(person, &change, page),
-            _ => {}
+            request => return Some(self.grant(person, request).unwrap_or_else(OfficeMessage::Error)),
         }
         Some(OfficeMessage::Ok {})
     }

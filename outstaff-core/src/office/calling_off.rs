@@ -1,5 +1,6 @@
 //! Calling off work that is no longer wanted.
 
+use super::reports::Outcome;
 use super::timers::Timer;
 use super::{Doing, Office};
 use crate::ids::{Handle, ItemId, Login, Subject, TicketKey};
@@ -135,8 +136,14 @@ impl Office {
         if let Some(event) = item.wakes.events.first() {
             self.add_to_trace(event.clone(), Sequel::ItemCanceled { item: id, reason: reason.clone() });
         }
-        (item.status, item.offer, item.reason) = (ItemStatus::Canceled, None, Some(reason));
-        self.put_item(item);
+        // Whoever waits for a blocked item has heard how it ended.
+        let is_awaited = !item.status.is_closed() && item.status != ItemStatus::Blocked;
+        (item.status, item.offer, item.reason) = (ItemStatus::Canceled, None, Some(reason.clone()));
+        self.put_item(item.clone());
+        if is_awaited {
+            self.report(&item, Outcome::CalledOff(&reason));
+        }
+        self.withdraw_questions(&item);
     }
 }
 

@@ -25,9 +25,10 @@ const MOST_COMPARED: usize = 20;
 impl Office {
     /// An item's context and what went into it, once all has been read that can be.
     pub(super) fn gather_context(&mut self, item: &Item, since: ReadNo) -> Ready<(OfferContext, Vec<HandedOver>)> {
-        let mut snapshot = Snapshot::default();
+        let (threads, work_of_threads) = self.thread_briefs(item)?;
+        let mut snapshot = Snapshot { threads, ..Snapshot::default() };
         let mut needs = Vec::new();
-        let linked = self.linked(item);
+        let linked = self.linked(item, work_of_threads);
         for Reference { subject, role, .. } in &linked {
             needs.push(match subject {
                 Subject::Ticket(key) => {
@@ -50,18 +51,20 @@ impl Office {
                 snapshot.merge = Some(self.merge_context(&pr, since)?);
             }
         }
+        snapshot.work = (item.kind == WorkKind::Chat).then(|| self.current_work(&item.person));
         let context = wake::build(&self.team, item, snapshot);
         let handed_over = wake::handed_over(&context.wake, &linked);
         Ok((context, handed_over))
     }
 
     /// What an item refers to, and two steps along the links from there: the closest first, and not too many.
-    fn linked(&self, item: &Item) -> Vec<Reference> {
+    fn linked(&self, item: &Item, also: Vec<Subject>) -> Vec<Reference> {
         let most = self.team.pipeline.context.items.max(2);
         let inferred = |subject| Reference { subject, role: RefRole::Inferred, source: None, at: self.now };
         let mut linked: Vec<Reference> = Vec::new();
         let mut next = item.refs.clone();
         next.splice(next.len().min(1)..next.len().min(1), item.ticket.clone().map(Subject::Ticket).map(inferred));
+        next.extend(also.into_iter().map(inferred));
         for _ in 0..3 {
             let from = linked.len();
             for reference in std::mem::take(&mut next) {
@@ -86,14 +89,14 @@ impl Office {
     }
 
     /// The answer to a read, or `None` when there will be none for now.
-    fn ask(&mut self, read: &Read, since: ReadNo) -> Ready<Option<Observation>> {
+    pub(super) fn ask_port(&mut self, read: &Read, since: ReadNo) -> Ready<Option<Observation>> {
         best_effort(self.reads.need(read, since, self.now))?;
         Ok(self.reads.seen(read).cloned())
     }
 
     fn ticket_brief(&mut self, key: &TicketKey, role: RefRole, since: ReadNo) -> Ready<Option<TicketBrief>> {
         let stored = self.stored(RecordKey::Ticket(key.clone()));
-        let read = self.ask(&Read::Detail(key.clone(), self.team.pipeline.context.comments), since);
+        let read = self.ask_port(&Read::Detail(key.clone(), self.team.pipeline.context.comments), since);
         let (read, ()) = (read?, stored?);
         let Some(ticket) = self.world.projected(key).map(|record| record.ticket.clone()) else { return Ok(None) };
         let detail = match read {
@@ -109,7 +112,7 @@ impl Office {
         let (read, threads) = if is_history {
             (Ok(None), Ok(Vec::new()))
         } else {
-            (self.ask(&Read::Pr(id.clone()), since), self.threads(id, since))
+            (self.ask_port(&Read::Pr(id.clone()), since), self.threads(id, since))
         };
         let (read, threads) = (read?, threads?);
         let Some(record) = self.world.pr(id) else { return Ok(None) };
@@ -142,7 +145,7 @@ impl Office {
                 return Ok(threads.clone());
             }
         }
-        let Some(Observation::Threads(threads)) = self.ask(&Read::Threads(id.clone()), since)? else {
+        let Some(Observation::Threads(threads)) = self.ask_port(&Read::Threads(id.clone()), since)? else {
             return Ok(Vec::new());
         };
         if !is_open {
@@ -161,7 +164,7 @@ impl Office {
         let mut failed = Vec::new();
         let needs = checks.iter().filter(|check| check.state == CheckState::Failed).take(MOST_LOGS).map(|check| {
             let read = Read::Log(pr.id.repo.clone(), commit.clone(), check.name.clone());
-            let log = match self.ask(&read, since)? {
+            let log = match self.ask_port(&read, since)? {
                 Some(Observation::Log(log)) => log,
                 _ => {
                     format!("The log could not be read. {}", self.reads.error(&read).map_or("", |error| &error.message))
@@ -176,10 +179,11 @@ impl Office {
     fn merge_context(&mut self, pr: &PrRecord, since: ReadNo) -> Ready<MergeContext> {
         let repo = &pr.id.repo;
         let others: Vec<_> = self.world.open_prs(repo).filter(|other| other.id != pr.id).cloned().collect();
-        let base = self.ask(&Read::BranchChecks(repo.clone(), pr.base_ref.clone()), since);
-        let merges = self.ask(&Read::RecentMerges(repo.clone(), RECENT_MERGES), since);
+        let base = self.ask_port(&Read::BranchChecks(repo.clone(), pr.base_ref.clone()), since);
+        let merges = self.ask_port(&Read::RecentMerges(repo.clone(), RECENT_MERGES), since);
         let compared = [&pr.id].into_iter().chain(others.iter().rev().take(MOST_COMPARED).map(|other| &other.id));
-        let files: Vec<_> = compared.map(|id| Ok((id.clone(), self.ask(&Read::Files(id.clone()), since)?))).collect();
+        let files: Vec<_> =
+            compared.map(|id| Ok((id.clone(), self.ask_port(&Read::Files(id.clone()), since)?))).collect();
         let (base, merges, files) = (base?, merges?, files.into_iter().collect::<Ready<Vec<_>>>()?);
         let files_of = |id: &PrId| match files.iter().find(|(read, _)| read == id) {
             Some((_, Some(Observation::Files(files)))) => files.as_slice(),

@@ -41,6 +41,9 @@ impl Office {
         if event.what.is_only_a_cue() {
             return own;
         }
+        if let Happening::ChatMessage { addressed, origin: Some(_), .. } = &event.what {
+            self.stored_thread(addressed, &subject)?;
+        }
         all([own, self.settle_trust(&mut event.actor, &subject)])?;
         if handed_back {
             self.gather_hand_back(event, since)?;

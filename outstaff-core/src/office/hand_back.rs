@@ -1,14 +1,15 @@
 //! The end of a round: what the office takes a hand-back to mean, and the one more round for what came late.
 
 use super::reads::{Ready, all, best_effort};
+use super::reports::Outcome;
 use super::{Doing, Level, Office};
 use crate::event::{Actor, Ending, Event, Happening, Source};
 use crate::ids::{ItemId, Subject};
-use crate::protocol::{HandBack, RefRole};
+use crate::protocol::{HandBack, RefRole, SUMMARY_LIMIT};
 use crate::pull_request::PrState;
 use crate::scheduler::{Item, RunState, Wakes};
 use crate::team::System;
-use crate::text::clip;
+use crate::text::{clip, first_line};
 use crate::ticket::Status;
 use crate::work::{HandBackStatus, ItemStatus, JournalKind, Trigger, WorkKind};
 use crate::world::{ReadNo, TicketRecord};
@@ -19,8 +20,8 @@ const LONGEST_SUMMARY: usize = 16_000;
 impl Office {
     /// Takes a hand-back in. What it means is decided once its ticket has been read again.
     pub(super) fn hand_back(&mut self, back: HandBack) {
-        let HandBack { run, status, summary, to_review, journal, usage, .. } = back;
-        let (id, summary) = (run.item, clip(&summary, LONGEST_SUMMARY).into_owned());
+        let HandBack { run, status, summary: whole, to_review, journal, usage, .. } = back;
+        let (id, summary) = (run.item, clip(&whole, LONGEST_SUMMARY).into_owned());
         self.journal(id, JournalKind::Entry, &journal.unwrap_or_default());
         self.journal(id, JournalKind::HandBack, &summary);
         let Some(item) = self.scheduler.item(id).cloned() else { return };
@@ -39,6 +40,7 @@ impl Office {
         self.end_run(id, RunState::Ending, usage);
         self.edit_item(id, |item| {
             (item.status, item.offer) = (ItemStatus::Active, None);
+            item.last_words = (whole != summary).then(|| clip(&whole, SUMMARY_LIMIT).into_owned());
             item.run.iter_mut().for_each(|run| {
                 run.results.extend(to_review.iter().cloned());
                 run.results.sort();
@@ -134,7 +136,7 @@ impl Office {
         ticket: Option<&TicketRecord>,
         in_flight: bool,
     ) -> HandBackStatus {
-        use HandBackStatus::{Blocked, Done, Silent};
+        use HandBackStatus::{Blocked, Done, Silent, Waiting};
 
         let status = ticket.map(|ticket| ticket.status);
         let nothing_left = item.stop.is_some() || status.is_some_and(Status::is_closed);
@@ -142,7 +144,11 @@ impl Office {
         match said {
             Done if status == Some(Status::Blocked) && item.kind.takes_ticket() => Blocked,
             Done if !self.has_result(item, ticket) => empty_handed,
+            // What these say goes to whoever waits for it, and nothing is left to take up again.
+            Blocked if matches!(item.kind, WorkKind::Chat | WorkKind::Question) => Silent,
             Blocked if in_flight || nothing_left => Silent,
+            // Nothing would end the wait.
+            Waiting if item.awaits().next().is_none() && item.late.is_none() => empty_handed,
             Silent => empty_handed,
             other => other,
         }
@@ -185,16 +191,30 @@ impl Office {
             HandBackStatus::Blocked => ItemStatus::Blocked,
             _ => ItemStatus::Done,
         };
+        let words = item.last_words.take().unwrap_or_else(|| summary.clone());
         item.reason = (item.status == ItemStatus::Blocked).then_some(summary);
         if item.status == ItemStatus::Waiting && item.late.is_some() {
+            item.resumed_by_answer = true;
             self.log(
                 Level::Info,
                 format!("queued work item {id} for {} again: there was new input while it ran", item.person),
             );
             item.requeue();
         }
-        let late = item.late.take().filter(|_| item.status != ItemStatus::Queued);
+        let mut late = item.late.take().filter(|_| item.status != ItemStatus::Queued);
+        let is_blocked = item.status == ItemStatus::Blocked;
+        // Neither gets a further round: a stopped item's last report covers all, and a blocked one keeps its answers.
+        if let Some((_, kept)) =
+            late.take_if(|(_, late)| item.stop.is_some() || (is_blocked && late.are_only_answers()))
+        {
+            item.wakes.absorb(kept);
+        }
         self.put_item(item.clone());
+        match item.status {
+            ItemStatus::Done => self.report(&item, Outcome::Finished(&words)),
+            ItemStatus::Blocked => self.report(&item, Outcome::Blocked(&words)),
+            _ => {}
+        }
         match &item.stop {
             Some(stop) if !stop.interrupt => {
                 let instruction = format!(
@@ -211,7 +231,10 @@ impl Office {
     }
 
     pub(super) fn follow_up_on_late(&mut self, done: &Item, late: Option<(Trigger, Wakes)>) {
-        if let Some((trigger, wakes)) = late.filter(|_| self.team.policies.feedback.follow_up_round) {
+        // A request was promised its round, and an answer was asked for. A question that is answered needs neither.
+        let is_owed = |late: &Wakes| !late.origins.is_empty() || late.answerer().is_some();
+        let is_wanted = |late: &Wakes| self.team.policies.feedback.follow_up_round || is_owed(late);
+        if let Some((trigger, wakes)) = late.filter(|(_, late)| is_wanted(late) && done.question.is_none()) {
             self.follow_up(done, done.kind, trigger, wakes);
         }
     }
@@ -230,6 +253,15 @@ impl Office {
             // What the finished item made, it has also handed back.
             let role = if reference.role == RefRole::Created { RefRole::Inferred } else { reference.role };
             item.refer(reference.subject.clone(), role, reference.source.as_ref(), reference.at);
+        }
+        if item.ticket.is_none() && item.subject.pr().is_none() {
+            item.title.clone_from(&done.title);
+        }
+        if let Some(answerer) = wakes.answerer() {
+            item.session.clone_from(&done.session);
+            if wakes.are_only_answers() {
+                item.title = first_line(&format!("Answer from {answerer}: {}", item.title), 300).into_owned();
+            }
         }
         (item.parent, item.wakes, item.expected) = (Some(done.id), wakes, done.expected.clone());
         if kind == WorkKind::TicketClosed {
@@ -250,6 +282,8 @@ impl Office {
         let work = later.ticket.clone().map_or_else(|| later.subject.clone(), Subject::Ticket);
         let earlier = self.scheduler.about(&work).filter(|it| it.person == later.person && it.id < later.id);
         let earlier = earlier.filter(|it| supersedes && it.status == ItemStatus::Blocked);
+        // Talking about work does not do it.
+        let earlier = earlier.filter(|it| (it.kind == WorkKind::Chat) == (later.kind == WorkKind::Chat));
         for id in earlier.map(|item| item.id).collect::<Vec<_>>() {
             self.log(Level::Info, format!("closed blocked work item {id}, {} finished {work}", later.id));
             self.cancel(id, format!("{} took over the work on {work}.", later.id));

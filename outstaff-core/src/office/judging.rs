@@ -1,6 +1,7 @@
 //! One event's way through the pipeline: what is remembered before, what is done with the decisions, what follows.
 
 use super::{Doing, Level, Office, RecordKey};
+use crate::act::Act;
 use crate::event::{Actor, Event, Happening, Source};
 use crate::ids::{Subject, TicketKey};
 use crate::pipeline::{Fate, Proposed, Trace};
@@ -30,6 +31,7 @@ impl Office {
         }
         match &event.what {
             Happening::AgentHandedBack { .. } => return self.settle_hand_back(event),
+            Happening::ChatMessage { .. } => self.log_message(&event),
             Happening::PrMerged { pr } => self.follow_merge(pr),
             Happening::PrOpened { pr } => {
                 let Some(record) = self.world.pr(pr).cloned() else { return self.judge(event) };
@@ -108,7 +110,14 @@ impl Office {
         let Trace { event, decisions, .. } = trace;
         for decision in decisions.iter() {
             match (&decision.what, &decision.policy) {
-                (Proposal::Act { by, ops }, Some(policy)) => self.owe(by, &event.id, policy, ops.clone()),
+                (Proposal::Act { by, ops }, Some(policy)) => {
+                    self.owe(
+                        by,
+                        Some(&event.id),
+                        Act { id: format!("{}:{policy}", event.id).into(), ops: ops.clone() },
+                    );
+                }
+                (Proposal::Notify { by, human, tickets, pr }, _) => self.notify(by, human, tickets, pr.as_ref(), event),
                 (Proposal::Stop { ticket, except }, _) => {
                     let status = self.world.ticket(ticket).map_or(Status::Canceled, |record| record.status);
                     let how = if status == Status::Canceled { "canceled" } else { "closed as done" };

@@ -7,7 +7,7 @@ use super::reads::{Ready, Wait};
 use super::timers::Timer;
 use super::upkeep::CLOSED_KEPT;
 use super::{Changes, Keep, Lookup, Office, Record, RecordKey};
-use crate::ids::{EventId, ItemId, PrId, Subject, TicketKey};
+use crate::ids::{EventId, Handle, ItemId, PrId, Subject, TicketKey};
 use crate::pipeline::Sequel;
 use crate::scheduler::Item;
 use crate::team::System;
@@ -153,7 +153,12 @@ impl Office {
                 self.timers.set(Timer::RecentRuns(runs.person.clone(), runs.subject.clone()), Some(runs.expiry()));
                 self.scheduler.recent_runs.insert((runs.person.clone(), runs.subject.clone()), runs);
             }
-            Record::Threads(..) | Record::Doc(_) | Record::Run(_) => {
+            Record::Inbox(mark) => {
+                self.inboxes.insert(mark.person.clone(), mark);
+            }
+            Record::Notices(notices) => self.hold_notices(notices),
+            Record::Mirror(mirror) => self.resume_mirror(mirror),
+            Record::Threads(..) | Record::Doc(_) | Record::Run(_) | Record::Conversation(_) => {
                 self.memory.shelf.insert(record.key(), record);
             }
         }
@@ -172,11 +177,18 @@ impl Office {
                 return Some((Record::Item(Box::new(self.scheduler.item(*id)?.clone())), unless_live(Keep::Always)));
             }
             RecordKey::Threads(_) => return Some((self.memory.shelved(key)?.clone(), closed)),
-            RecordKey::Doc(_) | RecordKey::Run(_) => return Some((self.memory.shelved(key)?.clone(), Keep::Always)),
+            RecordKey::Doc(_) | RecordKey::Run(_) | RecordKey::Conversation(..) => {
+                return Some((self.memory.shelved(key)?.clone(), Keep::Always));
+            }
             RecordKey::Books => Record::Books(self.books.clone()),
             RecordKey::Bookmark(source) => Record::Bookmark(self.feeds.get(source)?.bookmark(*source)?),
             RecordKey::Pending(number) => Record::Pending(Box::new(self.intake.pending(*number)?.clone())),
             RecordKey::Owed(number) => Record::Owed(self.outbox.get(*number)?.clone()),
+            RecordKey::Inbox(person) => Record::Inbox(self.inboxes.get(person)?.clone()),
+            RecordKey::Notices(by, human) => {
+                Record::Notices(self.notices.held.get(&(by.clone(), human.clone()))?.clone())
+            }
+            RecordKey::Mirror(number) => Record::Mirror(self.mirrors.get(number)?.clone()),
             RecordKey::Person(person) => Record::Person(self.scheduler.people.get(person)?.clone()),
             RecordKey::RecentRuns(person, subject) => {
                 Record::RecentRuns(self.scheduler.recent_runs.get(&(person.clone(), subject.clone()))?.clone())
@@ -187,7 +199,10 @@ impl Office {
 
     pub(super) fn take_changes(&mut self) -> Changes {
         let mut changes = std::mem::take(&mut self.memory.draft);
-        for key in std::mem::take(&mut self.memory.dirty) {
+        let dirty = std::mem::take(&mut self.memory.dirty);
+        let items = dirty.iter().filter_map(|key| if let RecordKey::Item(id) = key { Some(*id) } else { None });
+        self.add_moments(&mut changes, items);
+        for key in dirty {
             match self.current(&key) {
                 Some(record) => changes.put.push(record),
                 None => changes.remove.push(key),
@@ -242,6 +257,7 @@ impl Office {
             || match key {
                 RecordKey::Ticket(key) => has_items(Subject::Ticket(key.clone())),
                 RecordKey::Pr(id) => has_items(Subject::Pr(id.clone())),
+                RecordKey::Conversation(_, id) => has_items(Subject::Conversation(id.clone())),
                 _ => false,
             }
     }
@@ -300,10 +316,15 @@ impl Office {
     }
 
     pub(super) fn journal(&mut self, item: ItemId, kind: JournalKind, text: &str) {
+        self.journal_of(item, kind, None, text);
+    }
+
+    /// As [`Office::journal`], for words that may be a teammate's.
+    pub(super) fn journal_of(&mut self, item: ItemId, kind: JournalKind, by: Option<&Handle>, text: &str) {
         if text.trim().is_empty() {
             return;
         }
-        let entry = JournalEntry { at: self.now, kind, text: clip(text, LONGEST_ENTRY).into_owned() };
+        let entry = JournalEntry { at: self.now, kind, by: by.cloned(), text: clip(text, LONGEST_ENTRY).into_owned() };
         if let Some(journal) = self.memory.journals.get_mut(&item) {
             journal.push(entry.clone());
         }

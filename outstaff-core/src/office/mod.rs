@@ -15,10 +15,13 @@
 mod activity;
 mod acts;
 mod agents;
+mod attaching;
 mod calling_off;
+mod chat;
 mod chronicle;
 mod context;
 mod feeds;
+mod filing;
 mod gather;
 mod hand_back;
 mod history;
@@ -26,10 +29,16 @@ mod intake;
 mod judging;
 mod memory;
 mod merges;
+mod mirrors;
+mod moments;
+mod notices;
 mod observe;
 mod offers;
+mod questions;
 mod reads;
 mod record;
+mod reports;
+mod requests;
 mod runs;
 mod start;
 mod steering;
@@ -44,6 +53,8 @@ use std::time::Duration;
 
 pub use activity::{Activity, Doing, Level};
 pub use chronicle::{Muster, Transcribing};
+pub use mirrors::Mirror;
+pub use notices::Notices;
 pub use reads::{Observation, Read, ReadError, ReadErrorKind};
 pub use record::{Bookmark, Books, Changes, Found, Keep, Lookup, Owed, Pending, Record, RecordKey};
 pub use steering::Command;
@@ -52,11 +63,12 @@ pub use views::{
 };
 
 use self::timers::{Timer, Timers};
+use crate::chat::InboxMark;
 use crate::event::{FeedEntry, Source};
-use crate::ids::{Handle, ItemId};
+use crate::ids::{ChannelId, Handle, ItemId, OnceKey, QuestionId};
 use crate::pipeline::Pipeline;
 use crate::protocol::{AgentMessage, FrameId, OfficeMessage};
-use crate::scheduler::Scheduler;
+use crate::scheduler::{Question, Scheduler};
 use crate::team::Team;
 use crate::time::Timestamp;
 use crate::world::{ReadNo, World};
@@ -80,6 +92,8 @@ pub enum Input {
     Observed { read: ReadNo, result: Result<Observation, ReadError> },
     /// A source reports events unasked, such as by a webhook. They are recorded by the next commit.
     Reported { source: Source, entries: Vec<FeedEntry> },
+    /// The post of this number was made, or else failed like this.
+    Posted { number: u64, error: Option<String> },
     /// An agent has proved who it is with this `hello` frame.
     Connected { person: Handle, connection: ConnectionId, hello: FrameId },
     /// An agent sent a frame.
@@ -94,6 +108,8 @@ pub enum Input {
 pub enum Effect {
     /// Send a frame, if the connection is still open.
     Send { connection: ConnectionId, reply_to: Option<FrameId>, message: OfficeMessage },
+    /// Post in a channel under the office's own account, and answer with [`Input::Posted`].
+    Post { number: u64, channel: ChannelId, text: String, once: OnceKey },
     /// Tell those who watch.
     Tell(Activity),
     /// Write a log line. It never holds what anyone wrote.
@@ -125,6 +141,11 @@ pub struct Office {
     chronicle: chronicle::Chronicle,
     timers: Timers,
     trust: gather::TrustCache,
+    notices: notices::NoticeDesk,
+    mirrors: BTreeMap<u64, Mirror>,
+    inboxes: HashMap<Handle, InboxMark>,
+    /// Answers, each with who gave it, whose askers' items are being looked up. None outlasts a call of `advance`.
+    answers: Vec<(QuestionId, Handle, Question)>,
     connected: HashMap<Handle, ConnectionId>,
     /// Those whose usage is unknown, once that has been warned of.
     unmetered: HashSet<Handle>,
@@ -157,6 +178,7 @@ impl Office {
                 None => {}
             },
             Input::Reported { source, entries } => self.receive(source, entries),
+            Input::Posted { number, error } => self.posted(number, error),
             from_an_agent => self.inbox.push_back(from_an_agent),
         }
     }
@@ -172,7 +194,9 @@ impl Office {
             self.reads.begin_pass();
             self.memory.begin_pass();
             // Not short-circuiting: each stage must say again what it is waiting for.
-            let progress = self.hear_agents() | self.take_in_arrivals() | self.judge_pending() | self.dispatch();
+            let progress = self.hear_agents() | self.take_in_arrivals() | self.judge_pending();
+            let progress = progress | self.deliver_answers() | self.mirror_on_tickets() | self.send_notices();
+            let progress = progress | self.dispatch();
             self.ask_about_incoming();
             self.poll_feeds();
             let lookup = self.memory.lookup();
@@ -234,6 +258,7 @@ impl Office {
             Timer::Rescan(source) => self.rescan(source),
             Timer::MergeChecks(pr) => self.read_merge_checks(&pr),
             Timer::RecentRuns(person, subject) => self.forget_recent_runs(person, subject),
+            Timer::Notices(by, human) => self.notices.due.extend([(by, human)]),
             Timer::SweepBoard => self.sweep_board(),
             Timer::Forget => self.forget_old(),
         }

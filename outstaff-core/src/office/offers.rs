@@ -9,7 +9,7 @@ use crate::ids::{Handle, ItemId, RunId};
 use crate::pipeline::Sequel;
 use crate::protocol::{Offer, OfficeMessage};
 use crate::scheduler::{Item, Next, RunState};
-use crate::work::{ItemStatus, Trigger};
+use crate::work::{ItemStatus, Trigger, WorkKind};
 use crate::world::ReadNo;
 
 impl Office {
@@ -76,7 +76,9 @@ impl Office {
             let nearby = nearby.map(|pr| pr.id.clone()).collect();
             self.add_to_trace(event.clone(), Sequel::ContextHandedOver { run, linked, nearby });
         }
-        let Item { person, kind, trigger, title, subject, ticket, session, interrupted, .. } = item;
+        let of_thread = self.thread(&item.person, &item.subject).filter(|_| item.kind == WorkKind::Chat);
+        let session = of_thread.and_then(|thread| thread.session.clone()).or(item.session);
+        let Item { person, kind, trigger, title, subject, ticket, interrupted, .. } = item;
         let offer = Offer { run, kind, trigger, title, subject, ticket, session_id: session, interrupted, context };
         self.send(&person, OfficeMessage::Offer(Box::new(offer)));
         Ok(())
@@ -106,6 +108,8 @@ impl Office {
     fn pull_ready(&mut self, person: &Handle) -> Ready<bool> {
         let login = self.team.person(person).and_then(|person| person.identities.tracker.as_ref());
         let free = self.team.policies.pull_ready && self.scheduler.is_idle(person) && !self.scheduler.is_paused(person);
+        // The ticket that a chat session is filing gets an item of its own, which knows the thread.
+        let free = free && !self.scheduler.chats(person).any(|session| session.is_filing);
         let Some(login) = login.filter(|_| free) else { return Ok(false) };
         // A blocked item is not in the way: whoever has made its ticket ready since has the later word.
         let in_the_way = |item: &Item| item.person == *person && item.status != ItemStatus::Blocked;

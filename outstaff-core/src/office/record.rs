@@ -5,12 +5,17 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Mirror, Notices};
 use crate::act::Act;
+use crate::chat::{InboxMark, ThreadRecord};
 use crate::event::{Event, Source};
-use crate::ids::{AdapterName, Cursor, DocId, EventId, Handle, ItemId, PrId, RunId, Subject, TicketKey};
+use crate::ids::{
+    AdapterName, ConversationId, Cursor, DocId, EventId, Handle, ItemId, Login, PrId, RunId, Subject, TicketKey,
+};
 use crate::ledger::{LedgerEntry, LedgerHead};
 use crate::pipeline::{Sequel, Trace};
 use crate::pull_request::ReviewThread;
+use crate::recall::{Concern, Moment};
 use crate::scheduler::{Item, PersonRecord, RecentRuns, Run};
 use crate::time::Timestamp;
 use crate::work::JournalEntry;
@@ -44,6 +49,14 @@ pub enum Record {
     Person(PersonRecord),
     /// What the loop guard counts.
     RecentRuns(RecentRuns),
+    /// How far an agent has read its chat messages.
+    Inbox(InboxMark),
+    /// An agent's side of a chat thread.
+    Conversation(ThreadRecord),
+    /// What an agent has yet to tell a human.
+    Notices(Notices),
+    /// A question or an answer that humans have yet to be shown.
+    Mirror(Mirror),
 }
 
 /// The key of a [`Record`]. Its `Display` form is unique and never changes.
@@ -62,6 +75,10 @@ pub enum RecordKey {
     Run(RunId),
     Person(Handle),
     RecentRuns(Handle, Subject),
+    Inbox(Handle),
+    Conversation(Handle, ConversationId),
+    Notices(Handle, Login),
+    Mirror(u64),
 }
 
 impl fmt::Display for RecordKey {
@@ -79,6 +96,10 @@ impl fmt::Display for RecordKey {
             Self::Run(id) => write!(f, "run/{id}"),
             Self::Person(handle) => write!(f, "person/{handle}"),
             Self::RecentRuns(handle, subject) => write!(f, "recent_runs/{handle}/{subject}"),
+            Self::Inbox(handle) => write!(f, "inbox/{handle}"),
+            Self::Conversation(handle, id) => write!(f, "conversation/{handle}/{id}"),
+            Self::Notices(handle, human) => write!(f, "notices/{handle}/{}", human.as_str().to_ascii_lowercase()),
+            Self::Mirror(number) => write!(f, "mirror/{number}"),
         }
     }
 }
@@ -99,6 +120,10 @@ impl Record {
             Self::Run(run) => RecordKey::Run(run.id),
             Self::Person(record) => RecordKey::Person(record.person.clone()),
             Self::RecentRuns(runs) => RecordKey::RecentRuns(runs.person.clone(), runs.subject.clone()),
+            Self::Inbox(mark) => RecordKey::Inbox(mark.person.clone()),
+            Self::Conversation(thread) => RecordKey::Conversation(thread.person.clone(), thread.conversation.clone()),
+            Self::Notices(notices) => RecordKey::Notices(notices.by.clone(), notices.human.clone()),
+            Self::Mirror(mirror) => RecordKey::Mirror(mirror.number),
         }
     }
 }
@@ -158,7 +183,7 @@ pub struct Owed {
     /// The agent who makes it.
     pub person: Handle,
     /// The event whose trace tells of it.
-    pub event: EventId,
+    pub event: Option<EventId>,
     /// The act.
     pub act: Act,
     /// Whether it has been sent.
@@ -189,6 +214,10 @@ pub struct Changes {
     pub sequels: Vec<(EventId, Timestamp, Sequel)>,
     /// Additions to the journals of these items.
     pub journal: Vec<(ItemId, JournalEntry)>,
+    /// What agents can recall from now on, oldest first.
+    pub moments: Vec<Moment>,
+    /// What work items have come to refer to. One that the store has already is a repeat.
+    pub concerns: Vec<Concern>,
     /// Additions to the ledger.
     pub ledger: Vec<LedgerEntry>,
     /// Delete the records that were kept until before this.

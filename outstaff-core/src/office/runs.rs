@@ -1,5 +1,6 @@
 //! A run's life, short of its hand-back: accepted, alive, stale, declined, failed.
 
+use super::reports::Outcome;
 use super::timers::Timer;
 use super::{Doing, Level, Office, Record, RecordKey};
 use crate::act::Op;
@@ -193,6 +194,9 @@ impl Office {
             let (person, subject) = (item.person.clone(), item.subject.clone());
             self.tell(Doing::Failed { run: run.id, person, subject, error: error.to_owned(), retry_at });
         }
+        if !gives_up && stop.is_none() && !std::mem::replace(&mut item.failure_told, true) {
+            self.report(&item, Outcome::Failed);
+        }
         self.put_item(item);
         if let Some(stop) = stop {
             self.cancel(id, stop.notice);
@@ -233,6 +237,7 @@ impl Office {
         self.tell(Doing::SetAside { item: id, person, subject, reason: reason.clone() });
         let late = item.late.take().filter(|&(trigger, _)| trigger == Trigger::Human);
         self.put_item(item.clone());
+        self.report(&item, Outcome::GivenUp(&reason));
         self.hand_back_for(&item, HandBackStatus::Blocked, reason);
         self.close_superseded(&item, HandBackStatus::Blocked);
         self.follow_up_on_late(&item, late);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::event::Source;
-use crate::ids::{Handle, ItemId, PrId, Subject};
+use crate::ids::{Handle, ItemId, Login, PrId, Subject};
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,6 +18,8 @@ pub(super) enum Timer {
     MergeChecks(PrId),
     /// The loop guard's count has run out.
     RecentRuns(Handle, Subject),
+    /// What an agent holds for a human may be due.
+    Notices(Handle, Login),
     SweepBoard,
     Forget,
 }

@@ -219,7 +219,7 @@ impl TraceFilter {
 const MOST_WAITING: usize = 100;
 
 impl Office {
-    fn view(&self, item: &Item, now: Timestamp) -> ItemView {
+    pub(super) fn view(&self, item: &Item, now: Timestamp) -> ItemView {
         let hold = (item.status == ItemStatus::Queued).then(|| self.scheduler.hold(&self.team, item, now)).flatten();
         ItemView { hold, ..item.into() }
     }
@@ -299,6 +299,7 @@ impl Office {
     /// How much it holds in memory.
     pub fn remembered(&self) -> Remembered {
         let waiting = self.intake.all().count() + self.outbox.len() + self.arrivals.len() + self.restless.len();
+        let waiting = waiting + self.notices.held.len() + self.mirrors.len();
         Remembered {
             tickets: self.world.tickets().count(),
             prs: self.world.prs().count(),

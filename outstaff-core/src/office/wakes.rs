@@ -9,7 +9,7 @@ use crate::ids::{EventId, Handle, ItemId, Subject, TicketKey};
 use crate::policies::Wake;
 use crate::protocol::RefRole;
 use crate::pull_request::ticket_keys_in;
-use crate::scheduler::{Item, RunState, Wakes};
+use crate::scheduler::{Item, Wakes};
 use crate::text::first_line;
 use crate::ticket::Standing;
 use crate::work::{ItemStatus, JournalKind, Trigger, WorkKind};
@@ -25,10 +25,18 @@ impl Office {
     /// event that the item has taken in.
     pub(super) fn wake(&mut self, wake: &Wake, event: &Event) -> (Option<ItemId>, Vec<EventId>) {
         let (person, kind, trigger, now) = (&wake.person, wake.kind, event.trigger(), self.now);
+        let (message, origin) = match &event.what {
+            // Nobody else can post in the thread.
+            Happening::ChatMessage { addressed, body, origin, .. } if addressed == person => {
+                (body.as_str(), origin.clone())
+            }
+            _ => ("", None),
+        };
         let wakes = Wakes {
             events: vec![event.id.clone()],
             instructions: vec![wake.instruction.to_string()],
             feedback: event.feedback(),
+            origins: Vec::from_iter(origin),
         };
         let held_until = event.at.min(now) + self.hold_for(wake, event);
         if trigger == Trigger::Human {
@@ -43,18 +51,22 @@ impl Office {
         let joined = self.item_to_join(wake, event).and_then(|id| self.scheduler.remove(id));
         let is_new = joined.is_none();
         let mut item = joined.unwrap_or_else(|| self.new_item(person, kind, trigger, &wake.subject));
+        if is_new && !message.trim().is_empty() {
+            item.title = first_line(message, 300).into_owned();
+        }
         refs.into_iter().for_each(|(subject, role)| item.refer(subject, role, Some(&event.id), now));
         if !item.wakes.instructions.contains(&wakes.instructions[0]) {
             self.journal(item.id, JournalKind::Instruction, &wake.instruction);
         }
         // A running item that is merely asked again to do what it is doing needs no further round.
         let is_news = !wakes.feedback.is_empty() || event.actor == Actor::Office || item.is_ending();
-        if is_news && (item.holds_lane() || item.run_in(RunState::Stale).is_some()) {
-            item.keep_for_later(trigger, wakes.clone());
+        let class = item.place.class;
+        if is_news {
+            item.receive(trigger, wakes)
+        } else {
+            item.take_in(trigger, wakes)
         }
         if !(is_news && item.holds_lane()) {
-            let class = item.place.class;
-            item.take_in(trigger, wakes);
             item.held_until = if is_new { held_until } else { item.held_until.min(held_until) };
             if item.place.class != class {
                 item.place = self.scheduler.last_place(&item);
@@ -105,6 +117,8 @@ impl Office {
         let joins = |item: &&Item| match item.status {
             _ if item.person != wake.person || item.subject != wake.subject || item.stop.is_some() => false,
             _ if item.is_ending() && !self.team.policies.feedback.follow_up_round => false,
+            // Its final message would not be posted.
+            _ if !item.filings.is_empty() => false,
             // A running chat session sees no new message.
             _ if item.holds_lane() => item.kind == wake.kind && item.kind != WorkKind::Chat,
             ItemStatus::Queued => {

@@ -95,7 +95,7 @@ fn is_bookkeeping(op: &Op) -> bool {
             !edits.iter().any(|edit| matches!(edit, TicketEdit::Retitle(_) | TicketEdit::Describe(_)))
         }
         Op::LinkDoc { .. } => true,
-        Op::ChatDm { .. } => false,
+        Op::ChatDm { .. } | Op::ChatPost { .. } => false,
     }
 }
 

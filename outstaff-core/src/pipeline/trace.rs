@@ -166,7 +166,7 @@ fn outline_op(op: &Op) -> Vec<Value> {
     let (ticket, edits) = match op {
         Op::EditTicket { ticket, edits } => (ticket, edits),
         Op::LinkDoc { ticket, doc } => return vec![json!({ "ticket": ticket, "link_doc": doc })],
-        Op::ChatDm { .. } => return vec![json!(op)],
+        Op::ChatDm { .. } | Op::ChatPost { .. } => return vec![json!(op)],
     };
     let outline = |edit: &TicketEdit| {
         let (key, value) = match edit {

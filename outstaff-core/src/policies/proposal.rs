@@ -43,7 +43,7 @@ pub struct Wake {
 
 impl fmt::Display for Proposal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let on = |op: &Op| if matches!(op, Op::ChatDm { .. }) { "" } else { "on " };
+        let on = |op: &Op| if op.is_for_chat() { "" } else { "on " };
         match self {
             Self::Wake(wake) => write!(f, "wake {} on {} ({})", wake.person, wake.subject, wake.kind),
             Self::Act { by, ops } => {

@@ -71,6 +71,7 @@ impl Briefing<'_> {
                 context.feedback.iter().map(|it| context::feedback(self.team, it)).collect(),
             ),
         ];
+        sections.extend(self.chat());
         sections.extend(context::surroundings(self.team, &context.wake));
         sections.extend([
             ("Your notes".to_owned(), self.notes()),

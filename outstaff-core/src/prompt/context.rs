@@ -8,7 +8,7 @@ use crate::team::{Member, System, Team};
 use crate::work::{Feedback, FeedbackKind, JournalEntry, JournalKind};
 
 /// An author's login, with what they are to the team.
-fn author(team: &Team, system: System, login: &Login) -> String {
+pub(super) fn author(team: &Team, system: System, login: &Login) -> String {
     let standing = match team.member(system, login) {
         Some(Member::Agent(_)) => " (teammate)",
         Some(Member::Human(_)) => " (trusted)",
@@ -28,6 +28,17 @@ pub(super) fn feedback(team: &Team, feedback: &Feedback) -> String {
         FeedbackKind::Chat => (System::Chat, "wrote in"),
         FeedbackKind::Mail => (System::Vcs, "wrote in"),
         FeedbackKind::HandBack => (System::Tracker, "handed back"),
+        FeedbackKind::Request => return said("You", "summed up the request", &feedback.body),
+        FeedbackKind::Question | FeedbackKind::Answer => {
+            let did =
+                if feedback.kind == FeedbackKind::Answer { "answered your question" } else { "asks the question" };
+            let (who, on) = (feedback.author.iter().map(word).collect::<String>(), feedback.on.to_string());
+            return said(
+                who + " (teammate)",
+                &format!("{did} {}", on.trim_start_matches("conversation:")),
+                &feedback.body,
+            );
+        }
     };
     let who = feedback.author.as_ref().map_or_else(|| "The office".to_owned(), |login| author(team, system, login));
     let place = feedback.place.as_ref().map(|place| format!(" at {}", word(place))).unwrap_or_default();
@@ -41,7 +52,7 @@ pub(super) fn feedback(team: &Team, feedback: &Feedback) -> String {
 pub(super) fn history(entry: &JournalEntry) -> String {
     let (who, did) = match entry.kind {
         JournalKind::Instruction => ("the office", "asked"),
-        JournalKind::Office => ("the office", "noted"),
+        JournalKind::Office | JournalKind::Exchange => ("the office", "noted"),
         JournalKind::Progress => ("you", "said"),
         JournalKind::Entry => ("you", "noted"),
         JournalKind::HandBack => ("you", "handed back"),

@@ -1,6 +1,7 @@
 //! What an agent is told. Other people's text is always quoted, so that it cannot pass for an instruction.
 
 mod briefing;
+mod chat;
 mod context;
 pub(crate) mod describe;
 pub(crate) mod holdings;

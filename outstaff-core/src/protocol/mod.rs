@@ -8,25 +8,34 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use offer::{
-    FailedCheck, MergeContext, NearbyPr, Offer, OfferContext, PrBrief, PrRelation, RefRole, ReviewDecision,
-    TicketBrief, WakeContext,
+    CurrentWork, FailedCheck, MergeContext, NearbyPr, Offer, OfferContext, PrBrief, PrRelation, RefRole,
+    ReviewDecision, ThreadBrief, TicketBrief, WakeContext,
 };
 
 use crate::act::{Act, ActResult};
+use crate::chat::{ChatMessage, Filed, RequestKey};
 use crate::failure::Failure;
-use crate::ids::{ActId, AdapterName, DocId, Handle, ItemId, ModelName, RunId, SessionId, Subject, TicketKey};
+use crate::ids::{
+    ActId, AdapterName, Cursor, DocId, Handle, ItemId, Login, ModelName, OnceKey, QuestionId, RunId, SessionId,
+    Subject, TicketKey,
+};
 use crate::notes::NotesChange;
 use crate::office::ItemView;
+use crate::recall::{Moment, RecallQuery};
 use crate::scheduler::Placement;
 use crate::team::Team;
+use crate::ticket::Ticket;
 use crate::vault::{Publication, Published};
-use crate::work::{HandBackStatus, ModelUsage, TranscriptEntry, UsageWindow};
+use crate::work::{HandBackStatus, ModelUsage, TranscriptEntry, UsageWindow, WorkKind};
 
 /// The version that both sides must speak.
 pub const VERSION: u32 = 1;
 
 /// The most bytes that one frame may have on the wire.
 pub const FRAME_LIMIT: usize = 1 << 20;
+
+/// The most characters of a round's final message, so that it fits a frame however JSON spells it.
+pub const SUMMARY_LIMIT: usize = 100_000;
 
 /// One message: `{id, replyTo, type, payload}`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -113,6 +122,33 @@ pub enum AgentMessage {
     WorkMove { item: ItemId, to: Placement },
     /// As `work_created`, for a document that is for this ticket and not for the item's.
     DocCreated { run: RunId, doc: DocId, ticket: TicketKey },
+    /// A trusted human wrote this to the agent. The same message again starts nothing more.
+    ChatMessage(Box<ChatMessage>),
+    /// Every message before this place in its inbox has been sent.
+    ChatCursor { cursor: Cursor },
+    /// Asks whether a chat session has filed a request, before a ticket is created for it. Like the next four, it is
+    /// answered with `work_link_result`.
+    WorkCheck { run: RunId, request: RequestKey },
+    /// The session filed this ticket as its agent's own work, which is now queued.
+    WorkLink { run: RunId, request: RequestKey, ticket: Box<Ticket>, say: Option<String> },
+    /// The session filed this ticket for someone else, or for later.
+    WorkFileFor { run: RunId, request: RequestKey, ticket: Box<Ticket> },
+    /// The session queues work that has no ticket.
+    WorkQueue { run: RunId, title: String, body: String, say: Option<String> },
+    /// The session adds its request to a ticket or pull request of its agent's.
+    WorkAttach { run: RunId, subject: Subject, confirmed: bool, say: Option<String> },
+    /// The session is about to give a ticket to this account.
+    Assigning { run: RunId, ticket: Box<Ticket>, to: Login },
+    /// Answers one of `reports`.
+    ReportPosted(ActResult),
+    /// Asks a teammate, by handle or role. Answered with `asked`.
+    Ask { run: RunId, key: OnceKey, to: String, question: String },
+    /// Answers a question. Answered with `asked`, which names the asker.
+    QuestionAnswer { id: QuestionId, answer: String },
+    /// Asks who is at what. Answered with `roster`.
+    Roster {},
+    /// Searches its own history. Answered with `recalled`.
+    Recall(RecallQuery),
 }
 
 /// How a run ended.
@@ -160,12 +196,44 @@ pub enum OfficeMessage {
     WorkItems { items: Vec<ItemView> },
     /// Answers `publish`.
     Published(Box<Published>),
+    /// Replies to post in chat. Each is sent again until it is answered with `report_posted`.
+    Reports { reports: Vec<Act> },
+    /// What a request is filed as, if it is.
+    WorkLinkResult { filed: Option<Filed> },
+    /// A question, and the teammate at its other end.
+    Asked { id: QuestionId, to: Handle },
+    /// Answers `roster`, in the team file's order.
+    Roster { people: Vec<Presence> },
+    /// Answers `recall`, newest first, each with an excerpt for its text.
+    Recalled { moments: Vec<Moment> },
     /// Another connection took this person's place. The agent ends, and does not reconnect.
     Replaced {},
     /// The message was taken in.
     Ok {},
     /// The message was refused.
     Error(Failure),
+}
+
+impl OfficeMessage {
+    /// The message that carries an entry of the outbox.
+    pub(crate) fn carrying(act: Act) -> Self {
+        if act.is_report() { Self::Reports { reports: vec![act] } } else { Self::Act(act) }
+    }
+}
+
+/// What an agent is at, as its teammates see it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Presence {
+    /// The agent.
+    pub handle: Handle,
+    /// Whether it, or the whole team, is paused.
+    pub paused: bool,
+    /// The kind of the work item that it runs.
+    pub running: Option<WorkKind>,
+    /// What that is about, unless it is a conversation.
+    pub subject: Option<Subject>,
+    /// How many items it has queued.
+    pub queued: usize,
 }
 
 /// What an agent needs to know when it connects.
@@ -178,8 +246,11 @@ pub struct Welcome {
     pub heartbeat_seconds: u64,
     /// The runs that it accepted and has not ended. It declines those that it is not running.
     pub resume: Vec<RunId>,
-    /// The acts that it has not answered, in order.
+    /// The first of the acts that it has not answered, in order. The rest follow as messages, and so do its reports.
     pub acts: Vec<Act>,
+    /// Where it left off reading its chat messages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chat_cursor: Option<Cursor>,
 }
 
 words! {

@@ -4,13 +4,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{Login, PrId, RunId, SessionId, Subject, TicketKey};
+use crate::chat::{Origin, Written};
+use crate::ids::{ConversationId, Login, PrId, QuestionId, RunId, SessionId, Subject, TicketKey};
+use crate::office::ItemView;
 use crate::pull_request::{Check, Place, PullRequest, ReviewThread};
-use crate::ticket::{Comment, TicketDetail};
+use crate::ticket::{Comment, Ticket, TicketDetail};
 use crate::work::{Feedback, JournalEntry, Trigger, WorkKind};
 
 /// A round to run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Offer {
     /// The item, and which of its runs this will be.
@@ -52,7 +54,7 @@ impl Offer {
 }
 
 /// The history and surroundings of an item.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct OfferContext {
     /// The latest of its journal, oldest first, with the office's instructions.
@@ -61,10 +63,19 @@ pub struct OfferContext {
     pub feedback: Vec<Feedback>,
     /// What it is linked to.
     pub wake: WakeContext,
+    /// The chat messages that asked for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<Origin>,
+    /// The question that it is to answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<QuestionId>,
+    /// The questions that its earlier runs asked, and that are still open.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub awaits: Vec<QuestionId>,
 }
 
 /// What an item is linked to, closest first, within the limits of `pipeline.context`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct WakeContext {
     /// Its tickets.
@@ -75,8 +86,36 @@ pub struct WakeContext {
     pub merge: Option<MergeContext>,
     /// The checks whose failure woke it.
     pub failed_checks: Vec<FailedCheck>,
+    /// The agent's own chat threads that the work came from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub threads: Vec<ThreadBrief>,
+    /// For a chat session, what its agent has in hand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work: Option<CurrentWork>,
     /// Whether any text was cut short or anything left out.
     pub trimmed: bool,
+}
+
+/// A chat thread in a wake context.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ThreadBrief {
+    /// The thread.
+    pub conversation: ConversationId,
+    /// The latest that humans wrote to the agent there, oldest first.
+    pub messages: Vec<Written>,
+    /// For a chat session, the items that were filed or attached there.
+    pub work: Vec<ItemView>,
+}
+
+/// What an agent has in hand.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CurrentWork {
+    /// Its open work items, in the order in which they run.
+    pub items: Vec<ItemView>,
+    /// The open tickets that it has, or last worked on.
+    pub tickets: Vec<Ticket>,
+    /// Its open pull requests, each with its ticket.
+    pub prs: Vec<(PullRequest, Option<TicketKey>)>,
 }
 
 words! {

@@ -1,5 +1,6 @@
 //! How a round is handed back, worked out from what it did.
 
+use crate::chat::Filed;
 use crate::ids::{PrId, Subject, TicketKey};
 use crate::protocol::{Offer, RefRole};
 use crate::ticket::Status;
@@ -17,6 +18,10 @@ pub struct Deeds {
     pub filed: Vec<TicketKey>,
     /// Where it last moved each ticket.
     pub moves: Vec<(TicketKey, Status)>,
+    /// The requests that it filed as a chat session.
+    pub requests: Vec<Filed>,
+    /// Whether it asked a teammate something.
+    pub asked: bool,
 }
 
 /// What follows a round's turn.
@@ -49,13 +54,17 @@ impl Deeds {
     pub fn conclude(&self, offer: &Offer) -> Conclusion {
         let left_blocked =
             self.moves.iter().any(|(ticket, to)| *to == Status::Blocked && Some(ticket) == offer.ticket.as_ref());
-        let to_review = self.to_review(offer);
+        let (to_review, awaits) = (self.to_review(offer), self.asked || !offer.context.awaits.is_empty());
         let status = match self.stated.as_ref().map(|stated| stated.status) {
             _ if left_blocked => HandBackStatus::Blocked,
             Some(StatedStatus::Blocked) => HandBackStatus::Blocked,
+            // Only finished work, handed in as that, does not wait for its answers.
+            stated if awaits && (stated != Some(StatedStatus::Done) || to_review.is_empty()) => HandBackStatus::Waiting,
             Some(StatedStatus::Silent) => HandBackStatus::Silent,
             _ if !to_review.is_empty() => return Conclusion::HandBack(HandBackStatus::Done, to_review),
             None if offer.kind.may_end_silent() => HandBackStatus::Silent,
+            // These never have anything to review, however well they went.
+            _ if !offer.kind.hands_ticket_back() => HandBackStatus::Silent,
             _ => return Conclusion::NothingToReview,
         };
         Conclusion::HandBack(status, Vec::new())

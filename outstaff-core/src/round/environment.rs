@@ -48,6 +48,7 @@ pub fn round_env(offer: &Offer, temp_dir: &Path, name: &str, email: &str) -> Env
         ("OUTSTAFF_KIND", Some(offer.kind.to_string())),
         ("OUTSTAFF_TICKET", offer.ticket.as_ref().map(ToString::to_string)),
         ("OUTSTAFF_PR", pr.map(|id| id.number.to_string())),
+        ("OUTSTAFF_QUESTION", offer.context.question.map(|id| id.to_string())),
         ("GIT_AUTHOR_NAME", Some(name.to_owned())),
         ("GIT_AUTHOR_EMAIL", Some(email.to_owned())),
         ("GIT_COMMITTER_NAME", Some(name.to_owned())),

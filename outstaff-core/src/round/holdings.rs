@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::chat::ChatMessage;
 use crate::ids::{CommitId, PrId, RepoName};
 use crate::notes::Recollection;
+use crate::time::Timestamp;
 
 /// What the agent found and made ready for a round.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,6 +14,8 @@ pub struct Holdings {
     pub notes: Option<Recollection>,
     /// Whether they are in a vault.
     pub in_vault: bool,
+    /// For a chat session: the time, and the earlier messages that it does not know, if they could be read.
+    pub conversation: Option<(Timestamp, Vec<ChatMessage>)>,
     /// The further repositories in which the item has a worktree.
     pub other_worktrees: Vec<RepoName>,
     /// The pull request that is checked out in its scratch directory.

@@ -7,14 +7,18 @@ use crate::protocol::Offer;
 use crate::pull_request::{Approval, PullRequest, approval};
 use crate::repository::Access;
 use crate::team::{Person, System, Team};
-use crate::verbs::VerbSpec;
+use crate::verbs::{Audience, VerbSpec};
 use crate::work::{Trigger, WorkKind};
 
 /// Whether a round may call a verb at all.
 pub fn may_call(profile: Profile, offer: &Offer, verb: &VerbSpec) -> Result<(), Failure> {
     let for_teammate =
         offer.kind == WorkKind::Unblock || (offer.kind == WorkKind::Asked && offer.trigger == Trigger::Agent);
-    let why = if !profile.allows_verb(verb.name) {
+    let why = if verb.audience == Audience::Human {
+        "it is for humans. To ask a teammate, use `ost ask`".to_owned()
+    } else if matches!(verb.name, "work_queue" | "work_attach") && offer.kind != WorkKind::Chat {
+        "only a chat session has a request to file. For a follow-up, use `ost ticket create`".to_owned()
+    } else if !profile.allows_verb(verb.name) {
         format!("the `{profile}` profile does not have it. File a ticket for the work, or ask a human")
     } else if for_teammate && matches!(verb.name, "ticket_create" | "pr_open") {
         "a teammate started it, and new work needs a human. Say on the ticket what should be done".to_owned()

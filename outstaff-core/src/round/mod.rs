@@ -1,5 +1,6 @@
 //! The rules of a round: where it works, what it may do, and how it ends.
 
+mod chat;
 mod credentials;
 mod ending;
 mod environment;
@@ -14,6 +15,7 @@ mod site;
 mod usage;
 mod worktrees;
 
+pub use chat::{MESSAGES_SHOWN, first_reply, is_own_work, since_last_request};
 pub use credentials::asks_for;
 pub use ending::{Conclusion, Deeds};
 pub use environment::{Env, command_env, round_env};

@@ -44,6 +44,7 @@ pub fn check_branch(branch: &Branch, repository: &Repository) -> Result<(), Fail
 
 /// Another item's worktree is on the branch.
 pub fn taken_branch(branch: &Branch, by: ItemId) -> Failure {
-    let remedy = "Leave the change to that item, or use another branch.";
+    let remedy =
+        "Leave the change to that item, or use another branch. From chat, `ost work attach` adds a request to it.";
     Failure::new("branch.taken", format!("The worktree of {by} is on {branch}. {remedy}"))
 }

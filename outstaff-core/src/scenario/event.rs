@@ -132,7 +132,9 @@ impl Reading<'_> {
             E::PrMergeChecksFailed => H::PrMergeChecksFailed { pr: pr()?, checks: failed() },
             E::DocCommented => H::DocCommented { doc: doc()?, comment, body, anchor_text: None },
             E::DocLinked => H::DocLinked { doc: doc()?, ticket: ticket()? },
-            E::ChatMessage => H::ChatMessage { conversation: "1".into(), addressed: self.addressee()?, body },
+            E::ChatMessage => {
+                H::ChatMessage { conversation: "1".into(), addressed: self.addressee()?, body, origin: None }
+            }
             E::MailReceived => H::MailReceived { conversation: "1".into(), to: self.addressee()?, body },
             E::ScheduleDue => {
                 let only = || if let [only] = &self.cast.team.schedules[..] { Some(only.id.clone()) } else { None };

@@ -1,14 +1,17 @@
 //! A work item.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Run, RunState};
+use super::{Asked, Question, Run, RunState};
+use crate::chat::{Filed, Origin};
 use crate::event::Round;
 use crate::ids::{EventId, Handle, ItemId, Login, RepoName, RunId, SessionId, Subject, TicketKey};
 use crate::protocol::RefRole;
 use crate::ticket::{Standing, Status, Ticket};
 use crate::time::Timestamp;
-use crate::work::{Feedback, ItemStatus, Trigger, WorkKind};
+use crate::work::{Feedback, FeedbackKind, ItemStatus, Trigger, WorkKind};
 
 /// The most pieces of feedback, instructions, events and references that one item keeps. The latest stay.
 const MOST_KEPT: usize = 200;
@@ -84,6 +87,30 @@ pub struct Item {
     /// which may carry more, needs a new number.
     #[serde(default)]
     pub(crate) reoffered: bool,
+    /// Of a chat session: the requests that it has filed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) filings: Vec<Filed>,
+    /// Whether it is creating a ticket that it has yet to tell the office of.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) is_filing: bool,
+    /// The question that it answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) question: Option<Question>,
+    /// The questions that it has asked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) asked: Vec<Asked>,
+    /// Whether an answer, and no human, is why it runs again.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) resumed_by_answer: bool,
+    /// Its whole final message, until the hand-back is judged and its threads get it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) last_words: Option<String>,
+    /// Whether its requester has been told of a failed run.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) failure_told: bool,
+    /// How many of its references recall has.
+    #[serde(default)]
+    pub(crate) recalled: usize,
 }
 
 /// A place in a person's queue: lower runs first.
@@ -114,9 +141,28 @@ pub struct Wakes {
     /// What people said.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub feedback: Vec<Feedback>,
+    /// The chat messages among them, whose threads hear how the run ends.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<Origin>,
 }
 
 impl Wakes {
+    /// The first teammate whose answer is among them.
+    pub(crate) fn answerer(&self) -> Option<&Login> {
+        self.feedback.iter().find(|said| said.kind == FeedbackKind::Answer)?.author.as_ref()
+    }
+
+    /// Whether they are nothing but answers to questions.
+    pub(crate) fn are_only_answers(&self) -> bool {
+        self.events.is_empty() && self.answerer().is_some()
+    }
+
+    /// Whether they have something that these others lack.
+    fn add_to(&self, known: &Self) -> bool {
+        self.events.iter().any(|event| !known.events.contains(event))
+            || self.feedback.iter().any(|said| !known.feedback.contains(said))
+    }
+
     pub(crate) fn absorb(&mut self, later: Self) {
         fn append<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>) {
             for entry in more {
@@ -129,6 +175,7 @@ impl Wakes {
         append(&mut self.events, later.events);
         append(&mut self.instructions, later.instructions);
         append(&mut self.feedback, later.feedback);
+        append(&mut self.origins, later.origins);
     }
 }
 
@@ -193,6 +240,14 @@ impl Item {
             stop: None,
             offer: None,
             reoffered: false,
+            filings: Vec::new(),
+            is_filing: false,
+            question: None,
+            asked: Vec::new(),
+            resumed_by_answer: false,
+            last_words: None,
+            failure_told: false,
+            recalled: 0,
         }
     }
 
@@ -235,12 +290,37 @@ impl Item {
             self.place.class = self.place.class.min(class_of(trigger, self.kind));
         }
         if trigger == Trigger::Human {
-            self.not_before = Timestamp::default();
+            (self.not_before, self.resumed_by_answer) = (Timestamp::default(), false);
         }
     }
 
+    /// Takes news into its next run: this one if it has yet to be offered, and else one more.
+    pub(crate) fn receive(&mut self, trigger: Trigger, wakes: Wakes) {
+        // A stale run may yet finish without having seen it.
+        if self.holds_lane() || self.run_in(RunState::Stale).is_some() {
+            self.keep_for_later(trigger, wakes.clone());
+        }
+        if !self.holds_lane() {
+            self.take_in(trigger, wakes);
+        }
+    }
+
+    /// Takes the answer to a question, which ends a wait for it.
+    pub(crate) fn take_answer(&mut self, answer: Wakes) {
+        self.receive(Trigger::Agent, answer);
+        if self.status == ItemStatus::Waiting {
+            self.resumed_by_answer = true;
+            self.requeue();
+        }
+    }
+
+    /// The messages that asked for it, or that came too late for its run.
+    pub(crate) fn origins(&self) -> impl Iterator<Item = &Origin> {
+        self.wakes.origins.iter().chain(self.late.iter().flat_map(|(_, late)| &late.origins))
+    }
+
     /// Keeps wakes that came too late for the run under way.
-    pub(crate) fn keep_for_later(&mut self, trigger: Trigger, wakes: Wakes) {
+    fn keep_for_later(&mut self, trigger: Trigger, wakes: Wakes) {
         let (first, late) = self.late.get_or_insert_with(|| (trigger, Wakes::default()));
         *first = trigger.min(*first);
         late.absorb(wakes);
@@ -251,8 +331,7 @@ impl Item {
         self.status = ItemStatus::Queued;
         self.offer = None;
         // It stays late until another run starts, since a stale run may yet finish without having seen it.
-        let is_new = |late: &Wakes| late.events.iter().any(|event| !self.wakes.events.contains(event));
-        if let Some((trigger, late)) = self.late.clone().filter(|(_, late)| is_new(late)) {
+        if let Some((trigger, late)) = self.late.clone().filter(|(_, late)| late.add_to(&self.wakes)) {
             self.take_in(trigger, late);
         }
     }
@@ -262,7 +341,8 @@ impl Item {
         let Some((_, late)) = &mut self.late else { return };
         late.events.retain(|event| !self.wakes.events.contains(event));
         late.feedback.retain(|said| !self.wakes.feedback.contains(said));
-        self.late.take_if(|(_, late)| late.events.is_empty());
+        late.origins.retain(|origin| !self.wakes.origins.contains(origin));
+        self.late.take_if(|(_, late)| late.events.is_empty() && late.feedback.is_empty());
     }
 
     /// Whether someone has taken its ticket away from `own` account, or set it aside, since the wake. What they decided
@@ -295,7 +375,7 @@ impl Item {
             kind: self.kind,
             subject: self.subject.clone(),
             ticket: self.ticket.clone(),
-            from_chat: self.refs.iter().any(|reference| matches!(reference.subject, Subject::Conversation(_))),
+            from_chat: !self.wakes.origins.is_empty(),
             overruled,
         }
     }

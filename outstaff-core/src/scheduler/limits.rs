@@ -33,6 +33,8 @@ pub enum Hold {
     Usage { utilization: f64, until: Timestamp },
     /// Another merge is running in its repository.
     MergeLane,
+    /// A chat session of the same thread is running, and they share one runtime session.
+    SameThread,
 }
 
 impl Hold {
@@ -40,7 +42,7 @@ impl Hold {
     pub fn until(self) -> Option<Timestamp> {
         match self {
             Self::Coalescing { until } | Self::Backoff { until } | Self::Usage { until, .. } => Some(until),
-            Self::Paused | Self::LaneFull | Self::MergeLane => None,
+            Self::Paused | Self::LaneFull | Self::MergeLane | Self::SameThread => None,
         }
     }
 }
@@ -54,6 +56,7 @@ impl fmt::Display for Hold {
             Self::Backoff { until } => write!(f, "failed; next try at {until}"),
             Self::Usage { utilization, .. } => write!(f, "{:.0}% of the subscription is used", utilization * 100.0),
             Self::MergeLane => f.write_str("another merge is running in its repository"),
+            Self::SameThread => f.write_str("waits for the answer to the message before it"),
         }
     }
 }
@@ -113,9 +116,9 @@ impl RecentRuns {
 }
 
 impl Item {
-    /// Whether the loop guard counts its runs.
+    /// Whether the loop guard counts its runs. A run that only an answer brought about is a teammate's doing.
     pub(crate) fn is_guarded(&self) -> bool {
-        matches!(self.trigger, Trigger::Agent | Trigger::Automation)
+        self.resumed_by_answer || matches!(self.trigger, Trigger::Agent | Trigger::Automation)
     }
 
     pub(crate) fn guard_key(&self) -> (Handle, Subject) {
@@ -144,9 +147,14 @@ impl Scheduler {
             .is_some_and(|repo| self.merges_in(repo).any(|other| other.id != item.id && other.holds_lane()))
     }
 
+    fn thread_is_taken(&self, item: &Item) -> bool {
+        let shares_it = |other: &Item| other.id != item.id && other.kind == item.kind && other.subject == item.subject;
+        item.kind == WorkKind::Chat && self.taken(&item.person).any(shares_it)
+    }
+
     /// Whether every lane that an item needs has room for it.
     pub(crate) fn has_room_for(&self, team: &Team, item: &Item) -> bool {
-        !self.lane_is_full(team, item) && !self.merge_lane_is_taken(item)
+        !self.lane_is_full(team, item) && !self.merge_lane_is_taken(item) && !self.thread_is_taken(item)
     }
 
     /// Why a queued item cannot start now, if it cannot.
@@ -161,6 +169,8 @@ impl Scheduler {
             Some(Hold::Coalescing { until: item.held_until })
         } else if self.merge_lane_is_taken(item) {
             Some(Hold::MergeLane)
+        } else if self.thread_is_taken(item) {
+            Some(Hold::SameThread)
         } else {
             self.usage_hold(team, &item.person, item.trigger, now)
         }

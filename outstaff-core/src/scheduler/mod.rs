@@ -3,6 +3,7 @@
 mod item;
 mod limits;
 mod order;
+mod question;
 mod run;
 
 use std::collections::{BTreeSet, HashMap};
@@ -13,6 +14,7 @@ pub(crate) use item::{Place, Stopped};
 pub(crate) use limits::retry_delay;
 pub use limits::{Hold, PersonRecord, RecentRuns};
 pub use order::Placement;
+pub(crate) use question::{Asked, Question};
 pub use run::{Run, RunState};
 
 use crate::ids::{Handle, ItemId, RepoName, Subject, TicketKey};
@@ -158,6 +160,17 @@ impl Scheduler {
     /// How many items a person has queued or running.
     pub(crate) fn load(&self, person: &Handle) -> usize {
         self.lanes(person).map(|lane| lane.queue.len() + lane.taken.len()).sum()
+    }
+
+    /// A person's chat sessions that are queued or running.
+    pub(crate) fn chats<'a>(&'a self, person: &Handle) -> impl Iterator<Item = &'a Item> + use<'a> {
+        let lane = self.desks.get(person).map(|desk| &desk.chat).into_iter();
+        self.resolve(lane.flat_map(|lane| lane.taken.iter().chain(lane.queue.iter().map(|(_, id)| id))))
+    }
+
+    /// Notes that recall has all that an item refers to.
+    pub(crate) fn mark_recalled(&mut self, id: ItemId) {
+        self.items.entry(id).and_modify(|item| item.recalled = item.refs.len());
     }
 
     /// Whether a person has no work item queued or running. Chat does not count.

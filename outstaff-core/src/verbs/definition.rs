@@ -27,6 +27,8 @@ const SELF_EVIDENT: &[&str] = &[
     "method",
     "lines",
     "other",
+    "question",
+    "answer",
 ];
 
 /// A verb, as every interface presents it.
@@ -69,6 +71,8 @@ pub enum Audience {
     Anyone,
     /// Only an agent, inside a round.
     Round,
+    /// Only a human.
+    Human,
 }
 
 /// One of a verb's options.

@@ -1,10 +1,15 @@
 //! From what a caller typed to the person, repository or status that it names.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::options::{choose_from, typed};
 use super::{QueuePlace, WorkMove};
 use crate::failure::Failure;
-use crate::ids::{DocId, ItemId, Login, PrId, RepoName, TicketKey};
-use crate::pull_request::{Check, CheckState};
+use crate::ids::{DocId, ItemId, Login, PrId, QuestionId, RepoName, Subject, TicketKey};
+use crate::prompt::listed;
+use crate::pull_request::{Check, CheckState, ticket_keys_in};
 use crate::scheduler::Placement;
 use crate::team::{Human, Member, Person, Repo, System, Team};
 use crate::text::printable;
@@ -12,32 +17,90 @@ use crate::ticket::{Attachment, Status};
 
 /// The tracker account that `who` names: a handle, a name, an identity, `me`, or `none` for nobody.
 pub fn assignee(team: &Team, caller: Member<'_>, who: &str) -> Result<Option<Login>, Failure> {
-    let who = who.trim().trim_start_matches('@');
-    let member = match who.to_lowercase().as_str() {
+    let member = match who.trim().trim_start_matches('@').to_lowercase().as_str() {
         "none" => return Ok(None),
         "me" => caller,
-        name => {
-            let members = || team.people.iter().map(Member::Agent).chain(team.humans().iter().map(Member::Human));
-            let by_handle = team.person(&name.into()).map(Member::Agent);
-            let by_account = || team.member(System::Tracker, &who.into());
-            by_handle.or_else(by_account).or_else(|| members().find(|member| member.goes_by(name))).ok_or_else(
-                || {
-                    let names = members().map(|member| match member {
-                        Member::Agent(person) => person.handle.as_str(),
-                        Member::Human(human) => short_name(human),
-                    });
-                    unknown_person(
-                        format!("Nobody on the team is called {}.", typed(who)),
-                        who,
-                        names.chain(["me", "none"]),
-                    )
-                },
-            )?
-        }
+        _ => member_or(team, who, &["me", "none"])?,
     };
     member.identities().tracker.clone().map(Some).ok_or_else(|| {
         let message = format!("{} has no tracker account. Add `identities.tracker` in the team file.", member.name());
         Failure::new("person.no_account", message)
+    })
+}
+
+/// The member with this handle, identity or name, or the only one with this first name.
+pub fn member<'a>(team: &'a Team, who: &str) -> Result<Member<'a>, Failure> {
+    member_or(team, who, &[])
+}
+
+/// `other_words` are what else the caller could have meant.
+fn member_or<'a>(team: &'a Team, typed_name: &str, other_words: &[&'a str]) -> Result<Member<'a>, Failure> {
+    let members = || team.people.iter().map(Member::Agent).chain(team.humans().iter().map(Member::Human));
+    let who = typed_name.trim().trim_start_matches('@');
+    let name = who.to_lowercase();
+    let by_handle = team.person(&name.as_str().into()).map(Member::Agent);
+    let by_account = || team.member(System::Tracker, &who.into());
+    let by_name = || members().find(|member| member.goes_by(&name) || member.goes_by(typed_name.trim()));
+    let by_first_name = || {
+        let mut named = members().filter(|it| it.name().to_lowercase().split_whitespace().next() == Some(&name));
+        named.next().filter(|_| named.next().is_none())
+    };
+    by_handle.or_else(by_account).or_else(by_name).or_else(by_first_name).ok_or_else(|| {
+        let names = members().map(|member| match member {
+            Member::Agent(person) => person.handle.as_str(),
+            Member::Human(human) => short_name(human),
+        });
+        let cause = format!("Nobody on the team is called {}.", typed(who));
+        unknown_person(cause, who, names.chain(other_words.iter().copied()))
+    })
+}
+
+/// The ticket, pull request or document that a text names. A bare number is a pull request of the primary repository,
+/// so a document whose id is one is written `doc:7`.
+pub fn subject(team: &Team, text: &str) -> Result<Subject, Failure> {
+    static PR: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(?:(?:PR\s*)?#?(?<alone>\d+)|(?<repo>\S+?)(?:#|/pulls?/)(?<number>\d+)(?:[/#?]\S*)?)$")
+            .expect("the pattern is valid")
+    });
+    let text = text.trim();
+    let found = PR.captures(text);
+    let number = found.as_ref().and_then(|it| it.name("alone").or(it.name("number"))?.as_str().parse().ok());
+    let Some((found, number)) = found.zip(number) else {
+        let key = ticket_keys_in(text).find(|key| key.as_str().eq_ignore_ascii_case(text));
+        return Ok(key.map_or_else(|| Subject::Doc(text.trim_start_matches("doc:").into()), Subject::Ticket));
+    };
+    let repo = match found.name("repo").map(|named| named.as_str()) {
+        None => team.primary_repo(),
+        Some(named) => team.repo(&named.into()).or_else(|| {
+            // `owner/repo`, by itself or at the end of a link.
+            let path = |url: &str| {
+                let parts = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).take(2);
+                parts.map(str::to_lowercase).collect::<Vec<_>>()
+            };
+            team.repos.iter().find(|repo| path(&repo.url.to_string()) == path(named))
+        }),
+    };
+    repo.map(|repo| Subject::Pr(PrId { repo: repo.name.clone(), number })).ok_or_else(|| {
+        let names = listed(team.repos.iter().map(|repo| &repo.name));
+        Failure::new("repo.unknown", format!("{} is in none of the team's repositories: {names}.", typed(text)))
+    })
+}
+
+/// A member's account in chat.
+pub fn chat_account(member: Member<'_>) -> Result<&Login, Failure> {
+    member.identities().chat.as_ref().ok_or_else(|| {
+        let message = format!("{} has no chat account. Add `identities.chat` in the team file.", member.name());
+        Failure::new("person.no_account", message)
+    })
+}
+
+/// The question with this id.
+pub fn question(id: &str) -> Result<QuestionId, Failure> {
+    id.trim().parse().map_err(|_| {
+        Failure::new(
+            "question.not_yours",
+            format!("{} is not a question's id, such as q12. The round names it.", typed(id)),
+        )
     })
 }
 

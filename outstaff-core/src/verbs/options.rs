@@ -67,7 +67,7 @@ macro_rules! verbs {
                 let mut texts = Vec::new();
                 match self {
                     $(Self::$verb($verb { $($option,)* }) => {
-                        $(if matches!(stringify!($option), "title" | "body" | "comment") {
+                        $(if matches!(stringify!($option), "title" | "body" | "comment" | "say") {
                             texts.extend($option.texts());
                         })*
                     })+

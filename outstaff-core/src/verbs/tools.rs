@@ -19,11 +19,13 @@ impl VerbSpec {
         let codes = matches!(profile, Profile::Code | Profile::Infra);
         let reviews = !chats && !writes && !plans;
         let useful = match self.name {
-            "handback" | "ask" | "answer" | "recall" | "note_add" => true,
+            "handback" | "recall" | "note_add" => true,
+            "ask" => team.people.len() > 1,
             "ticket_show" | "ticket_list" | "ticket_create" | "ticket_comment" | "ticket_move" => true,
             "pr_status" | "doc_search" | "doc_show" => true,
             "ticket_edit" | "ticket_assign" | "ticket_link" | "pr_list" => plans || chats,
-            "work" | "work_move" | "work_queue" | "work_attach" => chats,
+            "work" | "work_move" | "work_attach" => chats,
+            "work_queue" => chats && team.integrations.tracker.is_none(),
             "milestone_show" => {
                 role == Some(StockRole::Pm) && team.can(PortKind::Tracker, Capability::TrackerInitiatives)
             }

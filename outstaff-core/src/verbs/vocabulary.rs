@@ -57,6 +57,42 @@ verbs! {
         after: Option<String>,
     }
 
+    /// Queue a request from chat as your own work, on a team that has no tracker.
+    WorkQueue = "work_queue" ["work", "queue"] for Round {
+        /// One line
+        title: String,
+        /// All that is asked
+        body: Option<String>,
+        /// Your first reply, in one line
+        say: Option<String>,
+    }
+
+    /// Add a request from chat to a ticket or pull request that is yours already.
+    WorkAttach = "work_attach" ["work", "attach"] for Round {
+        /// A ticket's key, or a pull request's number
+        target as positional: String,
+        /// The human has said that it belongs in work that is in review
+        confirmed: bool,
+        /// Your first reply, in one line
+        say: Option<String>,
+    }
+
+    /// Write to an agent on the built-in chat, or read what was said. With no message, `ost chat` holds a conversation in the terminal.
+    Talk = "chat" ["chat"] for Human {
+        /// The agent
+        handle as positional: String,
+        /// What to say
+        message as positional: Option<String>,
+        /// Show the conversation, oldest first
+        history: bool,
+        /// The id of a message, to write in its thread or show only that (default: a new thread)
+        thread: Option<String>,
+        /// With --history: only the last so many (default: 1000)
+        limit: Option<u64>,
+        /// With --history: wait a few seconds if the message with this id is still the last
+        wait_after: Option<String>,
+    }
+
     /// File a ticket.
     TicketCreate = "ticket_create" ["ticket", "create"] for Anyone {
         /// One line
@@ -79,6 +115,8 @@ verbs! {
         blocked_by: Vec<String>,
         /// A related ticket
         relates: Vec<String>,
+        /// In chat: your first reply, in one line
+        say: Option<String>,
     }
 
     /// Show a ticket with its links, files and comments.
@@ -523,6 +561,36 @@ verbs! {
     ArtifactShow = "artifact_show" ["artifact", "show"] for Anyone {
         /// Its id, such as sam/2027-01-02-report
         id as positional: String,
+    }
+
+    /// Ask a teammate. The answer comes in a new round.
+    Ask = "ask" ["ask"] for Round {
+        /// A handle or a role
+        who as positional: String,
+        /// The question, with all that they need to answer it
+        question as positional: String,
+    }
+
+    /// Answer a teammate's question, once.
+    QuestionAnswer = "question_answer" ["answer"] for Round {
+        /// The question, such as q12
+        id as positional: String,
+        /// The answer
+        answer as positional: String,
+    }
+
+    /// Search your own past work, reviews and chat.
+    Recall = "recall" ["recall"] for Round {
+        /// Words that must all be there, in any form (default: the latest)
+        query as positional: Option<String>,
+        /// Only what this person said or did
+        with: Option<String>,
+        /// A ticket, pull request or document
+        about: Option<String>,
+        /// A date, or a span such as 7d
+        since: Option<String>,
+        /// At most this many (default: 20, and never over 100)
+        limit: Option<u64>,
     }
 
     /// List your notes.

@@ -5,11 +5,11 @@ pub(crate) mod check_log;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use crate::ids::{PrId, Subject, TicketKey};
+use crate::ids::{PrId, QuestionId, Subject, TicketKey};
 use crate::pipeline::HandedOver;
 use crate::protocol::{
-    FRAME_LIMIT, FailedCheck, MergeContext, NearbyPr, OfferContext, PrBrief, PrRelation, ReviewDecision, TicketBrief,
-    WakeContext,
+    CurrentWork, FRAME_LIMIT, FailedCheck, MergeContext, NearbyPr, OfferContext, PrBrief, PrRelation, ReviewDecision,
+    ThreadBrief, TicketBrief, WakeContext,
 };
 use crate::pull_request::{Check, CheckState, PullRequest, ReviewThread};
 use crate::scheduler::{Item, Reference};
@@ -48,6 +48,8 @@ pub(crate) struct Snapshot {
     pub(crate) reviewed: Vec<(PrId, TicketKey, Vec<ReviewThread>)>,
     pub(crate) merge: Option<MergeContext>,
     pub(crate) failed_checks: Vec<FailedCheck>,
+    pub(crate) threads: Vec<ThreadBrief>,
+    pub(crate) work: Option<CurrentWork>,
 }
 
 /// Hands out the room in a context, and remembers whether anything had to give.
@@ -114,7 +116,8 @@ impl Room {
 }
 
 pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContext {
-    let Snapshot { mut journal, mut tickets, mut prs, reviewed, mut merge, mut failed_checks } = snapshot;
+    let Snapshot { mut journal, mut tickets, mut prs, reviewed, mut merge, mut failed_checks, mut threads, mut work } =
+        snapshot;
     let limits = &team.pipeline.context;
     // What the round must respond to has a share of its own, so that a long ticket cannot crowd it out, nor it the ticket.
     let mut room = Room { bytes: MOST_BYTES / 2, body_chars: limits.body_chars, trimmed: false };
@@ -133,7 +136,7 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
     for body in bodies.chain(prs.iter_mut().map(|brief| &mut brief.pr.body)) {
         room.fit_body(body);
     }
-    journal.retain(|entry| entry.kind != JournalKind::Instruction);
+    journal.retain(|entry| !matches!(entry.kind, JournalKind::Instruction | JournalKind::Exchange));
     room.keep_latest(&mut journal, usize::MAX, |room, entry| room.fit_body(&mut entry.text));
     for brief in &mut tickets {
         room.shorten(&mut brief.detail.ticket.title, LINE_CHARS);
@@ -149,6 +152,10 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
             !thread.comments.is_empty()
         });
     }
+    for thread in &mut threads {
+        room.keep_latest(&mut thread.messages, limits.messages, |room, message| room.fit_body(&mut message.text));
+    }
+    work.iter_mut().flat_map(|work| &mut work.prs).for_each(|(pr, _)| room.shorten_checks(&mut pr.checks));
     if let Some(merge) = &mut merge {
         room.shorten_checks(&mut merge.base_checks);
     }
@@ -159,19 +166,22 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
         own.reviews.reverse();
     }
 
-    let instruction = |text| JournalEntry { at: item.created_at, kind: JournalKind::Instruction, text };
+    let instruction = |text| JournalEntry { at: item.created_at, kind: JournalKind::Instruction, by: None, text };
     let journal = instructions.into_iter().map(instruction).chain(journal).collect();
-    let wake = WakeContext { tickets, prs, merge, failed_checks, trimmed: room.trimmed };
-    within_a_frame(OfferContext { journal, feedback, wake })
+    let wake = WakeContext { tickets, prs, merge, failed_checks, threads, work, trimmed: room.trimmed };
+    let (origins, question) = (item.wakes.origins.clone(), item.question.as_ref().map(|_| QuestionId(item.id)));
+    within_a_frame(OfferContext { journal, feedback, wake, origins, question, awaits: item.awaits().collect() })
 }
 
 /// Names, paths and links have no limits of their own. Where they outgrow a frame, whole parts go, the farthest first.
 fn within_a_frame(mut context: OfferContext) -> OfferContext {
     while serde_json::to_vec(&context).is_ok_and(|json| json.len() > FRAME_LIMIT - ENVELOPE) {
-        let WakeContext { tickets, prs, merge, failed_checks, trimmed } = &mut context.wake;
+        let WakeContext { tickets, prs, merge, failed_checks, threads, work, trimmed } = &mut context.wake;
         *trimmed = true;
         if merge.is_some() || !failed_checks.is_empty() {
             (*merge, *failed_checks) = (None, Vec::new());
+        } else if work.is_some() || !threads.is_empty() {
+            (*work, *threads) = (None, Vec::new());
         } else if tickets.len() > prs.len() {
             tickets.pop();
         } else if prs.pop().is_none() {

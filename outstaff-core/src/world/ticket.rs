@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ReadNo, is_older};
 use crate::event::{Actor, Event, Happening, mentioned};
-use crate::ids::{ActId, Handle, Login, PrId};
+use crate::ids::{ActId, ConversationId, Handle, Login, PrId};
 use crate::pull_request::{PrState, ReviewState};
 use crate::team::{Member, Team};
 use crate::ticket::{EditOutcome, Status, Ticket, TicketEdit, plan_edits};
@@ -45,6 +45,9 @@ pub struct TicketRecord {
     pub pullable: bool,
     #[serde(default)]
     requested_at: Timestamp,
+    /// The agent with whom it was last asked for in chat, and their thread.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) asked_in: Option<(Handle, ConversationId)>,
     /// Who made the latest move that closed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) closed_by: Option<Actor>,
@@ -117,6 +120,7 @@ impl TicketRecord {
             prs: BTreeMap::new(),
             pullable: false,
             requested_at: Timestamp::default(),
+            asked_in: None,
             closed_by: None,
             under_way: Vec::new(),
             echoes: Vec::new(),
@@ -149,7 +153,7 @@ impl TicketRecord {
         *self == Self { read: self.read, ..other.clone() }
     }
 
-    pub(super) fn projected(self: &Arc<Self>) -> Arc<Self> {
+    pub(crate) fn projected(self: &Arc<Self>) -> Arc<Self> {
         if self.under_way.is_empty() && self.echoes.is_empty() {
             return self.clone();
         }
@@ -285,6 +289,14 @@ impl TicketRecord {
         }
     }
 
+    /// Remembers that a human, who may have this tracker account, asked an agent for it in a thread.
+    pub(crate) fn note_chat(&mut self, agent: &Handle, thread: &ConversationId, human: Option<Login>, at: Timestamp) {
+        self.asked_in = Some((agent.clone(), thread.clone()));
+        if human.is_some() {
+            (self.requester, self.requested_at) = (human, at);
+        }
+    }
+
     /// Remembers who waits for whom after a comment. The comment itself is judged against the earlier state.
     pub(crate) fn after_comment(&mut self, team: &Team, actor: &Actor, body: &str) {
         if let Some(login) = actor.trusted_tracker_login() {
@@ -303,7 +315,12 @@ impl TicketRecord {
 
     /// Whether a reminder for this cause is due, which it is at most once a day.
     pub(crate) fn may_remind(&self, cause: &str, now: Timestamp) -> bool {
-        self.reminded.get(cause).is_none_or(|&last| last + DAY <= now)
+        !self.was_reminded(cause, DAY, now)
+    }
+
+    /// `within` is at most a day.
+    pub(crate) fn was_reminded(&self, cause: &str, within: Duration, now: Timestamp) -> bool {
+        self.reminded.get(cause).is_some_and(|&last| now < last + within)
     }
 
     pub(crate) fn remind(&mut self, cause: &str, now: Timestamp) {

@@ -6,6 +6,7 @@
 pub mod chat;
 pub mod knowledge;
 pub mod mail;
+pub mod recall;
 pub mod runtime;
 
 pub mod store;

@@ -35,14 +35,14 @@ macro_rules! store_contract {
 }
 
 /// An office's hold on a store.
-struct Holder<'a> {
+pub(super) struct Holder<'a> {
     store: &'a dyn Store,
     epoch: Epoch,
     commits: u64,
 }
 
 impl<'a> Holder<'a> {
-    async fn load(store: &'a impl AsRef<dyn Store>) -> (Self, Vec<Record>) {
+    pub(super) async fn load(store: &'a impl AsRef<dyn Store>) -> (Self, Vec<Record>) {
         let (epoch, live) = store.as_ref().load().await.unwrap();
         (Self { store: store.as_ref(), epoch, commits: 0 }, live)
     }
@@ -52,7 +52,7 @@ impl<'a> Holder<'a> {
         Commit { epoch: self.epoch, number: self.commits, changes }
     }
 
-    async fn commit(&mut self, changes: Changes) {
+    pub(super) async fn commit(&mut self, changes: Changes) {
         self.store.commit(&self.next(changes)).await.unwrap();
     }
 
@@ -89,7 +89,7 @@ fn filed(id: &str, at: i64, key: &str) -> Trace {
 }
 
 fn entry(item: u64, text: impl Into<String>) -> (ItemId, JournalEntry) {
-    (ItemId(item), JournalEntry { at: Timestamp(1), kind: JournalKind::Entry, text: text.into() })
+    (ItemId(item), JournalEntry { at: Timestamp(1), kind: JournalKind::Entry, by: None, text: text.into() })
 }
 
 pub async fn only_live_records_are_loaded_and_the_rest_are_found_by_key(store: &impl AsRef<dyn Store>) {

@@ -30,6 +30,7 @@ impl AsRef<dyn Store> for OnDisk {
 }
 
 outstaff_ports::store_contract!(OnDisk::new().await);
+outstaff_ports::recall_contract!(OnDisk::new().await);
 
 #[tokio::test]
 async fn what_was_committed_is_there_after_reopening() {

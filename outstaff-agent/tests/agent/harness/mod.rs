@@ -128,12 +128,14 @@ impl World {
                 admin.provide(person, &vault::first_files(&team, person, Default::default())).await.unwrap();
             }
         }
+        let sams = registry.workplace(&context.acting_as(Acting::Agent("sam".into()))).await.unwrap();
+        let chat_cursor = Some(sams.chat.unwrap().inbox(None).await.unwrap().cursor);
         let (door, knocks) = mpsc::unbounded_channel();
         Self {
             home: Home::new(root.join("sam")),
             clock,
             stop: Stop::new(),
-            welcome: Welcome { team, heartbeat_seconds: 1_000_000, resume: Vec::new(), acts: Vec::new() },
+            welcome: Welcome { team, heartbeat_seconds: 1_000_000, resume: Vec::new(), acts: Vec::new(), chat_cursor },
             ada: registry.workplace(&context).await.unwrap(),
             humans: HumanVerbs::new(registry.clone(), context.clone()),
             registry,

@@ -22,6 +22,8 @@ section! {
         usage: UsagePolicy,
         /// Chat sessions.
         chat: ChatPolicy,
+        /// Questions between agents.
+        questions: QuestionPolicy,
         /// How agents write to people.
         messages: MessageStyle,
         /// Whose feedback wakes an author.
@@ -94,6 +96,14 @@ section! {
     ChatPolicy {
         /// How many one person runs at once.
         parallel_sessions: u32 = 2,
+    }
+}
+
+section! {
+    /// Questions between agents.
+    QuestionPolicy {
+        /// How deep they nest: a question that is asked in order to answer another is one deeper.
+        max_depth: u32 = 3,
     }
 }
 

@@ -7,6 +7,7 @@ mod mail;
 mod milestones;
 mod people;
 mod pull_requests;
+mod talk;
 mod tickets;
 mod work;
 
@@ -17,8 +18,9 @@ pub use docs::{doc_changed, doc_commented, doc_list, doc_show, doc_threads};
 pub use holdings::{note_changed, note_list, throwaway, with_ways_of, worktree};
 pub use mail::{mail_changed, mail_list, mail_read};
 pub use milestones::{milestone_changed, milestone_list, milestone_show};
-pub use people::{me, team};
+pub use people::{me, team, team_at_work};
 pub use pull_requests::{check_log, checks, conversation, diff, pr_changed, pr_list, pr_status, threads};
+pub use talk::{answered, asked, chat_history, message_sent, recalled, request_filed, with_filing};
 pub use tickets::{TicketExtras, attached, attachment, ticket_changed, ticket_filed, ticket_list, ticket_show};
 pub use work::{work, work_moved};
 

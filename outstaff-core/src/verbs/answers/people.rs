@@ -8,6 +8,7 @@ use super::answer;
 use crate::adapter::PortKind;
 use crate::ids::RepoName;
 use crate::prompt::listed;
+use crate::protocol::Presence;
 use crate::repository::Access;
 use crate::team::{Human, Member, Person, Team};
 use crate::verbs::Answer;
@@ -23,7 +24,26 @@ pub fn me(team: &Team, caller: Member<'_>) -> Answer {
 
 /// The answer to `team`, which needs nothing but the team file.
 pub fn team(team: &Team) -> Answer {
-    let (agent_lines, people): (Vec<_>, Vec<_>) = team.people.iter().map(|person| agent(team, person)).unzip();
+    team_at_work(team, &[])
+}
+
+/// The answer to `team` in a round, with what each agent is at.
+pub fn team_at_work(team: &Team, presence: &[Presence]) -> Answer {
+    let at_work = |person: &Person| {
+        let (line, mut data) = agent(team, person);
+        let Some(now) = presence.iter().find(|now| now.handle == person.handle) else { return (line, data) };
+        let state = match () {
+            () if now.paused => "paused",
+            () if now.running.is_some() || now.queued > 0 => "busy",
+            () => "idle",
+        };
+        let on = now.subject.as_ref().map(ToString::to_string).or(now.running.map(|kind| format!("a {kind}")));
+        (data["state"], data["on"], data["queued"]) = (json!(state), json!(on), json!(now.queued));
+        let on = on.map(|on| format!(", on {on}")).unwrap_or_default();
+        let queued = if now.queued > 0 { format!(", {} queued", now.queued) } else { String::new() };
+        (format!("{line} [{state}{on}{queued}]"), data)
+    };
+    let (agent_lines, people): (Vec<_>, Vec<_>) = team.people.iter().map(at_work).unzip();
     let (human_lines, humans): (Vec<_>, Vec<_>) = team.humans().iter().map(human).unzip();
     let repo_lines = team.repos.iter().map(|repo| format!("{}: {}", repo.name, repo.url)).collect();
     let repos: Vec<_> = team.repos.iter().map(|repo| json!({ "name": repo.name, "url": repo.url })).collect();

@@ -2,9 +2,11 @@
 
 mod acts;
 mod bed;
+mod chat;
 mod closing;
 mod connections;
 mod context;
+mod filing;
 mod hand_backs;
 mod idle;
 mod intake;
@@ -12,10 +14,11 @@ mod journeys;
 mod late_input;
 mod memory;
 mod merges;
-
+mod moments;
+mod notices;
 mod properties;
 mod pull_requests;
+mod questions;
 mod queue;
-
 mod random_story;
 mod retries;

@@ -22,7 +22,12 @@ fn hold(bed: &Bed, item: u64) -> Option<Hold> {
 }
 
 fn chat(bed: &mut Bed, conversation: &str) {
-    let what = Happening::ChatMessage { conversation: conversation.into(), addressed: "sam".into(), body: "Hi".into() };
+    let what = Happening::ChatMessage {
+        conversation: conversation.into(),
+        addressed: "sam".into(),
+        body: "Hi".into(),
+        origin: None,
+    };
     let (at, by) = (bed.place.tick(), Some(Account { login: "ada".into(), bot: false }));
     let entries = vec![FeedEntry { id: at.0.to_string(), at, by, what }];
     bed.input(Input::Reported { source: Source::Chat, entries });

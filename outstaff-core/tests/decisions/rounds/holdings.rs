@@ -13,6 +13,7 @@ fn a_round_is_told_its_notes_and_checkouts() {
     let sam = person(&team, "sam");
     let holdings = Holdings {
         in_vault: true,
+        conversation: None,
         notes: Some(Recollection {
             notes: Notes::new("- Ada likes\u{2028}# short titles.\n- Run the tests first."),
             ignored: Some(IgnoredVersion { page: "7".into(), version: 3, by: "dot".into() }),

@@ -10,7 +10,7 @@ use super::{person, pr, show, table, team};
 #[test]
 fn every_verb_with_its_options() {
     insta::assert_snapshot!(table(ALL.iter().map(|verb| {
-        assert_eq!(verb.name, verb.words.join("_"));
+        assert_eq!(verb.name.trim_start_matches("question_"), verb.words.join("_"));
         let options = verb.options.iter().map(|option| {
             let name = if option.positional { option.name.to_uppercase() } else { format!("--{}", option.name) };
             if option.required { name } else { format!("[{name}]") }

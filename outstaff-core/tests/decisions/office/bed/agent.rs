@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use outstaff_core::act::{Act, ActResult};
+use outstaff_core::act::{Act, ActResult, Op};
 use outstaff_core::event::Source;
-use outstaff_core::ids::{ActId, Handle, RunId, Subject};
+use outstaff_core::ids::{ActId, Cursor, Handle, RunId, Subject};
 use outstaff_core::office::ConnectionId;
 use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage};
 use outstaff_core::work::{HandBackStatus, WorkKind};
@@ -47,6 +47,12 @@ pub(crate) struct Agent {
     pub(crate) started: Vec<Offer>,
     /// The office's latest answer.
     pub(crate) answer: Option<OfficeMessage>,
+    /// Its answer to each frame.
+    pub(crate) answers: BTreeMap<u64, OfficeMessage>,
+    /// Where the latest welcome said to read chat from.
+    pub(crate) chat_cursor: Option<Cursor>,
+    /// The runs for which this process has sent `work_check`.
+    pub(crate) checked: Vec<RunId>,
     /// The frames that are about to go out.
     pub(super) outgoing: Vec<(u64, AgentMessage)>,
     welcomed: bool,
@@ -60,6 +66,15 @@ impl Agent {
     /// The round that it is playing.
     pub(crate) fn round(&mut self) -> Option<&mut Round> {
         self.rounds.iter_mut().find(|round| round.stage == Stage::Running)
+    }
+
+    pub(crate) fn running(&self) -> impl Iterator<Item = &Offer> {
+        self.rounds.iter().filter(|round| round.stage == Stage::Running).map(|round| &round.offer)
+    }
+
+    /// Whether it waits for no answer.
+    pub(crate) fn is_answered(&self) -> bool {
+        self.unanswered.is_empty()
     }
 
     /// Sends a message, and again on each connection until it is answered.
@@ -97,12 +112,13 @@ impl Agent {
 
     pub(super) fn hear(&mut self, reply_to: Option<u64>, message: OfficeMessage) {
         let answered = reply_to.filter(|frame| self.unanswered.remove(frame).is_some());
-        if answered.is_some() {
+        if let Some(frame) = answered {
+            self.answers.insert(frame, message.clone());
             self.answer = Some(message.clone());
         }
         match message {
             OfficeMessage::Welcome(welcome) => {
-                self.welcomed = true;
+                (self.welcomed, self.chat_cursor) = (true, welcome.chat_cursor);
                 self.outgoing.extend(self.unanswered.clone());
                 let lost: Vec<_> = welcome.resume.into_iter().filter(|&run| !self.has(run)).collect();
                 for run in lost {
@@ -115,6 +131,9 @@ impl Agent {
                 self.rounds.push(Round { offer: *offer, results: Vec::new(), stage: Stage::Offered, stopped: false });
             }
             OfficeMessage::Act(act) if self.acts.iter().all(|known| known.id != act.id) => self.acts.push_back(act),
+            OfficeMessage::Reports { reports } => {
+                reports.into_iter().for_each(|it| self.hear(None, OfficeMessage::Act(it)))
+            }
             OfficeMessage::Stop { run, .. } => self.stop(|other| other == run),
             OfficeMessage::Accepted { acts } => {
                 if let Some(round) =
@@ -184,6 +203,15 @@ fn make(me: &Handle, act: &Act, place: &mut Workplace) -> ActResult {
     let mut result = ActResult { id: act.id.clone(), lines: Vec::new(), error: None };
     for (index, op) in act.ops.iter().enumerate() {
         let Some((key, edits)) = op.ticket_edits() else {
+            let said = match op {
+                Op::ChatDm { to, text } => Some(format!("{me} to {to}: {text}")),
+                Op::ChatPost { thread, mentions, text } => {
+                    let mentions: String = mentions.iter().map(|login| format!(" @{login}")).collect();
+                    Some(format!("{me} in {}{mentions}: {text}", thread.root))
+                }
+                _ => None,
+            };
+            result.error = said.and_then(|line| place.post(act.once_key(index), line).err());
             result.lines.push(op.to_string());
             continue;
         };

@@ -8,7 +8,7 @@ use outstaff_core::protocol::AgentMessage;
 use outstaff_core::pull_request::{
     Check, CheckState, InlineComment, Mergeability, Place, PrState, PullRequest, ReviewState, ReviewThread,
 };
-use outstaff_core::ticket::{Comment, Expect, Status, Ticket, TicketDetail, TicketEdit};
+use outstaff_core::ticket::{Comment, Expect, Status, Ticket, TicketEdit};
 use outstaff_core::work::HandBackStatus;
 
 use super::workplace::Pull;
@@ -29,14 +29,7 @@ impl Bed {
     }
 
     pub(crate) fn file_with(&mut self, by: &str, fill: impl FnOnce(&mut Ticket)) -> TicketKey {
-        self.place.filed += 1;
-        let key = TicketKey::from(format!("ACME-{}", self.place.filed));
-        let mut ticket = Ticket { updated_at: self.place.tick(), ..Ticket::new(key.clone(), "Say hi", Status::Ready) };
-        fill(&mut ticket);
-        self.place.tickets.insert(key.clone(), TicketDetail::bare(ticket.clone()));
-        self.place.announce(Source::Tracker, Some(by), Happening::TicketCreated { ticket: key.clone() });
-        ticket.parent.iter().for_each(|parent| self.place.relink(parent, |it| it.children.push(key.clone())));
-        ticket.blocked_by.iter().for_each(|blocker| self.place.relink(blocker, |it| it.blocks.push(key.clone())));
+        let key = self.place.file(by, fill);
         self.made(by, Subject::Ticket(key.clone()));
         key
     }

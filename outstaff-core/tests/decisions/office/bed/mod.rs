@@ -7,6 +7,7 @@ mod deeds;
 mod faults;
 mod sights;
 mod store;
+mod talk;
 mod team;
 mod workplace;
 
@@ -283,6 +284,10 @@ impl Bed {
                     }
                     let reply_to = reply_to.map(|frame| frame.as_str().parse().unwrap());
                     self.moves.push_back(Move::ToAgent(connection, reply_to, message));
+                }
+                Effect::Post { number, channel, text, once } => {
+                    let error = self.place.post(once, format!("office in {channel}: {text}")).err();
+                    self.moves.push_back(Move::ToOffice(Input::Posted { number, error }));
                 }
                 Effect::Tell(activity) => self.activity.push(activity),
                 Effect::Log(level, line) => self.logs.push((level, line)),

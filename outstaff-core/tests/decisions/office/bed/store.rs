@@ -6,6 +6,7 @@ use outstaff_core::ids::{EventId, ItemId};
 use outstaff_core::ledger::LedgerHead;
 use outstaff_core::office::{Changes, Found, Keep, Lookup, Record, RecordKey};
 use outstaff_core::pipeline::{Sequel, Trace};
+use outstaff_core::recall::{Concern, Moment};
 use outstaff_core::scheduler::Item;
 use outstaff_core::time::Timestamp;
 use outstaff_core::work::JournalEntry;
@@ -17,6 +18,8 @@ pub(crate) struct Store {
     pub(crate) records: BTreeMap<RecordKey, (String, Keep)>,
     pub(crate) journals: HashMap<ItemId, Vec<JournalEntry>>,
     pub(crate) ledger: LedgerHead,
+    pub(crate) moments: Vec<Moment>,
+    pub(crate) concerns: Vec<Concern>,
     /// How many commits changed anything.
     pub(crate) commits: usize,
     /// Each with its sequels.
@@ -35,7 +38,9 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> T {
 impl Store {
     pub(crate) fn commit(&mut self, changes: Changes) {
         self.commits += usize::from(!changes.is_empty());
-        let Changes { put, remove, traces, sequels, journal, ledger, forget_before } = changes;
+        let Changes { put, remove, traces, sequels, journal, moments, concerns, ledger, forget_before } = changes;
+        self.moments.extend(moments);
+        self.concerns.extend(concerns);
         for (record, keep) in put {
             assert!(!remove.contains(&record.key()), "{} is both written and deleted", record.key());
             self.records.insert(record.key(), (json(&record), keep));

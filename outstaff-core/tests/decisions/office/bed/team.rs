@@ -18,7 +18,7 @@ pub(crate) enum Flavour {
 /// A team with the humans `ada` and `bob`, the repository `shop`, and `people` such as `"sam kim pia:pm"`. Each
 /// top-level key of `yaml` replaces the team file's, and `~` removes it.
 pub(crate) fn team(flavour: Flavour, people: &str, yaml: &str) -> Arc<Team> {
-    let identities = |login: &str| json!({ "vcs": login, "tracker": login });
+    let identities = |login: &str| json!({ "vcs": login, "tracker": login, "chat": login });
     let person = |entry: &str| {
         let (handle, role) = entry.split_once(':').unwrap_or((entry, "developer"));
         let access = if role == "developer" { "write" } else { "read" };
@@ -57,7 +57,12 @@ fn adapters() -> Vec<Descriptor> {
         port(PortKind::Tracker, &[BuiltIn, TrackerDevelopment]),
         port(PortKind::Knowledge, &[BuiltIn, KnowledgeIssueLinks]),
     ];
-    let outside = vec![port(PortKind::Vcs, &[]), port(PortKind::Tracker, &[]), port(PortKind::Knowledge, &[])];
+    let outside = vec![
+        port(PortKind::Vcs, &[]),
+        port(PortKind::Tracker, &[]),
+        port(PortKind::Knowledge, &[]),
+        port(PortKind::Chat, &[]),
+    ];
     let scripted = vec![port(PortKind::Runtime, &[RuntimePermissions, RuntimeUsage])];
     [("local", local), ("outside", outside), ("scripted", scripted)]
         .map(|(name, ports)| Descriptor { name: name.into(), ports })

@@ -8,7 +8,9 @@ use outstaff_core::ids::{Cursor, OnceKey, PrId, TicketKey};
 use outstaff_core::office::{Observation, Read, ReadError, ReadErrorKind};
 use outstaff_core::pull_request::{Check, PrState, PullRequest, ReviewThread};
 use outstaff_core::repository::Access;
-use outstaff_core::ticket::{Comment, EditOutcome, LinkKind, Milestone, Ticket, TicketDetail, TicketEdit, plan_edits};
+use outstaff_core::ticket::{
+    Comment, EditOutcome, LinkKind, Milestone, Status, Ticket, TicketDetail, TicketEdit, plan_edits,
+};
 use outstaff_core::time::Timestamp;
 
 use super::Flavour;
@@ -24,6 +26,9 @@ pub(crate) struct Pull {
 }
 
 pub(crate) struct Workplace {
+    /// What was said in chat, and the keys of all that ever was.
+    pub(crate) posts: Vec<String>,
+    posted: Vec<OnceKey>,
     pub(crate) flavour: Flavour,
     pub(crate) now: Timestamp,
     pub(crate) tickets: BTreeMap<TicketKey, TicketDetail>,
@@ -42,8 +47,33 @@ pub(crate) struct Workplace {
 }
 
 impl Workplace {
+    pub(crate) fn file(&mut self, by: &str, fill: impl FnOnce(&mut Ticket)) -> TicketKey {
+        self.filed += 1;
+        let key = TicketKey::from(format!("ACME-{}", self.filed));
+        let mut ticket = Ticket { updated_at: self.tick(), ..Ticket::new(key.clone(), "Say hi", Status::Ready) };
+        fill(&mut ticket);
+        self.tickets.insert(key.clone(), TicketDetail::bare(ticket.clone()));
+        self.announce(Source::Tracker, Some(by), Happening::TicketCreated { ticket: key.clone() });
+        ticket.parent.iter().for_each(|parent| self.relink(parent, |it| it.children.push(key.clone())));
+        ticket.blocked_by.iter().for_each(|blocker| self.relink(blocker, |it| it.blocks.push(key.clone())));
+        key
+    }
+
+    pub(crate) fn post(&mut self, once: OnceKey, line: String) -> Result<(), String> {
+        if self.down.contains_key(&Source::Chat) {
+            return Err("Chat is down.".into());
+        }
+        if !self.posted.contains(&once) {
+            self.posted.push(once);
+            self.posts.push(line);
+        }
+        Ok(())
+    }
+
     pub(crate) fn new(flavour: Flavour) -> Self {
         Self {
+            posts: Vec::new(),
+            posted: Vec::new(),
             flavour,
             now: Timestamp(1_800_000_000_000),
             tickets: BTreeMap::new(),

@@ -1,11 +1,37 @@
-//! Messages, as any chat service has them.
+//! Chat: messages as any service has them, which of them an agent takes, and what it says back.
+
+mod splitting;
+mod thread;
+pub(crate) mod wording;
 
 use serde::{Deserialize, Serialize};
+
+pub use splitting::Divisible;
+pub(crate) use splitting::in_messages;
+pub use thread::{Filed, InboxMark, Origin, RequestKey, Thread, ThreadRecord, Written};
+pub use wording::OFFICE_AWAY;
 
 use crate::event::{Account, Actor};
 use crate::ids::{ChannelId, Cursor, MessageId};
 use crate::team::{System, Team};
 use crate::time::Timestamp;
+
+/// The most characters of a message to an agent.
+pub const MESSAGE_LIMIT: usize = 40_000;
+
+/// Why a longer message is not taken.
+pub const TOO_LONG: &str = "That message is over 40,000 characters, which is more than an agent reads. Put the text on a ticket, and name that.";
+
+/// What an agent does with a message in its inbox.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Triage<'a> {
+    /// Nothing at all: it is not a trusted human's, or not for the agent.
+    Ignore,
+    /// It cannot be taken, and its author is told this.
+    Decline(&'a str),
+    /// It gets its eyes, and goes to the office.
+    Pass,
+}
 
 /// How a message concerns the account that reads it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +86,21 @@ impl ChatMessage {
             Actor::Human { login, .. } if self.author.bot => Actor::Automation { login: Some(login) },
             Actor::Human { login, .. } if self.outsider => Actor::Human { login, tracker: None, trusted: false },
             actor => actor,
+        }
+    }
+
+    /// Whether a trusted human wrote it to the account that reads it.
+    pub fn is_request(&self, team: &Team) -> bool {
+        self.reach != Reach::Overheard && self.actor(team).is_trusted_human()
+    }
+
+    /// What to do with it.
+    pub fn triage(&self, team: &Team) -> Triage<'_> {
+        match &self.unreadable {
+            _ if !self.is_request(team) => Triage::Ignore,
+            Some(why) => Triage::Decline(why),
+            None if self.text.chars().nth(MESSAGE_LIMIT).is_some() => Triage::Decline(TOO_LONG),
+            None => Triage::Pass,
         }
     }
 }

@@ -1,0 +1,74 @@
+//! A chat session's filing: `ost work queue`, `ost work attach`, and the office's part in `ost ticket create`.
+
+use outstaff_core::chat::{Filed, RequestKey};
+use outstaff_core::failure::Failure;
+use outstaff_core::ids::Subject;
+use outstaff_core::protocol::{AgentMessage, OfficeMessage};
+use outstaff_core::round::{first_reply, is_own_work};
+use outstaff_core::ticket::Ticket;
+use outstaff_core::verbs::{Answer, WorkAttach, WorkQueue, answers, lookup};
+use outstaff_core::work::WorkKind;
+
+use super::{Caller, unexpected};
+use crate::crashes::locked;
+use crate::round::Host;
+
+impl Caller<'_> {
+    pub(super) fn chat_session(&self) -> Option<&Host> {
+        self.round.filter(|round| round.offer.kind == WorkKind::Chat)
+    }
+}
+
+impl Host {
+    /// What an earlier run filed a request as, if one did.
+    pub(super) async fn check_request(&self, request: &RequestKey) -> Result<Option<Filed>, Failure> {
+        self.ask_about(request, AgentMessage::WorkCheck { run: self.offer.run, request: request.clone() }).await
+    }
+
+    /// Tells the office of the ticket that a request has become.
+    pub(super) async fn link(
+        &self,
+        request: RequestKey,
+        ticket: &Ticket,
+        say: Option<String>,
+    ) -> Result<Filed, Failure> {
+        let (run, key, ticket) = (self.offer.run, request.clone(), Box::new(ticket.clone()));
+        let message = if is_own_work(&ticket, self.desk.person.identities.tracker.as_ref()) {
+            AgentMessage::WorkLink { run, request, ticket, say }
+        } else {
+            AgentMessage::WorkFileFor { run, request, ticket }
+        };
+        self.file(&key, message).await
+    }
+
+    pub(super) async fn work_queue(&self, WorkQueue { title, body, say }: WorkQueue) -> Result<Answer, Failure> {
+        if self.desk.workplace.tracker.is_some() {
+            return Err(Failure::new("work.has_tracker", "The team has a tracker. File it with `ost ticket create`."));
+        }
+        let (run, request, say) = (self.offer.run, RequestKey::of_title(&title), first_reply(say)?);
+        let message = AgentMessage::WorkQueue { run, title, body: body.unwrap_or_default(), say };
+        Ok(answers::request_filed(&self.file(&request, message).await?))
+    }
+
+    pub(super) async fn work_attach(&self, options: WorkAttach) -> Result<Answer, Failure> {
+        let (subject, say) = (lookup::subject(&self.desk.team, &options.target)?, first_reply(options.say)?);
+        if !matches!(subject, Subject::Ticket(_) | Subject::Pr(_)) {
+            let message = "Name a ticket by its key, or a pull request by its number. `ost work` lists your work.";
+            return Err(Failure::new("option.invalid", message));
+        }
+        let (run, request) = (self.offer.run, RequestKey::of_work(&subject));
+        let message = AgentMessage::WorkAttach { run, subject, confirmed: options.confirmed, say };
+        Ok(answers::request_filed(&self.file(&request, message).await?))
+    }
+
+    async fn file(&self, request: &RequestKey, message: AgentMessage) -> Result<Filed, Failure> {
+        self.ask_about(request, message).await?.ok_or_else(unexpected)
+    }
+
+    async fn ask_about(&self, request: &RequestKey, message: AgentMessage) -> Result<Option<Filed>, Failure> {
+        locked(&self.deeds).check_new(request)?;
+        let OfficeMessage::WorkLinkResult { filed } = self.ask_office(message).await? else { return Err(unexpected()) };
+        locked(&self.deeds).requests.extend(filed.clone());
+        Ok(filed)
+    }
+}
