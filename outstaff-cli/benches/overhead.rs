@@ -60,6 +60,7 @@ async fn main() {
     site.write("shared/verbs.sh", VERBS);
     let people: Vec<_> = (0..AGENTS).map(|number| person(&format!("agent{number}"), "developer")).collect();
     let rounds = [
+        json!({ "when": { "kind": "chat" }, "steps": [{ "say": "Hello." }] }),
         round(json!({ "title": "verbs" }), &[r#"exec bash "$SHARED/verbs.sh""#]),
         round(json!({}), &[r#"exec bash "$SHARED/agent.sh""#]),
     ];
@@ -74,6 +75,7 @@ async fn main() {
     dispatch(&site, &office, &plan).await;
     burst(&site, &office, &up, &plan).await;
     verbs(&site, &office).await;
+    chat(&office, &plan).await;
     filing(&office, &plan).await;
 }
 
@@ -144,6 +146,24 @@ async fn verbs(site: &Site, office: &ApiClient) {
         "a verb from a human's shell: {}",
         percentiles((0..100).map(|_| millis(timed(|| site.ost(&["ticket", "show", "ACME-1"])).1)).collect())
     );
+}
+
+async fn chat(office: &ApiClient, plan: &Plan) {
+    let (mut eyes, mut replies) = (Vec::new(), Vec::new());
+    for number in 0..plan.dispatched {
+        let (handle, began) = (format!("agent{}", number % AGENTS), Instant::now());
+        let sent = office.run("chat", json!({ "handle": handle, "message": "Hello?" }), None).await.unwrap().data;
+        let thread = json!({ "handle": handle, "history": true, "thread": sent["id"] });
+        while office.run("chat", thread.clone(), None).await.unwrap().data[0]["seen"] != true {}
+        eyes.push(millis(began.elapsed()));
+        let mut waiting = thread.clone();
+        waiting["wait_after"] = sent["id"].clone();
+        while office.run("chat", waiting.clone(), None).await.unwrap().data[1].is_null() {}
+        replies.push(millis(began.elapsed()));
+        until_quiet(office).await;
+    }
+    println!("chat message to its eyes: {}", percentiles(eyes));
+    println!("chat message to its reply: {}", percentiles(replies));
 }
 
 async fn filing(office: &ApiClient, plan: &Plan) {
