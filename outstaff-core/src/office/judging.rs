@@ -2,6 +2,7 @@
 
 use super::{Doing, Level, Office, RecordKey};
 use crate::act::Act;
+use crate::adapter::{Capability, PortKind};
 use crate::event::{Actor, Event, Happening, Source};
 use crate::ids::{Subject, TicketKey};
 use crate::pipeline::{Fate, Proposed, Trace};
@@ -165,6 +166,12 @@ impl Office {
             H::AgentStarted { .. } | H::AgentHandedBack { .. } if event.actor.is(&agent) => false,
             _ if event.echo.is_some() => return,
             _ if hands_over && event.actor.is_untrusted() => false,
+            // A stranger's issue can set off a workflow that labels it.
+            _ if event.actor.is_automation()
+                && self.team.can(PortKind::Tracker, Capability::TrackerOpenToStrangers) =>
+            {
+                return;
+            }
             _ if trace.policies.iter().flat_map(|run| &run.proposals).any(held_back) => false,
             _ if hands_over => true,
             H::TicketUnblocked { closed_by, .. } if !closed_by.as_ref().is_some_and(Actor::is_untrusted) => true,
