@@ -9,7 +9,7 @@ use crate::{Change, Issue, IssueHost, IssueTracker, Relation};
 const MOST_FOLLOWED: usize = 100;
 
 impl Relation {
-    fn inverse(self) -> Self {
+    pub(crate) fn inverse(self) -> Self {
         match self {
             Self::Parent => Self::Child,
             Self::Child => Self::Parent,
@@ -77,7 +77,6 @@ impl<Host: IssueHost> IssueTracker<Host> {
             let change = if linked { Change::Link(relation, other) } else { Change::Unlink(relation, other) };
             return self.host.change(number, change).await.map(|()| true);
         }
-        // The near end goes last, so that a repeat after a failure still finds something to do.
         let far = match self.host.issue(other).await? {
             Some(far) => self.note_link(&far, (relation.inverse(), number), linked).await?,
             None => false,

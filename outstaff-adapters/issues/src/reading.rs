@@ -11,6 +11,9 @@ use crate::description::Description;
 use crate::labels::{Marks, Meaning};
 use crate::{Issue, IssueHost, IssueQuery, IssueTracker, Relation, read_all};
 
+/// Each link in a description costs a request, so a list of false ones is not followed to its end.
+const MOST_UNCONFIRMED: usize = 5;
+
 impl<Host: IssueHost> IssueTracker<Host> {
     pub(crate) async fn issue(&self, number: u64) -> PortResult<Issue> {
         self.host.issue(number).await?.ok_or_else(|| self.project.no_ticket(&self.project.key(number)))
@@ -27,8 +30,19 @@ impl<Host: IssueHost> IssueTracker<Host> {
 
     /// The issues that it is linked to in one way, by the host or in its description.
     pub(crate) async fn linked(&self, issue: &Issue, relation: Relation) -> PortResult<BTreeSet<u64>> {
-        let written = Description::parse(&issue.body).links.into_iter().filter(|link| link.0 == relation);
-        let mut numbers: BTreeSet<_> = written.map(|link| link.1).collect();
+        let (mut numbers, mut doubts) = (BTreeSet::new(), 0);
+        // A stranger can write anything in their own issue, so the other end must say so too.
+        let confirms =
+            |other: Issue| Description::parse(&other.body).links.contains(&(relation.inverse(), issue.number));
+        for (_, number) in Description::parse(&issue.body).links.into_iter().filter(|link| link.0 == relation) {
+            if doubts == MOST_UNCONFIRMED {
+                break;
+            } else if self.host.issue(number).await?.is_some_and(confirms) {
+                numbers.insert(number);
+            } else {
+                doubts += 1;
+            }
+        }
         if issue.may_have.contains(&relation) {
             numbers.extend(self.host.linked(issue.number, relation).await?);
         }
