@@ -6,6 +6,8 @@ pub use outstaff_checkouts as checkouts;
 pub use outstaff_claude as claude;
 #[cfg(feature = "gitea")]
 pub use outstaff_gitea as gitea;
+#[cfg(feature = "github")]
+pub use outstaff_github as github;
 #[cfg(feature = "host")]
 pub use outstaff_host as host;
 #[cfg(feature = "itsaplan")]
@@ -36,6 +38,8 @@ pub fn stock_registry(path: Option<std::ffi::OsString>) -> Registry {
     let registry = registry.with(local::LocalAdapter::default());
     #[cfg(feature = "gitea")]
     let registry = registry.with(gitea::GiteaAdapter);
+    #[cfg(feature = "github")]
+    let registry = registry.with(github::GitHubAdapter);
     #[cfg(feature = "itsaplan")]
     let registry = registry.with(itsaplan::ItsAPlanAdapter::default());
     #[cfg(feature = "matrix")]

@@ -1,6 +1,7 @@
 //! Lists that come in pages.
 
 use std::marker::PhantomData;
+use std::time::SystemTime;
 
 use outstaff_ports::{PortError, PortResult};
 use serde::de::DeserializeOwned;
@@ -22,6 +23,7 @@ pub struct Pages<'a, T> {
     pages_read: usize,
     items_read: usize,
     unchanged: bool,
+    date: Option<SystemTime>,
     items: PhantomData<fn() -> T>,
 }
 
@@ -30,7 +32,16 @@ impl<'a> Request<'a> {
     /// send the credential elsewhere.
     pub fn linked<T>(self) -> Pages<'a, T> {
         let request = Some(self);
-        Pages { request, size: None, field: None, pages_read: 0, items_read: 0, unchanged: true, items: PhantomData }
+        Pages {
+            request,
+            size: None,
+            field: None,
+            pages_read: 0,
+            items_read: 0,
+            unchanged: true,
+            date: None,
+            items: PhantomData,
+        }
     }
 
     /// The list whose pages are asked for as `page=1` and so on, with their size in the parameter `size_name`. It ends
@@ -51,6 +62,11 @@ impl<T: DeserializeOwned> Pages<'_, T> {
         self.unchanged
     }
 
+    /// When the first page was sent, by the service's clock.
+    pub fn date(&self) -> Option<SystemTime> {
+        self.date
+    }
+
     /// The next page, which may be empty and still not the last.
     pub async fn next(&mut self) -> PortResult<Option<Vec<T>>> {
         let Some(mut request) = self.request.take() else { return Ok(None) };
@@ -62,6 +78,7 @@ impl<T: DeserializeOwned> Pages<'_, T> {
         let items = self.items_of(&reply)?;
         self.items_read += items.len();
         self.unchanged &= reply.unchanged;
+        self.date = self.date.or(reply.date());
         let goes_on = match (self.size, reply.header("x-total-count").and_then(|total| total.parse().ok())) {
             // A server may have a lower cap on the size, or hide some of what it counts.
             (Some(size), Some(total)) => {

@@ -12,6 +12,7 @@ mod demo;
 mod e2e_chat;
 mod e2e_claude;
 mod e2e_gitea;
+mod e2e_github;
 mod e2e_itsaplan;
 mod ledger;
 mod mail;

@@ -1,0 +1,147 @@
+//! A GitHub App, and the short-lived tokens that it gets for one repository at a time.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use outstaff_core::ids::Login;
+use outstaff_core::repository::Access;
+use outstaff_core::team::Hosted;
+use outstaff_core::time::Timestamp;
+use outstaff_http::{Auth, Method, Service};
+use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Purpose;
+use crate::wire::Moment;
+
+/// Git is not given a token with less than this left, as it may use it for a while.
+const GIT_MARGIN: Duration = Duration::from_secs(5 * 60);
+
+/// Others are used to their end, since each new one makes every ETag useless, and a rejected one is simply replaced.
+const API_MARGIN: Duration = Duration::from_secs(5);
+
+/// GitHub refuses a claim from its future, or one that lasts over ten minutes, and clocks differ.
+const CLAIMED_SECONDS_BACK: i64 = 60;
+const CLAIMED_SECONDS_AHEAD: i64 = 8 * 60;
+
+#[derive(Clone)]
+pub(crate) struct Token {
+    pub(crate) secret: SecretString,
+    /// Whose name is on what is written with it.
+    pub(crate) login: Login,
+    expires_at: Timestamp,
+}
+
+/// Locked while its token is made, so that requests which start together share one.
+type Slot = Arc<tokio::sync::Mutex<Option<Token>>>;
+
+pub(crate) struct App {
+    id: String,
+    key: EncodingKey,
+    tokens: Mutex<HashMap<(String, String, Purpose), Slot>>,
+}
+
+#[derive(Deserialize)]
+struct Installation {
+    id: u64,
+    app_slug: String,
+    permissions: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Minted {
+    token: String,
+    expires_at: Moment,
+}
+
+impl App {
+    pub(super) fn new(id: &SecretString, key: &SecretString, key_name: &str) -> PortResult<Self> {
+        let key = EncodingKey::from_rsa_pem(key.expose_secret().as_bytes()).map_err(|_| {
+            PortError::NotSetUp(format!(
+                "{key_name} is no RSA key. Give it the whole .pem file from the App's settings."
+            ))
+        })?;
+        Ok(Self { id: id.expose_secret().trim().to_owned(), key, tokens: Mutex::default() })
+    }
+
+    /// A token that is fresh, and not the one that GitHub has just `rejected`.
+    pub(crate) async fn token(
+        &self,
+        rest: &Service,
+        (repo, purpose): (&Hosted, Purpose),
+        now: Timestamp,
+        rejected: Option<&SecretString>,
+    ) -> PortResult<Token> {
+        let key = (repo.owner.clone(), repo.name.clone(), purpose);
+        let slot = self.tokens.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let mut slot = slot.lock().await;
+        let margin = if let Purpose::Git(_) = purpose { GIT_MARGIN } else { API_MARGIN };
+        let is_good = |token: &Token| {
+            now + margin < token.expires_at
+                && rejected.is_none_or(|it| it.expose_secret() != token.secret.expose_secret())
+        };
+        match slot.take().filter(is_good) {
+            Some(token) => Ok(slot.insert(token).clone()),
+            None => Ok(slot.insert(self.mint(rest, repo, purpose, now).await?).clone()),
+        }
+    }
+
+    async fn mint(&self, rest: &Service, repo: &Hosted, purpose: Purpose, now: Timestamp) -> PortResult<Token> {
+        let (id, Hosted { owner, name, .. }, claim) = (&self.id, repo, self.claim(now)?);
+        let installation = rest.get(&["repos", owner, name, "installation"]).auth(claim.clone());
+        let Installation { id: installation, app_slug, permissions: granted } =
+            installation.fetch().await.map_err(|error| match error {
+                PortError::NotFound(_) => PortError::NotFound(format!(
+                    "GitHub does not show {owner}/{name} to the App {id}. Install the App there, or correct the `url`."
+                )),
+                PortError::NotSetUp(_) if error == crate::call::rejection() => PortError::NotSetUp(format!(
+                    "GitHub does not accept the key of the App {id}. Check its id, its key and this machine's clock."
+                )),
+                other => other,
+            })?;
+        // GitHub refuses the whole token if it asks for anything that the App was not given.
+        let capped = |(permission, access): (&'static str, Access)| {
+            let may_write = granted.get(permission)? != "read";
+            Some((permission, if may_write { access } else { Access::Read }))
+        };
+        let permissions: BTreeMap<_, _> = permissions(purpose).into_iter().filter_map(capped).collect();
+        if let Purpose::Git(access) = purpose
+            && permissions.get("contents") != Some(&access)
+        {
+            return Err(PortError::Forbidden(format!(
+                "The App {app_slug} may not {access} the contents of {owner}/{name}. Give it that permission."
+            )));
+        }
+        let request = rest.request(Method::POST, &["app", "installations", &installation.to_string(), "access_tokens"]);
+        let body = json!({ "repositories": [name], "permissions": permissions });
+        let Minted { token, expires_at } = request.auth(claim).json(&body).repeatable().fetch().await?;
+        Ok(Token { secret: token.into(), login: format!("{app_slug}[bot]").into(), expires_at: expires_at.0 })
+    }
+
+    fn claim(&self, now: Timestamp) -> PortResult<Auth> {
+        let now = now.0 / 1000;
+        let claims = json!({ "iss": self.id, "iat": now - CLAIMED_SECONDS_BACK, "exp": now + CLAIMED_SECONDS_AHEAD });
+        let signed = jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.key).map_err(|error| {
+            PortError::NotSetUp(format!("The key of the App {} cannot sign: {error}. Generate another.", self.id))
+        })?;
+        Ok(Auth::Bearer(signed.into()))
+    }
+}
+
+/// Never empty, since a token that asks for nothing gets all that the App has.
+fn permissions(purpose: Purpose) -> Vec<(&'static str, Access)> {
+    use Access::{Read, Write};
+
+    let particular = match purpose {
+        Purpose::Read => {
+            ["contents", "pull_requests", "issues", "checks", "statuses", "actions"].map(|it| (it, Read)).into()
+        }
+        Purpose::Write(grant) => vec![("contents", grant), ("pull_requests", Write), ("issues", Write)],
+        Purpose::Git(Read) => vec![("contents", Read)],
+        Purpose::Git(Write) => vec![("contents", Write), ("workflows", Write)],
+    };
+    [vec![("metadata", Read)], particular].concat()
+}

@@ -1,0 +1,69 @@
+//! The code host and the tracker on GitHub, be it github.com or an Enterprise Server.
+
+mod access;
+mod call;
+mod client;
+mod comments;
+mod identities;
+mod issues;
+mod settings;
+mod signature;
+mod vcs;
+mod webhook;
+mod wire;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use outstaff_core::adapter::{Capability, CommandPack, Descriptor, PortDescriptor, PortKind};
+use outstaff_core::team::System;
+use outstaff_issues::{IssueTracker, PROJECT, Project, REPO};
+use outstaff_ports::{Adapter, AdapterContext, PortResult, Tracker, Vcs};
+
+use crate::client::Client;
+use crate::issues::GitHubIssues;
+use crate::settings::{SHARED_LOGIN, URL};
+use crate::vcs::GitHubVcs;
+
+const NAME: &str = "github";
+
+const OWN_CLIENT: CommandPack = CommandPack {
+    rule: "github.client",
+    advice: "GitHub's own client would need a token. Use `ost pr` and `ost ticket`.",
+    programs: &["gh", "hub"],
+    subcommands: &[""],
+};
+
+/// The adapter `github`. Making a port asks nothing of GitHub, so an outage there holds up no start.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GitHubAdapter;
+
+#[async_trait]
+impl Adapter for GitHubAdapter {
+    fn descriptor(&self) -> Descriptor {
+        let port = |kind, options, capabilities| PortDescriptor {
+            kind,
+            options,
+            secrets: access::SECRETS,
+            capabilities,
+            identity_checks: identities::CHECKS,
+            rules: &[OWN_CLIENT],
+        };
+        let tracks = &[Capability::TrackerInitiatives, Capability::TrackerOpenToStrangers];
+        let ports = vec![
+            port(PortKind::Vcs, &[URL, SHARED_LOGIN], &[]),
+            port(PortKind::Tracker, &[URL, SHARED_LOGIN, REPO, PROJECT], tracks),
+        ];
+        Descriptor { name: NAME.into(), ports }
+    }
+
+    async fn vcs(&self, context: &AdapterContext) -> PortResult<Arc<dyn Vcs>> {
+        Ok(Arc::new(GitHubVcs::new(Client::new(context, System::Vcs)?)))
+    }
+
+    async fn tracker(&self, context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {
+        let project = Project::of(context)?;
+        let host = GitHubIssues { client: Client::new(context, System::Tracker)?, name: project.repo.clone() };
+        Ok(Arc::new(IssueTracker::new(host, project, context.team.clone())))
+    }
+}
