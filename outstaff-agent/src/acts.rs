@@ -95,7 +95,7 @@ async fn change(workplace: &Workplace, op: &Op, once: OnceKey) -> PortResult<Vec
             chat.post(&chat.direct(to).await?, Post::new(text).once(once)).await?;
             Ok(vec![format!("wrote to {to}")])
         }
-        Op::ChatPost { thread, mentions, text } => {
+        Op::ChatPost { thread, mentions, text, .. } => {
             let chat = workplace.chat.as_ref().ok_or_else(|| missing("chat"))?;
             let post = Post { mentions: mentions.clone(), ..Post::new(text).in_thread(thread.root.clone()).once(once) };
             chat.post(&thread.channel, post).await?;

@@ -44,8 +44,8 @@ pub enum Op {
     LinkDoc { ticket: TicketKey, doc: DocId },
     /// Sends a human a direct message.
     ChatDm { to: Login, text: String },
-    /// Replies in a thread, and pings these accounts.
-    ChatPost { thread: Thread, mentions: Vec<Login>, text: String },
+    /// Replies in a thread, and pings these accounts. If the service refuses that, `to` gets a direct message.
+    ChatPost { thread: Thread, to: Login, mentions: Vec<Login>, text: String },
 }
 
 /// An agent's answer to an act.

@@ -22,6 +22,8 @@ pub mod failure;
 
 pub mod ids;
 
+mod index;
+
 pub mod ledger;
 
 pub mod mail;

@@ -1,8 +1,7 @@
 //! A chat session's filing: `ost work queue`, `ost work attach`, and the office's part in `ost ticket create`.
 
-use outstaff_core::chat::{Filed, RequestKey};
+use outstaff_core::chat::{Filed, RequestKey, Target};
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::Subject;
 use outstaff_core::protocol::{AgentMessage, OfficeMessage};
 use outstaff_core::round::{first_reply, is_own_work};
 use outstaff_core::ticket::Ticket;
@@ -51,13 +50,12 @@ impl Host {
     }
 
     pub(super) async fn work_attach(&self, options: WorkAttach) -> Result<Answer, Failure> {
-        let (subject, say) = (lookup::subject(&self.desk.team, &options.target)?, first_reply(options.say)?);
-        if !matches!(subject, Subject::Ticket(_) | Subject::Pr(_)) {
-            let message = "Name a ticket by its key, or a pull request by its number. `ost work` lists your work.";
-            return Err(Failure::new("option.invalid", message));
-        }
-        let (run, request) = (self.offer.run, RequestKey::of_work(&subject));
-        let message = AgentMessage::WorkAttach { run, subject, confirmed: options.confirmed, say };
+        let target = match options.target.trim().parse() {
+            Ok(item) => Target::Item(item),
+            Err(_) => Target::Subject(lookup::subject(&self.desk.team, &options.target)?),
+        };
+        let (run, request, say) = (self.offer.run, RequestKey::of_work(&target), first_reply(options.say)?);
+        let message = AgentMessage::WorkAttach { run, target, confirmed: options.confirmed, say };
         Ok(answers::request_filed(&self.file(&request, message).await?))
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use splitting::Divisible;
 pub(crate) use splitting::in_messages;
-pub use thread::{Filed, InboxMark, Origin, RequestKey, Thread, ThreadRecord, Written};
+pub use thread::{Filed, InboxMark, Origin, RequestKey, Target, Thread, ThreadRecord, Written};
 pub use wording::OFFICE_AWAY;
 
 use crate::event::{Account, Actor};

@@ -113,9 +113,23 @@ impl RequestKey {
     }
 
     /// Adding to the same work twice is one request.
-    pub fn of_work(subject: &Subject) -> Self {
-        format!("attach/{subject}").into()
+    pub fn of_work(target: &Target) -> Self {
+        match target {
+            Target::Subject(subject) => format!("attach/{subject}").into(),
+            Target::Item(item) => format!("attach/{item}").into(),
+        }
     }
+}
+
+/// The work that a request is added to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    /// A work item, which is how work with no ticket is named.
+    Item(ItemId),
+    /// A ticket or a pull request.
+    #[serde(untagged)]
+    Subject(Subject),
 }
 
 /// A request that a chat session has filed.

@@ -2,6 +2,7 @@
 //! titles and other people's names stay text.
 
 use crate::ids::{Handle, QuestionId, Subject};
+use crate::prompt::quoting::block;
 use crate::pull_request::PullRequest;
 use crate::team::Team;
 use crate::text::{clip, first_line, printable};
@@ -41,6 +42,11 @@ impl Link {
         Self { label, url: None }
     }
 
+    /// For work that has only a title.
+    pub(crate) fn titled(title: &str) -> Self {
+        Self { label: format!("“{}”", first_line(title, TITLE_CHARS - 2)), url: None }
+    }
+
     /// `ACME-1` is not in `ACME-12`.
     fn is_in(&self, text: &str) -> bool {
         let sought = self.url.as_ref().unwrap_or(&self.label);
@@ -73,10 +79,6 @@ fn literal(text: &str, limit: usize) -> String {
 
 fn joined<'a>(links: impl IntoIterator<Item = &'a Link>) -> String {
     links.into_iter().map(Link::to_string).collect::<Vec<_>>().join(" · ")
-}
-
-fn quoted<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    lines.map(|line| format!("> {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
 }
 
 /// The first reply to a request that became new work.
@@ -156,6 +158,10 @@ pub(crate) fn called_off(reason: &str, links: &[Link]) -> String {
     with_links(&format!("I have stopped working on this: {}", literal(reason, REASON_CHARS)), links)
 }
 
+pub(crate) fn left_the_team(agent: &Handle, links: &[Link]) -> String {
+    with_links(&format!("{agent} is no longer on the team, so what you asked {agent} for will not be finished."), links)
+}
+
 /// A ticket that has landed on a human, with the first two lines of what the agent said about it.
 pub(crate) fn notice(ticket: &Ticket, prs: &[Link], words: &str, is_theirs: bool) -> String {
     let state = match ticket.status {
@@ -166,7 +172,8 @@ pub(crate) fn notice(ticket: &Ticket, prs: &[Link], words: &str, is_theirs: bool
     let prs = if prs.is_empty() { ".".to_owned() } else { format!(": {}", joined(prs)) };
     let words = gist(words);
     let (link, title) = (Link::to_ticket(ticket), literal(&ticket.title, TITLE_CHARS));
-    format!("{link} “{title}” {state}{prs}\n{}", quoted(words.lines())).trim_end().to_owned()
+    let words = if words.is_empty() { words } else { format!("\n{}", block(&words)) };
+    format!("{link} “{title}” {state}{prs}{words}")
 }
 
 /// The first two lines that are not blank.
@@ -178,5 +185,5 @@ pub(crate) fn gist(words: &str) -> String {
 /// A question or its answer, for the humans who follow the team.
 pub(crate) fn exchange(from: &Handle, did: &str, to: &Handle, id: QuestionId, on: Option<&Link>, text: &str) -> String {
     let on = on.map(|link| format!(" on {link}")).unwrap_or_default();
-    format!("{from} {did} {to}{on} ({id}):\n{}", quoted(text.lines()))
+    format!("{from} {did} {to}{on} ({id}):\n{}", block(text))
 }

@@ -92,6 +92,7 @@ impl Office {
             }
         }
         if let Some(error) = &result.error {
+            self.redirect_report(&owed);
             self.log(
                 Level::Warn,
                 format!("pipeline: {person} could not make the act {}: {}", result.id, first_line(error, 200)),

@@ -37,8 +37,8 @@ impl Office {
                     break;
                 }
                 // Its sender waits for the answer, and nobody else need wait for a service.
-                Input::Said { message: AgentMessage::WorkAttach { ref subject, .. }, .. }
-                    if self.gather_attachment(subject).is_err() =>
+                Input::Said { message: AgentMessage::WorkAttach { ref target, .. }, .. }
+                    if self.gather_attachment(target).is_err() =>
                 {
                     postponed.push(input);
                     continue;

@@ -2,7 +2,8 @@
 
 use super::Office;
 use super::reads::{Ready, all, best_effort};
-use crate::chat::{Filed, RequestKey, wording};
+use crate::chat::wording::Link;
+use crate::chat::{Filed, RequestKey, Target, wording};
 use crate::failure::Failure;
 use crate::ids::{Handle, ItemId, Subject, TicketKey};
 use crate::protocol::RefRole;
@@ -16,10 +17,12 @@ use crate::world::{PrRecord, ReadNo};
 const ADD_TO_THE_WORK: &str = "A human asked in chat for more on this work. Do that too, in the same pull request if \
     there is one. Your final message is posted in their thread.";
 
+const FOLLOW_UP: &str = "Finished work is not reopened: file the request as new work.";
+
 impl Office {
     /// Reads the work afresh, as far as it can be read: whether it is finished decides everything.
-    pub(super) fn gather_attachment(&mut self, target: &Subject) -> Ready {
-        let now = ReadNo::default();
+    pub(super) fn gather_attachment(&mut self, target: &Target) -> Ready {
+        let (Some(target), now) = (&self.subject_of(target), ReadNo::default()) else { return Ok(()) };
         if let Some(id) = target.pr() {
             best_effort(self.fresh_pr(id, now))?;
         }
@@ -30,6 +33,15 @@ impl Office {
         all(ours.into_iter().map(|id| best_effort(self.fresh_pr(id, now))))
     }
 
+    /// The ticket or pull request that a target is, or is about.
+    fn subject_of(&self, target: &Target) -> Option<Subject> {
+        let subject = match target {
+            Target::Subject(subject) => subject,
+            Target::Item(id) => &self.scheduler.item(*id)?.subject,
+        };
+        matches!(subject, Subject::Ticket(_) | Subject::Pr(_)).then(|| subject.clone())
+    }
+
     fn ticket_behind(&self, target: &Subject) -> Option<TicketKey> {
         target.ticket().or_else(|| self.world.pr(target.pr()?)?.ticket.as_ref()).cloned()
     }
@@ -37,11 +49,12 @@ impl Office {
     pub(super) fn attach(
         &mut self,
         session: &Item,
-        target: &Subject,
+        target: &Target,
         confirmed: bool,
         say: Option<&str>,
     ) -> Result<Filed, Failure> {
-        let (person, subject) = (&session.person, self.open_work(&session.person, target, confirmed)?);
+        let Some(named) = self.subject_of(target) else { return self.attach_to_request(session, target, say) };
+        let (person, subject) = (&session.person, self.open_work(&session.person, &named, confirmed)?);
         let ticket = self.ticket_behind(&subject).map(Subject::Ticket);
         ticket.iter().for_each(|ticket| self.note_request(session, ticket));
         let wakes = session.passes_on(ADD_TO_THE_WORK, session.wakes.feedback.clone());
@@ -54,6 +67,22 @@ impl Office {
         let links: Vec<_> = named.into_iter().flatten().filter_map(|subject| self.link_to(subject)).collect();
         let reply = wording::attached(say, &links, self.scheduler.item(item).is_some_and(Item::holds_lane));
         Ok(Filed { request: RequestKey::of_work(target), subject, item: Some(item), reply: Some(reply) })
+    }
+
+    fn attach_to_request(&mut self, session: &Item, target: &Target, say: Option<&str>) -> Result<Filed, Failure> {
+        let item = if let Target::Item(id) = target { self.scheduler.item(*id) } else { None };
+        let item = item.filter(|item| item.person == session.person && item.kind == WorkKind::Request);
+        let item = item.ok_or_else(|| {
+            let message = "Name a ticket, a pull request, or one of your requests such as w12. `ost work` lists them.";
+            Failure::new("work.not_found", message)
+        })?;
+        if item.status.is_closed() {
+            return Err(Failure::new("work.finished", format!("{} is {}. {FOLLOW_UP}", item.id, item.status)));
+        }
+        let (id, subject) = (item.id, item.subject.clone());
+        let reply = wording::attached(say, &[Link::titled(&item.title)], item.holds_lane());
+        self.add_request(id, session, session.passes_on(ADD_TO_THE_WORK, session.wakes.feedback.clone()));
+        Ok(Filed { request: RequestKey::of_work(target), subject, item: Some(id), reply: Some(reply) })
     }
 
     /// The pull request, or else the ticket, that a request about `target` may be added to.
@@ -71,7 +100,6 @@ impl Office {
             ticket.last_worker.as_ref() == Some(person) || ticket.assignee.iter().any(|it| is_own(System::Tracker, it))
         });
         let status = ticket.as_ref().map(|ticket| ticket.status);
-        let follow_up = "Finished work is not reopened: file the request as new work.";
         let (code, message) = match (pr, status) {
             (None, None) => (
                 "work.not_found",
@@ -79,14 +107,16 @@ impl Office {
             ),
             _ if !has_ticket && !pr.is_some_and(|pr| is_own(System::Vcs, &pr.author)) => (
                 "work.not_yours",
-                format!("{target} is not your work. Comment on it, or file the request as new work."),
+                format!(
+                    "{target} is not your work. If you were asked to take it, `ost ticket assign` it to `me` first."
+                ),
             ),
             (Some(pr), _) if !pr.is_open() => {
                 let state = if pr.state == PrState::Merged { "merged" } else { "closed" };
-                ("work.finished", format!("{subject} is {state}. {follow_up}"))
+                ("work.finished", format!("{subject} is {state}. {FOLLOW_UP}"))
             }
-            (_, Some(Status::Canceled)) => ("work.finished", format!("{target} is canceled. {follow_up}")),
-            (None, Some(Status::Done)) => ("work.finished", format!("{target} is done. {follow_up}")),
+            (_, Some(Status::Canceled)) => ("work.finished", format!("{target} is canceled. {FOLLOW_UP}")),
+            (None, Some(Status::Done)) => ("work.finished", format!("{target} is done. {FOLLOW_UP}")),
             _ if confirmed || status == Some(Status::Active) => return Ok(subject),
             _ if pr.map_or(status == Some(Status::Review), |pr| !pr.draft) => (
                 "work.in_review",

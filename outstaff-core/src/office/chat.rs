@@ -5,10 +5,9 @@ use super::{Office, Record, RecordKey};
 use crate::chat::{ChatMessage, InboxMark, Origin, Thread, ThreadRecord, Triage, Written};
 use crate::event::{Event, FeedEntry, Happening, Source};
 use crate::failure::Failure;
-use crate::ids::{ConversationId, Cursor, Handle, Login, Subject};
+use crate::ids::{ConversationId, Cursor, Handle, Subject};
 use crate::protocol::{CurrentWork, ThreadBrief};
 use crate::scheduler::Item;
-use crate::team::System;
 use crate::text::clip;
 use crate::work::WorkKind;
 
@@ -117,22 +116,16 @@ impl Office {
 
     /// A person's open work items, and the open tickets and pull requests that are theirs, the newest first.
     pub(super) fn current_work(&self, person: &Handle) -> CurrentWork {
-        let is_own = |system, login: &Login| self.team.agent(system, login).is_some_and(|it| it.handle == *person);
+        let Some(agent) = self.team.person(person) else { return CurrentWork::default() };
         let scheduler = &self.scheduler;
         let items = scheduler.taken(person).chain(scheduler.queued(person)).chain(scheduler.parked(person));
         let items = items.filter(|item| item.kind != WorkKind::Chat).take(MOST_CURRENT);
-        let mut prs: Vec<_> = self.world.prs().filter(|pr| pr.is_open() && is_own(System::Vcs, &pr.author)).collect();
-        prs.sort_by(|a, b| b.id.cmp(&a.id));
-        let open = self.world.tickets().filter(|ticket| !ticket.status.is_closed());
-        let held = |login: &Login| is_own(System::Tracker, login);
-        let mut tickets: Vec<_> = open
-            .filter(|it| it.last_worker.as_ref() == Some(person) || it.assignee.as_ref().is_some_and(held))
-            .collect();
+        let (prs, mut tickets) = (self.world.prs_of(agent).rev(), self.world.tickets_of(agent));
         tickets.sort_by(|a, b| (b.updated_at, &b.key).cmp(&(a.updated_at, &a.key)));
         CurrentWork {
             items: items.map(|item| self.view(item, self.now)).collect(),
             tickets: tickets.iter().take(MOST_CURRENT).map(|record| record.projected().ticket.clone()).collect(),
-            prs: prs.iter().take(MOST_CURRENT).map(|record| (record.pr.clone(), record.ticket.clone())).collect(),
+            prs: prs.take(MOST_CURRENT).map(|record| (record.pr.clone(), record.ticket.clone())).collect(),
         }
     }
 }

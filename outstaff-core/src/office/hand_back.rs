@@ -40,6 +40,7 @@ impl Office {
         self.end_run(id, RunState::Ending, usage);
         self.edit_item(id, |item| {
             (item.status, item.offer) = (ItemStatus::Active, None);
+            item.owes_reply |= status == HandBackStatus::Blocked;
             item.last_words = (whole != summary).then(|| clip(&whole, SUMMARY_LIMIT).into_owned());
             item.run.iter_mut().for_each(|run| {
                 run.results.extend(to_review.iter().cloned());
@@ -282,7 +283,8 @@ impl Office {
         let work = later.ticket.clone().map_or_else(|| later.subject.clone(), Subject::Ticket);
         let earlier = self.scheduler.about(&work).filter(|it| it.person == later.person && it.id < later.id);
         let earlier = earlier.filter(|it| supersedes && it.status == ItemStatus::Blocked);
-        // Talking about work does not do it.
+        // The requests of one thread have the same subject, and are not the same work. Nor is talking about them.
+        let earlier = earlier.filter(|it| it.kind != WorkKind::Request);
         let earlier = earlier.filter(|it| (it.kind == WorkKind::Chat) == (later.kind == WorkKind::Chat));
         for id in earlier.map(|item| item.id).collect::<Vec<_>>() {
             self.log(Level::Info, format!("closed blocked work item {id}, {} finished {work}", later.id));

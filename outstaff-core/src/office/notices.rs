@@ -168,7 +168,9 @@ impl Office {
             let prs: Vec<_> = in_review.cloned().map(Subject::Pr).collect();
             let is_theirs = matches!(ticket.status, Status::Review | Status::Blocked)
                 && ticket.assignee.as_ref().is_none_or(|holder| *holder == notices.human);
-            if !ticket.status.is_closed() && (is_theirs || !prs.is_empty()) {
+            // A pull request that was only opened is news until the human has had it and sent it back.
+            let is_sent_back = notice.words.is_some() && !is_theirs;
+            if !ticket.status.is_closed() && !is_sent_back && (is_theirs || !prs.is_empty()) {
                 let links: Vec<_> = prs.iter().filter_map(|pr| self.link_to(pr)).collect();
                 paragraphs.push(wording::notice(&ticket, &links, &words, is_theirs));
                 self.note_told(&notices.human, &ticket.key, is_theirs, &prs);

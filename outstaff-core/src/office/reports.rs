@@ -1,6 +1,8 @@
 //! Telling a requester how their work ended. The office only puts the words in the outbox: the agent posts them.
 
-use super::Office;
+use std::collections::BTreeSet;
+
+use super::{Level, Office, Owed};
 use crate::act::{Act, Op};
 use crate::adapter::PortKind;
 use crate::chat::wording::{self, Link};
@@ -37,6 +39,9 @@ impl Office {
         }
         let subjects = self.handed_over_by(item);
         let links: Vec<_> = subjects.iter().map(|it| self.link_to(it).unwrap_or_else(|| Link::naming(it))).collect();
+        if self.team.person(&item.person).is_none() {
+            return self.report_leaver(item, &wording::left_the_team(&item.person, &links));
+        }
         let text = match outcome {
             Outcome::Finished(_) if item.has_replied() => return,
             Outcome::Finished(words) if item.kind == WorkKind::Chat => wording::with_links(words, &links),
@@ -58,10 +63,25 @@ impl Office {
         }
     }
 
+    /// Someone else must say it, and cannot post in the leaver's threads.
+    fn report_leaver(&mut self, item: &Item, text: &str) {
+        let Some(teammate) = self.team.people.first().map(|person| person.handle.clone()) else { return };
+        for requester in item.origins().map(|origin| &origin.requester).collect::<BTreeSet<_>>() {
+            self.write_to(&teammate, item.wakes.events.first(), requester, text);
+        }
+    }
+
+    /// What could not be posted in a thread, as when its channel was archived, goes to the requester directly.
+    pub(super) fn redirect_report(&mut self, refused: &Owed) {
+        if let [Op::ChatPost { to, text, .. }] = refused.act.ops.as_slice() {
+            self.write_to(&refused.person, refused.event.as_ref(), to, text);
+        }
+    }
+
     /// Has an item's agent post a text in each thread that the item came from.
     pub(super) fn reply(&mut self, item: &Item, text: &str) {
         let origins: Vec<&Origin> = item.origins().collect();
-        for (at, Origin { thread, .. }) in origins.iter().enumerate() {
+        for (at, Origin { thread, requester, .. }) in origins.iter().enumerate() {
             if origins[..at].iter().any(|earlier| earlier.thread == *thread) {
                 continue;
             }
@@ -70,7 +90,12 @@ impl Office {
             let mut mentions: Vec<_> = here.map(|origin| origin.requester.clone()).collect();
             mentions.sort();
             mentions.dedup();
-            let post = |text| Op::ChatPost { thread: thread.clone(), mentions: std::mem::take(&mut mentions), text };
+            let post = |text| Op::ChatPost {
+                thread: thread.clone(),
+                to: requester.clone(),
+                mentions: std::mem::take(&mut mentions),
+                text,
+            };
             self.have_posted(&item.person, item.wakes.events.first(), text, post);
         }
     }
@@ -134,7 +159,7 @@ impl Office {
         let listed = self.team.member(System::Tracker, human).filter(|member| matches!(member, Member::Human(_)));
         let account = listed.and_then(|member| member.identities().chat.clone());
         if account.is_none() {
-            self.log(super::Level::Info, format!("notify: {human} has no chat identity"));
+            self.log(Level::Info, format!("notify: {human} has no chat identity"));
         }
         account
     }
@@ -143,6 +168,6 @@ impl Office {
 impl Item {
     /// Whether each request that this chat session filed got a reply of its own, so that there is no more to say.
     fn has_replied(&self) -> bool {
-        !self.filings.is_empty() && self.filings.iter().all(|filed| filed.reply.is_some())
+        !self.owes_reply && !self.filings.is_empty() && self.filings.iter().all(|filed| filed.reply.is_some())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::reads::{Ready, all};
 use super::{Office, RecordKey};
-use crate::chat::{Filed, RequestKey};
+use crate::chat::{Filed, RequestKey, Target};
 use crate::failure::Failure;
 use crate::ids::{Handle, RunId};
 use crate::protocol::{AgentMessage as Said, OfficeMessage as Reply};
@@ -16,6 +16,9 @@ impl Office {
             | Said::WorkFileFor { run, ticket, .. }
             | Said::Assigning { run, ticket, .. } => {
                 all([self.stored(RecordKey::Ticket(ticket.key.clone())), self.thread_of_run(person, *run)])
+            }
+            Said::WorkAttach { run, target: Target::Item(id), .. } => {
+                all([self.stored(RecordKey::Item(*id)), self.thread_of_run(person, *run)])
             }
             Said::WorkQueue { run, .. } | Said::WorkAttach { run, .. } | Said::Session { run, .. } => {
                 self.thread_of_run(person, *run)
@@ -32,6 +35,20 @@ impl Office {
 
     /// Any other message is taken as a repeat, and changes nothing.
     pub(super) fn grant(&mut self, person: &Handle, message: Said) -> Result<Reply, Failure> {
+        let filing = match &message {
+            Said::WorkCheck { run, .. } | Said::WorkQueue { run, .. } | Said::WorkAttach { run, .. } => Some(*run),
+            _ => None,
+        };
+        let reply = self.carry_out_request(person, message);
+        // These refusals tell the session to say something, so its final message must be posted.
+        let asks_for_words = |refusal: &Failure| refusal.code == "work.in_review" || refusal.code == "request.too_many";
+        if let Some(run) = filing.filter(|_| reply.as_ref().is_err_and(asks_for_words)) {
+            self.edit_item(run.item, |session| session.owes_reply = true);
+        }
+        reply
+    }
+
+    fn carry_out_request(&mut self, person: &Handle, message: Said) -> Result<Reply, Failure> {
         let filed = |filed| Reply::WorkLinkResult { filed: Some(filed) };
         match message {
             Said::ChatMessage(message) => self.take_message(person, *message).map(|()| Reply::Ok {}),
@@ -60,9 +77,9 @@ impl Office {
                 })
                 .map(filed)
             }
-            Said::WorkAttach { run, subject, confirmed, say } => self
-                .file(person, run, &RequestKey::of_work(&subject), |office, session| {
-                    office.attach(session, &subject, confirmed, say.as_deref())
+            Said::WorkAttach { run, target, confirmed, say } => self
+                .file(person, run, &RequestKey::of_work(&target), |office, session| {
+                    office.attach(session, &target, confirmed, say.as_deref())
                 })
                 .map(filed),
             Said::Assigning { run, ticket, to } => self.assigning(person, run, *ticket, &to).map(|()| Reply::Ok {}),

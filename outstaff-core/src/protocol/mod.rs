@@ -13,7 +13,7 @@ pub use offer::{
 };
 
 use crate::act::{Act, ActResult};
-use crate::chat::{ChatMessage, Filed, RequestKey};
+use crate::chat::{ChatMessage, Filed, RequestKey, Target};
 use crate::failure::Failure;
 use crate::ids::{
     ActId, AdapterName, Cursor, DocId, Handle, ItemId, Login, ModelName, OnceKey, QuestionId, RunId, SessionId,
@@ -135,8 +135,8 @@ pub enum AgentMessage {
     WorkFileFor { run: RunId, request: RequestKey, ticket: Box<Ticket> },
     /// The session queues work that has no ticket.
     WorkQueue { run: RunId, title: String, body: String, say: Option<String> },
-    /// The session adds its request to a ticket or pull request of its agent's.
-    WorkAttach { run: RunId, subject: Subject, confirmed: bool, say: Option<String> },
+    /// The session adds its request to work of its agent's.
+    WorkAttach { run: RunId, target: Target, confirmed: bool, say: Option<String> },
     /// The session is about to give a ticket to this account.
     Assigning { run: RunId, ticket: Box<Ticket>, to: Login },
     /// Answers one of `reports`.

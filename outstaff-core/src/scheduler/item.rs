@@ -93,6 +93,9 @@ pub struct Item {
     /// Whether it is creating a ticket that it has yet to tell the office of.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) is_filing: bool,
+    /// Whether it has something to say that no first reply covers.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) owes_reply: bool,
     /// The question that it answers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) question: Option<Question>,
@@ -242,6 +245,7 @@ impl Item {
             reoffered: false,
             filings: Vec::new(),
             is_filing: false,
+            owes_reply: false,
             question: None,
             asked: Vec::new(),
             resumed_by_answer: false,

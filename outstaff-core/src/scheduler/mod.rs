@@ -7,7 +7,6 @@ mod question;
 mod run;
 
 use std::collections::{BTreeSet, HashMap};
-use std::hash::Hash;
 
 pub use item::{Item, Reference, Wakes};
 pub(crate) use item::{Place, Stopped};
@@ -18,6 +17,7 @@ pub(crate) use question::{Asked, Question};
 pub use run::{Run, RunState};
 
 use crate::ids::{Handle, ItemId, RepoName, Subject, TicketKey};
+use crate::index::{set, set_under};
 use crate::team::Team;
 use crate::time::Timestamp;
 use crate::work::{ItemStatus, WorkKind};
@@ -87,21 +87,6 @@ impl Scheduler {
     }
 
     fn index(&mut self, item: &Item, present: bool) {
-        fn set<T: Ord>(set: &mut BTreeSet<T>, value: T, present: bool) {
-            if present {
-                set.insert(value);
-            } else {
-                set.remove(&value);
-            }
-        }
-        fn set_under<K: Clone + Eq + Hash>(map: &mut HashMap<K, BTreeSet<ItemId>>, key: &K, id: ItemId, present: bool) {
-            let ids = map.entry(key.clone()).or_default();
-            set(ids, id, present);
-            if ids.is_empty() {
-                map.remove(key);
-            }
-        }
-
         if item.status.is_closed() {
             return;
         }

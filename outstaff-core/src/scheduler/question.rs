@@ -41,13 +41,15 @@ impl Item {
 }
 
 impl Scheduler {
-    /// The teammate with this handle, or else the least busy one with this role; of equals, the first.
+    /// The teammate with this handle, or else the least busy one with this role who is not paused; of equals, the first.
     pub(crate) fn route<'a>(&self, team: &'a Team, asker: &Handle, to: &str) -> Result<&'a Person, Failure> {
         let name = to.trim().trim_start_matches('@').to_lowercase();
         let role = RoleId::new(name.strip_prefix("role:").unwrap_or(&name));
         let peers = team.with_role(&role).filter(|person| person.handle != *asker);
         let by_handle = team.person(&name.as_str().into()).filter(|person| person.handle != *asker);
-        if let Some(person) = by_handle.or_else(|| peers.min_by_key(|person| self.load(&person.handle))) {
+        if let Some(person) =
+            by_handle.or_else(|| peers.min_by_key(|it| (self.is_paused(&it.handle), self.load(&it.handle))))
+        {
             return Ok(person);
         }
         let message = match lookup::member(team, &name) {

@@ -67,9 +67,9 @@ verbs! {
         say: Option<String>,
     }
 
-    /// Add a request from chat to a ticket or pull request that is yours already.
+    /// Add a request from chat to work that is yours already.
     WorkAttach = "work_attach" ["work", "attach"] for Round {
-        /// A ticket's key, or a pull request's number
+        /// A ticket's key, a pull request's number, or an item such as w12
         target as positional: String,
         /// The human has said that it belongs in work that is in review
         confirmed: bool,

@@ -16,7 +16,9 @@ pub use pr::PrRecord;
 pub use situation::{DocRecord, Situation};
 pub use ticket::TicketRecord;
 
-use crate::ids::{Branch, Login, MilestoneId, PrId, RepoName, TicketKey};
+use crate::ids::{Branch, Handle, Login, MilestoneId, PrId, RepoName, TicketKey};
+use crate::index::set_under;
+use crate::team::Person;
 use crate::time::Timestamp;
 
 /// Numbers the office's reads in the order that they began. It starts again with each process.
@@ -38,6 +40,9 @@ pub(crate) struct World {
     tickets: HashMap<TicketKey, Arc<TicketRecord>>,
     prs: HashMap<PrId, Arc<PrRecord>>,
     pullable: HashMap<Login, BTreeSet<PullOrder>>,
+    open_by_assignee: HashMap<Login, BTreeSet<TicketKey>>,
+    open_by_last_worker: HashMap<Handle, BTreeSet<TicketKey>>,
+    open_by_author: HashMap<Login, BTreeSet<PrId>>,
     open_in_milestone: HashMap<MilestoneId, u32>,
     open_prs: HashMap<RepoName, BTreeSet<u64>>,
     open_by_head: HashMap<(RepoName, Branch), PrId>,
@@ -89,8 +94,32 @@ impl World {
         self.pullable.get(login).into_iter().flatten().map(|(_, _, key)| key)
     }
 
+    /// The open tickets that an agent has, or last worked on.
+    pub(crate) fn tickets_of(&self, agent: &Person) -> Vec<&Arc<TicketRecord>> {
+        let held = agent.identities.tracker.as_ref().and_then(|login| self.open_by_assignee.get(login));
+        let keys: BTreeSet<_> = held.into_iter().chain(self.open_by_last_worker.get(&agent.handle)).flatten().collect();
+        keys.into_iter().map(|key| &self.tickets[key]).collect()
+    }
+
+    /// An agent's open pull requests, oldest first.
+    pub(crate) fn prs_of(&self, agent: &Person) -> impl DoubleEndedIterator<Item = &Arc<PrRecord>> {
+        let ids = agent.identities.vcs.as_ref().and_then(|login| self.open_by_author.get(login));
+        ids.into_iter().flatten().map(|id| &self.prs[id])
+    }
+
+    fn index_owners(&mut self, record: &TicketRecord, present: bool) {
+        let present = present && !record.status.is_closed();
+        record
+            .assignee
+            .iter()
+            .for_each(|login| set_under(&mut self.open_by_assignee, login, record.key.clone(), present));
+        let worker = record.last_worker.iter();
+        worker.for_each(|agent| set_under(&mut self.open_by_last_worker, agent, record.key.clone(), present));
+    }
+
     pub(crate) fn put_ticket(&mut self, record: Arc<TicketRecord>) {
         self.remove_ticket(&record.key);
+        self.index_owners(&record, true);
         if let Some((login, order)) = pull_order(&record) {
             self.pullable.entry(login.clone()).or_default().insert(order);
         }
@@ -102,6 +131,7 @@ impl World {
 
     pub(crate) fn remove_ticket(&mut self, key: &TicketKey) -> Option<Arc<TicketRecord>> {
         let record = self.tickets.remove(key)?;
+        self.index_owners(&record, false);
         if let Some((login, order)) = pull_order(&record)
             && let Some(ready) = self.pullable.get_mut(login)
         {
@@ -118,6 +148,7 @@ impl World {
     pub(crate) fn put_pr(&mut self, record: Arc<PrRecord>) {
         self.remove_pr(&record.id);
         if record.is_open() {
+            set_under(&mut self.open_by_author, &record.author, record.id.clone(), true);
             self.open_prs.entry(record.id.repo.clone()).or_default().insert(record.id.number);
             self.open_by_head.insert((record.id.repo.clone(), record.head_ref.clone()), record.id.clone());
             if !record.base_is_default {
@@ -130,6 +161,7 @@ impl World {
 
     pub(crate) fn remove_pr(&mut self, id: &PrId) -> Option<Arc<PrRecord>> {
         let record = self.prs.remove(id)?;
+        set_under(&mut self.open_by_author, &record.author, id.clone(), false);
         if let Some(open) = self.open_prs.get_mut(&id.repo) {
             open.remove(&id.number);
         }
@@ -138,9 +170,7 @@ impl World {
             self.open_by_head.remove(&head);
         }
         let base = (id.repo.clone(), record.base_ref.clone());
-        if self.open_by_base.get_mut(&base).is_some_and(|stacked| stacked.remove(id) && stacked.is_empty()) {
-            self.open_by_base.remove(&base);
-        }
+        set_under(&mut self.open_by_base, &base, id.clone(), false);
         Some(record)
     }
 }

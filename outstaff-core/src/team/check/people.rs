@@ -44,6 +44,13 @@ impl Checker<'_> {
         let needed = humans.is_written() || self.team.is_built_in(PortKind::Tracker);
         if self.team.humans().is_empty() && humans.is_whole() && needed {
             humans.warning("humans.none", || "no human can give the agents work; list one under `humans`".into());
+        } else if self.described(PortKind::Chat).is_some()
+            && humans.is_whole()
+            && self.team.humans().iter().all(|human| human.identities.chat.is_none())
+        {
+            self.root.key("integrations").key("chat").warning("humans.none_in_chat", || {
+                "the agents will answer nobody in chat; give one of `humans` an `identities.chat`".into()
+            });
         }
     }
 

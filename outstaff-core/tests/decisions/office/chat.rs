@@ -1,8 +1,8 @@
 //! Messages, their sessions, and the reports that end them.
 
 use outstaff_core::chat::{ChatMessage, Reach, RequestKey};
-use outstaff_core::event::Account;
-use outstaff_core::office::Remembered;
+use outstaff_core::event::{Account, Source};
+use outstaff_core::office::{ReadErrorKind, Remembered};
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::ticket::Status;
 use outstaff_core::work::HandBackStatus::{Blocked, Done, Silent};
@@ -261,4 +261,19 @@ fn killing_the_office_or_the_agent_after_any_move_loses_no_message_and_posts_non
         let kills = (1..).take_while(|&moves| story_with_a_kill(moves, kill)).count();
         assert!(kills > 50, "the story has only {kills} moves");
     }
+}
+
+#[test]
+fn a_report_that_its_thread_refuses_goes_to_the_requester_directly() {
+    let mut bed = on_a_request(bed());
+    bed.take_down(Source::Chat, ReadErrorKind::Forbidden);
+    bed.deliver("sam");
+    assert_eq!(bed.posts(), ["sam to ada: Have a look.\n\nPR #1 · [ACME-1](https://tracker.test/ACME-1)"]);
+}
+
+#[test]
+fn a_teammate_tells_the_requester_when_their_agent_has_left() {
+    let mut bed = on_a_request(bed());
+    bed.crash_into(Bed::chatty("kim", "").office.team().clone());
+    assert!(bed.posts().concat().starts_with("kim to ada: sam is no longer on the team"));
 }

@@ -1,6 +1,7 @@
 //! What a chat session files, and what it attaches.
 
-use outstaff_core::ids::Subject;
+use outstaff_core::chat::Target;
+use outstaff_core::ids::{ItemId, Subject};
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::scheduler::Placement;
 use outstaff_core::ticket::Status;
@@ -12,6 +13,11 @@ use super::chat::on_a_request;
 
 fn bed() -> Bed {
     Bed::chatty("sam kim", "")
+}
+
+fn with_no_tracker() -> Bed {
+    let only = "integrations: { vcs: { adapter: local }, chat: { adapter: outside }, runtime: { adapter: scripted } }";
+    Bed::new(Flavour::BuiltIn, "sam", only)
 }
 
 fn ticket(key: &str) -> Subject {
@@ -72,8 +78,7 @@ fn a_busy_agent_asks_where_the_work_goes_and_titles_stay_text() {
 
 #[test]
 fn a_team_with_no_tracker_queues_the_request_itself() {
-    let only = "integrations: { vcs: { adapter: local }, chat: { adapter: outside }, runtime: { adapter: scripted } }";
-    let mut bed = Bed::new(Flavour::BuiltIn, "sam", only);
+    let mut bed = with_no_tracker();
     bed.write(1, None, "Please say hi.");
     let run = bed.session().run;
     let queue = AgentMessage::WorkQueue { run, title: "Say hi".into(), body: "In English.".into(), say: None };
@@ -176,4 +181,47 @@ fn a_request_on_queued_work_keeps_its_place_and_one_on_blocked_work_tries_it_aga
     bed.deliver("sam");
     bed.deliver("sam");
     assert_eq!((bed.offer("sam").run.to_string(), bed.ticket("ACME-1")), ("w1.2".into(), "active sam".into()));
+}
+
+#[test]
+fn a_blocked_request_outlasts_its_siblings_and_goes_on_with_the_humans_answer() {
+    let mut bed = with_no_tracker();
+    bed.write(1, None, "Paint it, and say hi.");
+    let run = bed.session().run;
+    for title in ["Paint it", "Say hi"] {
+        bed.say("sam", AgentMessage::WorkQueue { run, title: title.into(), body: String::new(), say: None });
+    }
+    bed.reply("");
+    bed.hand_back("sam", Blocked);
+    bed.open_pr_with("sam", |_| ());
+    bed.hand_back("sam", Done);
+    bed.posts();
+    bed.write(2, Some(1), "Blue.");
+    assert!(bed.attach_to(Target::Item(ItemId(3)), false).unwrap_err().starts_with("work.finished"));
+    assert!(bed.attach_to(Target::Item(ItemId(1)), false).unwrap_err().starts_with("work.not_found"));
+    bed.attach_to(Target::Item(ItemId(2)), false).unwrap();
+    bed.reply("");
+    assert_eq!(bed.posts(), ["sam in 1 @ada: Adding this to “Paint it”"]);
+    assert_eq!((bed.offer("sam").run.to_string(), bed.feedback("sam").pop().unwrap()), ("w2.2".into(), "Blue.".into()));
+}
+
+#[test]
+fn a_session_that_has_filed_is_still_heard_when_it_must_ask_something() {
+    let asks: [fn(&mut Bed); 2] = [
+        |bed| {
+            bed.attach(ticket("ACME-1"), false).unwrap_err();
+            bed.reply("Well?");
+        },
+        |bed| {
+            let run = bed.session().run;
+            bed.end_with("sam", run, Blocked, "Well?");
+        },
+    ];
+    for ask in asks {
+        let mut bed = bed().with_a_delivery();
+        bed.write(1, None, "Say bye, and say hi in French.");
+        bed.file_from_chat("Say bye", "sam", None);
+        ask(&mut bed);
+        assert_eq!(bed.posts().pop().unwrap(), "sam in 1 @ada: Well?");
+    }
 }

@@ -48,12 +48,15 @@ fn a_pull_request_waits_for_its_round_but_for_half_an_hour_at_most() {
 
 #[test]
 fn what_was_dealt_with_in_the_meantime_is_not_told() {
-    let mut bed = bed();
-    bed.file("ada", "sam");
-    bed.deliver("sam");
-    bed.merge("ada", 1);
-    bed.wait(HOUR);
-    assert!(bed.posts().is_empty());
+    let deeds: [fn(&mut Bed); 2] = [|bed| bed.merge("ada", 1), |bed| bed.assign("ada", "ACME-1", "kim")];
+    for deal_with_it in deeds {
+        let mut bed = bed();
+        bed.file("ada", "sam");
+        bed.deliver("sam");
+        deal_with_it(&mut bed);
+        bed.wait(HOUR);
+        assert!(bed.posts().is_empty());
+    }
 }
 
 #[test]

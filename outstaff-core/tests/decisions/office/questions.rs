@@ -1,7 +1,7 @@
 //! Agents ask each other.
 
 use outstaff_core::event::Source;
-use outstaff_core::office::{ReadErrorKind, Remembered};
+use outstaff_core::office::{Command, ReadErrorKind, Remembered};
 use outstaff_core::protocol::{AgentMessage, OfficeMessage};
 use outstaff_core::ticket::Status;
 use outstaff_core::work::HandBackStatus::{Blocked, Done, Silent, Waiting};
@@ -71,6 +71,8 @@ fn a_role_goes_to_its_least_busy_peer_and_nobody_is_an_error() {
     assert_eq!(ask(&mut bed, "sam", "Developer", "Two?").unwrap(), "q3 lee");
     assert_eq!(ask(&mut bed, "sam", "role:developer", "Three?").unwrap(), "q4 kim");
     assert_eq!(ask(&mut bed, "sam", "@pia", "Four?").unwrap(), "q5 pia");
+    bed.steer(Command::Pause { person: Some("lee".into()) }).unwrap();
+    assert_eq!(ask(&mut bed, "sam", "developer", "Five?").unwrap(), "q6 kim");
     let refusals = [("sam", "devops"), ("pia", "pm"), ("sam", "sam"), ("sam", "ada")];
     insta::assert_snapshot!(refusals.map(|(who, to)| ask(&mut bed, who, to, "Well?").unwrap_err()).join("\n"));
 }
@@ -198,7 +200,7 @@ fn the_office_s_channel_shows_them_and_the_ticket_does_when_that_fails() {
         (vec!["office in team: sam asked kim on ACME-1 (q2):\n> Which?".into()], 0)
     );
     bed.take_down(Source::Chat, ReadErrorKind::Outage(None));
-    answer(&mut bed, "kim", "q2", "This.").unwrap();
+    answer(&mut bed, "kim", "q2", "Th\r\ris.").unwrap();
     assert_eq!(comments(&bed), ["sam: kim answered sam on ACME-1 (q2):\n> This."]);
     assert!(bed.journal(1).contains(&"That is shown in the office's channel."));
     assert!(bed.journal(1).contains(&"That is shown on ACME-1."));

@@ -205,7 +205,7 @@ fn make(me: &Handle, act: &Act, place: &mut Workplace) -> ActResult {
         let Some((key, edits)) = op.ticket_edits() else {
             let said = match op {
                 Op::ChatDm { to, text } => Some(format!("{me} to {to}: {text}")),
-                Op::ChatPost { thread, mentions, text } => {
+                Op::ChatPost { thread, mentions, text, .. } => {
                     let mentions: String = mentions.iter().map(|login| format!(" @{login}")).collect();
                     Some(format!("{me} in {}{mentions}: {text}", thread.root))
                 }

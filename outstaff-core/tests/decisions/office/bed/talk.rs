@@ -1,6 +1,6 @@
 //! Chat in a story. A message is named by its number, and all of them are in the channel `dm`.
 
-use outstaff_core::chat::{ChatMessage, Filed, Reach, RequestKey};
+use outstaff_core::chat::{ChatMessage, Filed, Reach, RequestKey, Target};
 use outstaff_core::event::Account;
 use outstaff_core::ids::{RunId, Subject, TicketKey};
 use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage};
@@ -93,8 +93,12 @@ impl Bed {
 
     /// `ost work attach` in Sam's chat session.
     pub(crate) fn attach(&mut self, subject: Subject, confirmed: bool) -> Result<Filed, String> {
+        self.attach_to(Target::Subject(subject), confirmed)
+    }
+
+    pub(crate) fn attach_to(&mut self, target: Target, confirmed: bool) -> Result<Filed, String> {
         let run = self.session().run;
-        self.filing(AgentMessage::WorkAttach { run, subject, confirmed, say: None }).map(Option::unwrap)
+        self.filing(AgentMessage::WorkAttach { run, target, confirmed, say: None }).map(Option::unwrap)
     }
 
     /// Ends Sam's chat session with this final message.

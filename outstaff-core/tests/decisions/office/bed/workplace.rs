@@ -59,8 +59,9 @@ impl Workplace {
         key
     }
 
+    /// While chat is down, it takes only direct messages.
     pub(crate) fn post(&mut self, once: OnceKey, line: String) -> Result<(), String> {
-        if self.down.contains_key(&Source::Chat) {
+        if self.down.contains_key(&Source::Chat) && !line.contains(" to ") {
             return Err("Chat is down.".into());
         }
         if !self.posted.contains(&once) {
