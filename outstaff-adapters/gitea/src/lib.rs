@@ -3,6 +3,7 @@
 mod api;
 mod issues;
 mod labels;
+mod vaults;
 mod vcs;
 mod webhook;
 mod wire;
@@ -16,10 +17,11 @@ use outstaff_core::adapter::{
 use outstaff_core::ids::Login;
 use outstaff_core::team::{Member, System, Team};
 use outstaff_issues::{IssueTracker, PROJECT, Project, REPO};
-use outstaff_ports::{Adapter, AdapterContext, PortResult, Tracker, Vcs};
+use outstaff_ports::{Adapter, AdapterContext, PortResult, Tracker, VaultAccess, VaultAdmin, Vcs};
 
 use crate::api::Api;
 use crate::issues::GiteaIssues;
+use crate::vaults::{GiteaVault, GiteaVaults, VAULT_TOKEN, VAULT_USER};
 use crate::vcs::GiteaVcs;
 
 const NAME: &str = "gitea";
@@ -66,8 +68,8 @@ pub struct GiteaAdapter;
 impl Adapter for GiteaAdapter {
     fn descriptor(&self) -> Descriptor {
         let vcs = PortDescriptor {
-            options: &[URL],
-            secrets: &[TOKEN, OFFICE_TOKEN, WEBHOOK_SECRET],
+            options: &[URL, VAULT_USER],
+            secrets: &[TOKEN, OFFICE_TOKEN, VAULT_TOKEN, WEBHOOK_SECRET],
             identity_checks: &[USER_NAME],
             rules: &[CLIENTS],
             ..PortDescriptor::new(PortKind::Vcs)
@@ -84,6 +86,14 @@ impl Adapter for GiteaAdapter {
 
     async fn vcs(&self, context: &AdapterContext) -> PortResult<Arc<dyn Vcs>> {
         Ok(Arc::new(GiteaVcs::new(Api::new(context, System::Vcs)?, context.clone())))
+    }
+
+    async fn vault_admin(&self, context: &AdapterContext) -> PortResult<Arc<dyn VaultAdmin>> {
+        Ok(Arc::new(GiteaVaults::new(context)?))
+    }
+
+    async fn vault_access(&self, context: &AdapterContext) -> PortResult<Arc<dyn VaultAccess>> {
+        Ok(Arc::new(GiteaVault::new(context)?))
     }
 
     async fn tracker(&self, context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {

@@ -24,6 +24,7 @@ mod slack_manifest;
 mod staffing;
 mod teamwork;
 mod vaults;
+mod vaults_on_gitea;
 mod verbs;
 mod verify;
 

@@ -5,6 +5,7 @@ mod people;
 mod reviews;
 mod set_up;
 mod stage;
+mod vaults;
 
 mod vcs {
     outstaff_ports::vcs_contract!(#[ignore = "needs Gitea"] with super::stage::Stage::for_contracts().await);

@@ -65,11 +65,8 @@ impl VaultHost for Site {
     }
 
     async fn push(&self, url: &str, credentials: &GitCredentials, line: &str) -> bool {
-        let Ok(git) = self.clone_from(&signed(url, credentials), &[]).await else { return false };
-        git.run(&["-c", &format!("alias.line=!{line}"), "line"]).await;
-        git.run(&["add", "--all"]).await;
-        git.run(&["commit", "--allow-empty", "--message", "Try"]).await;
-        git.attempt(&["push", "--force"]).await.is_ok()
+        let folder = tempfile::tempdir().unwrap();
+        outstaff_fixtures::git::Git(folder.path().into()).try_in_clone(&signed(url, credentials), line).await
     }
 }
 
