@@ -177,7 +177,8 @@ async fn work(mut desk: Arc<Desk>, mut connection: Connection, stop: Stop) -> Re
     loop {
         let vault = desk.vault.clone();
         let ended = Shift::new(desk, &stop).run(connection).await;
-        if let Some(vault) = vault {
+        // After a change of team, the next desk syncs at once.
+        if let Some(vault) = vault.filter(|_| ended != Ok(ShiftEnd::TeamChanged)) {
             vault.close().await;
         }
         if ended? == ShiftEnd::Stopped {
