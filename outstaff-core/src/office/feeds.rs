@@ -182,6 +182,7 @@ impl Office {
         }
         (feed.succeeded_at, feed.error) = (self.now, None);
         feed.due |= page.more;
+        let may_hold_baselines = !feed.built_in && feed.caught_up_to.is_none();
         if !page.more {
             feed.caught_up_to = Some(no);
             if !std::mem::replace(&mut feed.listening, true) {
@@ -194,8 +195,12 @@ impl Office {
         let once_more = feed.cued_at.map(|at| at + AFTER_DELIVERY).filter(|&at| at > self.now);
         self.timers.set(Timer::Poll(source), (!feed.built_in).then(|| once_more.unwrap_or(self.now + every)));
 
-        // The cursor is stored with the next new event. Until then, the old one leads to the same place.
+        // The cursor is stored with the next new event. Until then, the old one leads to the same place, but for
+        // the first after a start: that sets the baseline of a repository which is new in the team file.
         if feed.cursor.replace(page.cursor).is_some() {
+            if may_hold_baselines {
+                self.store_cursor(source);
+            }
             self.receive(source, page.entries);
         } else {
             self.store_cursor(source);

@@ -42,6 +42,36 @@ fn what_was_there_before_the_first_start_is_not_news() {
 }
 
 #[test]
+fn the_first_cursor_after_a_start_is_kept_though_nothing_happens() {
+    let mut bed = Bed::outside();
+    let mut resumes_from = || {
+        bed.wait(MINUTE);
+        bed.reads.clear();
+        bed.crash();
+        bed.reads.iter().find(|read| matches!(read, Read::Feed(Source::Vcs, Some(_)))).cloned().unwrap()
+    };
+    assert_ne!(resumes_from(), resumes_from());
+}
+
+#[test]
+fn an_hours_outage_of_a_service_loses_and_doubles_nothing() {
+    for events in ["poll", "webhook"] {
+        let mut bed = Bed::new(Outside, "sam kim", &format!("office: {{ events: {events} }}"));
+        bed.take_down(Source::Tracker, Outage(None));
+        for agent in ["sam", "kim"] {
+            bed.file("ada", agent);
+            bed.wait(30 * MINUTE);
+            bed.crash();
+        }
+        assert_eq!(bed.work(), [""; 0]);
+        bed.bring_up(Source::Tracker);
+        bed.wait(6 * MINUTE);
+        assert_eq!(bed.work(), ["w1 sam assigned ACME-1 active", "w2 kim assigned ACME-2 active"]);
+        assert_eq!(bed.judged("ticket.created").len(), 2);
+    }
+}
+
+#[test]
 fn a_crash_just_after_the_baseline_does_not_lose_the_open_tickets() {
     let mut bed = Bed::unstarted(BuiltIn, team(BuiltIn, "sam", ""));
     bed.file_with("ada", |ticket| ticket.status = Status::Review);
