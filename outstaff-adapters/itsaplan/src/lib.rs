@@ -62,6 +62,14 @@ impl ItsAPlanAdapter {
                 PortError::NotSetUp(format!("`integrations.{port}` needs `{}`: {}.", option.name, option.about))
             })
         };
+        let server = |port| option(context, port, URL).map(|url| url.trim_end_matches('/'));
+        if is_the_tracker(context) && server(port) != server(PortKind::Tracker) {
+            return Err(PortError::NotSetUp(
+                "One key serves tickets and documents on It's a Plan, so they must be on one server. Remove `url` from \
+                 `integrations.knowledge`."
+                    .into(),
+            ));
+        }
         let secret = context.own_secret_name(API_KEY, System::Tracker);
         let login = context.login(System::Tracker).cloned();
         let (key, rights) = match (context.own_secret(API_KEY, System::Tracker)?, &context.acting) {
@@ -106,8 +114,8 @@ fn is_the_tracker(context: &AdapterContext) -> bool {
 
 /// Whether the documents are in the project that has the tickets, as only then can they be linked.
 fn shares_a_project(context: &AdapterContext) -> bool {
-    let is_shared = |it| option(context, PortKind::Knowledge, it) == option(context, PortKind::Tracker, it);
-    is_the_tracker(context) && is_shared(URL) && is_shared(PROJECT)
+    is_the_tracker(context)
+        && option(context, PortKind::Knowledge, PROJECT) == option(context, PortKind::Tracker, PROJECT)
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

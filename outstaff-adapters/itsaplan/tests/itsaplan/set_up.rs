@@ -72,3 +72,11 @@ async fn nobody_writes_with_anothers_key() {
     let missing = bench.adapter.tracker(&bench.context(Seat::Developer)).await.err().unwrap();
     assert_eq!(missing.to_string(), "It's a Plan needs a key. Set the secret ITSAPLAN_API_KEY_SAM.");
 }
+
+#[tokio::test]
+async fn one_key_never_goes_to_two_servers() {
+    let (mut bench, other) = (Bench::new(Version::Later), FakePlan::start(Version::Later));
+    bench.team["integrations"]["knowledge"] = json!({ "adapter": "itsaplan", "url": other.url() });
+    let why = bench.adapter.capabilities(&bench.context(Seat::Office), PortKind::Knowledge).await.unwrap_err();
+    assert!(matches!(why, PortError::NotSetUp(why) if why.contains("on one server")));
+}
