@@ -3,17 +3,18 @@
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
+use outstaff_core::adapter::PortKind;
 use outstaff_core::ids::{Login, RepoName};
 use outstaff_core::team::{Hosted, Repo, System, Team};
 use outstaff_core::time::Timestamp;
-use outstaff_http::{Auth, Method, Pages, Request, Service};
+use outstaff_http::{Auth, Method, Pages, Reply, Request, Service, StatusCode};
 use outstaff_ports::{Acting, AdapterContext, PortError, PortResult, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
 use crate::wire::{self, Comment, TimelineEntry, User};
-use crate::{OFFICE_TOKEN, TOKEN, URL, WEBHOOK_SECRET};
+use crate::{NAME, OFFICE_TOKEN, TOKEN, URL, WEBHOOK_SECRET};
 
 /// The server cuts a longer title, and does not say so.
 const LONGEST_TITLE: usize = 255;
@@ -54,9 +55,10 @@ impl Api {
         let token = token.ok_or_else(|| {
             PortError::NotSetUp(format!("Gitea needs a token for each account. Set the secret {token_name}."))
         })?;
-        let site = context.text_option(system.port(), URL.name).unwrap_or_default().trim_end_matches('/').to_owned();
+        let site = site(context)?;
+        let service = Service::new("Gitea", &format!("{site}/api/v1"), None)?.classify(classify);
         Ok(Self {
-            service: Service::new("Gitea", &format!("{site}/api/v1"), None)?.auth(Auth::Scheme("token", token.clone())),
+            service: service.auth(auth(&token)),
             site,
             team: context.team.clone(),
             token,
@@ -150,23 +152,42 @@ impl Api {
     /// The issues or the pull requests that changed in or after a second.
     pub(crate) async fn changed(&self, repo: &RepoName, kind: &str, since: Timestamp) -> PortResult<Vec<wire::Issue>> {
         let list = self.get(repo, &["issues"])?.query("type", kind).query("state", "all");
-        self.all(list.query("since", wire::since(since))).await
+        unless_gone(repo, kind, self.all(list.query("since", wire::since(since))).await)
     }
 
-    /// All that was done to an issue or pull request, oldest first. The server cuts the pages and then takes comments
-    /// on lines out of them, so an empty page is the end only once those `hidden` ones are accounted for.
-    pub(crate) async fn timeline(&self, repo: &RepoName, number: u64, hidden: usize) -> PortResult<Vec<TimelineEntry>> {
+    /// All that was done to an issue or pull request, oldest first, of which `on_lines` comments are known to be left
+    /// out. The server cuts the pages and then takes comments on lines out of them, even those of another's unsent
+    /// review, so no page surely is the last. Asked for none, Gitea 1.25 gives everything, whatever the limit.
+    pub(crate) async fn timeline(
+        &self,
+        repo: &RepoName,
+        number: u64,
+        on_lines: usize,
+    ) -> PortResult<Vec<TimelineEntry>> {
+        let list = self.get(repo, &["issues", &number.to_string(), "timeline"])?;
+        let mut entries: Vec<_> = match list.clone().query("limit", 1).fetch::<Option<_>>().await {
+            // Too large for one reply.
+            Err(PortError::Refused(_)) => Vec::new(),
+            whole => whole?.unwrap_or_default(),
+        };
+        if entries.len() <= 1 {
+            entries = std::cmp::max_by_key(entries, self.timeline_by_pages(list, on_lines).await?, Vec::len);
+        }
+        Ok(entries.into_iter().flatten().collect())
+    }
+
+    /// An entry that the server cannot load is `None`.
+    async fn timeline_by_pages(&self, list: Request<'_>, hidden: usize) -> PortResult<Vec<Option<TimelineEntry>>> {
         let (size, mut entries) = (self.page_size().await?, Vec::new());
-        let list = self.get(repo, &["issues", &number.to_string(), "timeline"])?.query("limit", size);
         for page in 1..=MOST_TIMELINE_PAGES {
-            let shown: Vec<_> = list.clone().query("page", page).fetch::<Option<_>>().await?.unwrap_or_default();
+            let request = list.clone().query("limit", size).query("page", page);
+            let shown: Vec<_> = request.fetch::<Option<_>>().await?.unwrap_or_default();
             if shown.is_empty() && page * size > entries.len() + hidden {
                 break;
             }
             entries.extend(shown);
         }
-        // It gives `null` for an entry that it cannot load.
-        Ok(entries.into_iter().flat_map(|entry: Option<TimelineEntry>| entry).collect())
+        Ok(entries)
     }
 
     /// The comments on an issue, or on a pull request's conversation. They come in one piece.
@@ -182,6 +203,51 @@ impl Api {
         let request = self.write(Method::POST, repo, &["issues", &number.to_string(), "comments"]).await?;
         request.json(&serde_json::json!({ "body": body })).fetch().await
     }
+}
+
+/// The server. Both ports have the same tokens, which must not go to two.
+fn site(context: &AdapterContext) -> PortResult<String> {
+    let ports = [PortKind::Vcs, PortKind::Tracker].into_iter();
+    let ours = ports.filter(|&port| context.integration(port).is_some_and(|it| it.adapter.as_str() == NAME));
+    let mut sites = ours.filter_map(|port| Some(context.text_option(port, URL.name)?.trim_end_matches('/')));
+    match (sites.next().unwrap_or_default(), sites.next()) {
+        (site, Some(other)) if site != other => Err(PortError::NotSetUp(
+            "One token serves code and tickets on Gitea. Give `integrations.vcs` and `integrations.tracker` the same \
+             `url`."
+                .into(),
+        )),
+        (site, _) => Ok(site.to_owned()),
+    }
+}
+
+pub(crate) fn auth(token: &SecretString) -> Auth {
+    Auth::Scheme("token", token.clone())
+}
+
+/// These refusals are about the token or its account. As `Forbidden`, the office would take a pull request for gone,
+/// and an agent would give up what it owes.
+fn classify(reply: &Reply) -> Option<PortError> {
+    let reason = (reply.status == StatusCode::FORBIDDEN).then(|| reply.reason())?;
+    let remedy = if reason.contains("required scope") {
+        "Make a token with that scope too"
+    } else if reason.starts_with("You must change your password") {
+        "Sign in once as the token's user"
+    } else if reason.starts_with("This account is") {
+        "Have an admin let the token's user in again"
+    } else {
+        return None;
+    };
+    Some(PortError::NotSetUp(format!("Gitea does not take the token: {}. {remedy}.", reason.trim_end_matches('.'))))
+}
+
+/// A list of `issues` or `pulls` that is not found says nothing about those in it.
+pub(crate) fn unless_gone<T>(repo: &RepoName, kind: &str, read: PortResult<T>) -> PortResult<T> {
+    read.map_err(|error| match error {
+        PortError::NotFound(_) => PortError::NotSetUp(format!(
+            "Gitea does not show the {kind} of {repo}. Check its `url`, that they are on, and who may read them."
+        )),
+        other => other,
+    })
 }
 
 pub(crate) fn whole_title(title: &str) -> PortResult<&str> {

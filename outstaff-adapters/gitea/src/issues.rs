@@ -10,7 +10,7 @@ use outstaff_issues::{Change, Deed, Enough, Event, Issue, IssueHost, IssueQuery,
 use outstaff_ports::{Delivery, PortError, PortResult, Rejection};
 use serde_json::json;
 
-use crate::api::{Api, whole_title};
+use crate::api::{Api, unless_gone, whole_title};
 use crate::wire::{self, State, TimelineEntry, User};
 
 pub(crate) struct GiteaIssues {
@@ -70,17 +70,6 @@ fn milestone_number(id: Option<&MilestoneId>) -> PortResult<u64> {
 }
 
 impl GiteaIssues {
-    /// A list that is not found says nothing about the tickets in it.
-    fn unless_gone<T>(&self, read: PortResult<T>) -> PortResult<T> {
-        read.map_err(|error| match error {
-            PortError::NotFound(_) => PortError::NotSetUp(format!(
-                "Gitea does not show the issues of {}. Check its `url`, that its issues are on, and who may read them.",
-                self.repo
-            )),
-            other => other,
-        })
-    }
-
     async fn depend(&self, method: Method, number: &str, blocker: u64) -> PortResult<()> {
         let place = self.api.place(&self.repo)?;
         let request = self.api.write(method, &self.repo, &["issues", number, "dependencies"]).await?;
@@ -105,7 +94,7 @@ impl IssueHost for GiteaIssues {
         let found = self.api.get(&self.repo, &["issues", &number.to_string()])?.fetch_if_there::<wire::Issue>().await?;
         if found.is_none() {
             let list = self.api.get(&self.repo, &["issues"])?.query("type", "issues").query("limit", 1);
-            self.unless_gone(list.send().await?.accepted())?;
+            unless_gone(&self.repo, "issues", list.send().await?.accepted())?;
         }
         Ok(found.filter(|issue| issue.pull_request.is_none()).map(Issue::from))
     }
@@ -115,7 +104,7 @@ impl IssueHost for GiteaIssues {
         let list = self.api.get(&self.repo, &["issues"])?.query("type", "issues").query("state", state);
         let mut pages = self.api.pages::<wire::Issue>(list.query_if("milestones", query.milestone)).await?;
         let mut issues = Vec::new();
-        while let Some(page) = self.unless_gone(pages.next().await)? {
+        while let Some(page) = unless_gone(&self.repo, "issues", pages.next().await)? {
             issues.extend(page.into_iter().map(Issue::from));
             if enough(&issues) {
                 break;
@@ -126,7 +115,7 @@ impl IssueHost for GiteaIssues {
 
     async fn changed(&self, since: Option<Timestamp>) -> PortResult<(Timestamp, Vec<Issue>)> {
         let now = self.api.now().await?;
-        let changed = self.unless_gone(self.api.changed(&self.repo, "issues", since.unwrap_or(now)).await)?;
+        let changed = self.api.changed(&self.repo, "issues", since.unwrap_or(now)).await?;
         Ok((now, changed.into_iter().map(Issue::from).collect()))
     }
 

@@ -18,7 +18,8 @@ impl GiteaIssues {
         let mut known = api.all(api.get(&self.repo, &["labels"])?).await?;
         if names.iter().any(|name| find(&known, name.as_ref()).is_none()) {
             match api.all(api.at(&["orgs", &api.place(&self.repo)?.owner, "labels"])).await {
-                Err(PortError::NotFound(_) | PortError::Forbidden(_)) => {}
+                // The scope for that is optional.
+                Err(PortError::NotFound(_) | PortError::Forbidden(_) | PortError::NotSetUp(_)) => {}
                 shared => known.extend(shared?),
             }
         }

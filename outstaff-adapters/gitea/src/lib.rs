@@ -27,6 +27,7 @@ use crate::vcs::GiteaVcs;
 const NAME: &str = "gitea";
 const TOKEN: &str = "GITEA_TOKEN";
 const OFFICE_TOKEN: &str = "GITEA_OFFICE_TOKEN";
+const READER_TOKEN: &str = "GITEA_READER_TOKEN";
 const WEBHOOK_SECRET: &str = "GITEA_WEBHOOK_SECRET";
 
 /// Required, so that a token never goes to a host that was only guessed from a repository's address.
@@ -69,7 +70,7 @@ impl Adapter for GiteaAdapter {
     fn descriptor(&self) -> Descriptor {
         let vcs = PortDescriptor {
             options: &[URL, VAULT_USER],
-            secrets: &[TOKEN, OFFICE_TOKEN, VAULT_TOKEN, WEBHOOK_SECRET],
+            secrets: &[TOKEN, OFFICE_TOKEN, READER_TOKEN, VAULT_TOKEN, WEBHOOK_SECRET],
             identity_checks: &[USER_NAME],
             rules: &[CLIENTS],
             ..PortDescriptor::new(PortKind::Vcs)

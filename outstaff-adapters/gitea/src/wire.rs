@@ -45,6 +45,11 @@ impl User {
 #[derive(Deserialize)]
 pub(crate) struct Repository {
     pub(crate) default_branch: Branch,
+    #[serde(default)]
+    pub(crate) private: bool,
+    /// Whether it is public within an owner that is not.
+    #[serde(default)]
+    pub(crate) internal: bool,
     #[serde(default, deserialize_with = "or_default")]
     pub(crate) permissions: Permissions,
 }
@@ -226,9 +231,9 @@ pub(crate) struct LineComment {
     pub(crate) pull_request_review_id: u64,
     pub(crate) resolver: Option<User>,
     pub(crate) path: String,
-    /// The line in the new file; 0 for one that was removed.
-    pub(crate) position: u32,
-    pub(crate) original_position: u32,
+    /// The line in the new file; 0 for one that was removed. The server takes any number from anyone.
+    pub(crate) position: u64,
+    pub(crate) original_position: u64,
 }
 
 #[derive(Deserialize)]

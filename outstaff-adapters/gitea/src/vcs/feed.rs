@@ -1,5 +1,7 @@
 //! What happened to pull requests, from the timeline of each that has changed.
 
+use std::collections::HashSet;
+
 use outstaff_core::event::{FeedEntry, Happening, Page};
 use outstaff_core::ids::{Cursor, PrId, RepoName};
 use outstaff_core::pull_request::ReviewState;
@@ -22,7 +24,13 @@ impl GiteaVcs {
             match self.entries_of_repo(repo, windows.start(repo).unwrap_or(now)).await {
                 Ok(found) => windows.advance(repo, now, found),
                 Err(limit @ PortError::RateLimited { .. }) => return Err(limit),
-                Err(error) => failures.push((repo, error)),
+                Err(error) => {
+                    // Its baseline cannot wait, or the read that makes it would swallow what happens until then.
+                    if windows.start(repo).is_none() {
+                        windows.advance(repo, now, Vec::new());
+                    }
+                    failures.push((repo, error));
+                }
             }
         }
         if let Some((_, error)) = failures.first().filter(|_| failures.len() == team.repos.len()) {
@@ -62,7 +70,10 @@ impl GiteaVcs {
             by: None,
             what: Happening::PrChanged { pr: id.clone() },
         };
-        let mut told: Vec<_> = timeline.iter().flat_map(|entry| tell(&id, entry, &discussion)).collect();
+        // A review that was drafted through the API has an entry for that too. The last is for its sending.
+        let mut reviews = HashSet::new();
+        let deeds = timeline.iter().rev().filter(|entry| entry.kind != Deed::Review || reviews.insert(entry.review_id));
+        let mut told: Vec<_> = deeds.flat_map(|entry| tell(&id, entry, &discussion)).collect();
         told.sort_by_key(|(comment, _)| comment.id);
         let told = told.into_iter().map(|(comment, what)| FeedEntry {
             id: format!("{}:{repo}:{}", what.event_type(), comment.id),
@@ -93,7 +104,8 @@ fn tell<'a>(id: &PrId, entry: &'a TimelineEntry, discussion: &'a Discussion) -> 
 }
 
 /// A reply that is typed on the web page joins the review that it answers, and shows in no timeline. It is told from
-/// that review's own comments by being numbered after the review's entry.
+/// that review's own comments by being numbered after the review's entry, or by its author: anyone can reply into a
+/// review that is not sent yet, and their words must not pass for the reviewer's.
 fn tell_review<'a>(id: &PrId, entry: &'a TimelineEntry, discussion: &'a Discussion) -> Vec<Told<'a>> {
     // One that was sent between the two reads is found by the next poll.
     let Some(review) = discussion.reviews.iter().find(|it| it.id == entry.review_id).and_then(submitted) else {
@@ -102,7 +114,7 @@ fn tell_review<'a>(id: &PrId, entry: &'a TimelineEntry, discussion: &'a Discussi
     let lines = discussion.threads.iter().flat_map(|thread| thread.0.iter().map(move |line| (thread, line)));
     let (own, replies): (Vec<(&Thread, &LineComment)>, _) = lines
         .filter(|(_, line)| line.pull_request_review_id == entry.review_id)
-        .partition(|(_, line)| line.comment.id < entry.comment.id);
+        .partition(|(_, line)| line.comment.id < entry.comment.id && line.comment.user.login == review.author);
     let comments = own.into_iter().map(|(thread, line)| thread.inline(line)).collect();
     let (pr, state, body) = (id.clone(), review.state, review.body);
     let replies = replies.into_iter().map(|(thread, line)| {

@@ -18,10 +18,11 @@ use outstaff_core::pull_request::{
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::ticket::Comment;
 use outstaff_http::Method;
-use outstaff_ports::{AdapterContext, Delivery, GitCredentials, PortResult, Rejection, Vcs};
+use outstaff_ports::{AdapterContext, Delivery, GitCredentials, PortError, PortResult, Rejection, Vcs};
 use serde::Deserialize;
 use serde_json::json;
 
+use self::access::Vetted;
 use self::conflicts::Doubts;
 use crate::api::Api;
 use crate::wire;
@@ -32,11 +33,12 @@ pub(crate) struct GiteaVcs {
     api: Api,
     context: AdapterContext,
     doubts: Doubts,
+    reader_vetted: Vetted,
 }
 
 impl GiteaVcs {
     pub(crate) fn new(api: Api, context: AdapterContext) -> Self {
-        Self { api, context, doubts: Doubts::default() }
+        Self { api, context, doubts: Doubts::default(), reader_vetted: Vetted::default() }
     }
 }
 
@@ -51,7 +53,11 @@ impl Vcs for GiteaVcs {
     }
 
     async fn repository(&self, repo: &RepoName) -> PortResult<Repository> {
-        let shown: wire::Repository = self.api.get(repo, &[])?.fetch().await?;
+        let shown: wire::Repository = self.api.get(repo, &[])?.fetch_if_there().await?.ok_or_else(|| {
+            PortError::NotFound(format!(
+                "Gitea does not show {repo} to this account. Check its `url`, and who may read it."
+            ))
+        })?;
         let stated = self.api.team.repo(repo).and_then(|repo| repo.default_branch.clone());
         let (place, default_branch) = (self.api.place(repo)?, stated.unwrap_or(shown.default_branch));
         Ok(Repository {

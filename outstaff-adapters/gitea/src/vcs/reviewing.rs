@@ -15,8 +15,8 @@ use crate::wire::{self, Verdict};
 #[derive(Serialize)]
 struct NewLineComment<'a> {
     path: &'a str,
-    new_position: u32,
-    old_position: u32,
+    new_position: u64,
+    old_position: u64,
     body: &'a str,
 }
 
@@ -47,7 +47,7 @@ impl GiteaVcs {
         let comments = new.comments.iter().map(|(place, body)| NewLineComment {
             path: &place.path,
             // It has no comments on a whole file.
-            new_position: place.line.unwrap_or(1),
+            new_position: place.line.map_or(1, u64::from),
             old_position: 0,
             body,
         });

@@ -30,7 +30,7 @@ impl Thread {
     }
 
     fn place(&self) -> Place {
-        Place { path: self.0[0].path.clone(), line: Some(self.0[0].position).filter(|&line| line > 0) }
+        Place { path: self.0[0].path.clone(), line: u32::try_from(self.0[0].position).ok().filter(|&line| line > 0) }
     }
 
     /// It opens again when whoever started it comes back to the line in a later review.

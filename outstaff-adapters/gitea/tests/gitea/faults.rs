@@ -63,8 +63,92 @@ async fn a_review_that_leaves_pages_of_the_timeline_empty_hides_nothing_after_it
         .unwrap();
     human.comment(&id, "After.", None).await.unwrap();
     assert_eq!(stage.gitea.call("ada", "GET", "issues/1/timeline?page=2&limit=5", json!({})), json!(null));
+    // As a server that gives a timeline only in pages.
+    let is_unpaged = |target: &str| target.contains("/timeline") && !target.contains("page=");
+    stage.proxy.fail(move |seen| is_unpaged(&seen.target).then_some(Fault::Answer("null")));
     let heard = told(news(office.feed(cursor.clone()).await, &mut cursor));
     assert_eq!(heard, ["ada pr.review_submitted 15", "ada pr.comment After."]);
+}
+
+#[tokio::test]
+#[ignore = "needs Gitea"]
+async fn neither_an_unsent_review_nor_an_absurd_line_hides_what_follows() {
+    let stage = Stage::new().await;
+    let (id, office) = (stage.propose().await.id, stage.vcs(Seat::Office).await);
+    let mut cursor = Some(office.feed(None).await.unwrap().cursor);
+    let review = |event, count, line: u64| {
+        let comments = vec![json!({ "path": "a.txt", "new_position": line, "body": "Hm." }); count];
+        stage.gitea.call(
+            "rae",
+            "POST",
+            "pulls/1/reviews",
+            json!({ "event": event, "body": "Hm.", "comments": comments }),
+        );
+    };
+    review("COMMENT", 1, 1 << 40);
+    review("PENDING", 9, 1);
+    stage.gitea.call("ada", "POST", "issues/1/comments", json!({ "body": "After." }));
+    let heard = told(news(office.feed(cursor.clone()).await, &mut cursor));
+    assert_eq!(heard, ["rae pr.review_submitted 1", "ada pr.comment After."]);
+    assert_eq!(office.threads(&id).await.unwrap()[0].place.line, None);
+}
+
+#[tokio::test]
+#[ignore = "needs Gitea"]
+async fn a_drafted_review_is_told_once_and_a_reply_into_it_stays_its_authors() {
+    let stage = Stage::new().await;
+    let (pr, office) = (stage.propose().await, stage.vcs(Seat::Office).await);
+    let mut cursor = Some(office.feed(None).await.unwrap().cursor);
+    let comments = json!([{ "path": "a.txt", "new_position": 1, "body": "Why?" }]);
+    let unsent = json!({ "event": "PENDING", "body": "Nearly.", "comments": comments });
+    let review = stage.gitea.call("ada", "POST", "pulls/1/reviews", unsent)["id"].to_string();
+    let place = [("origin", "timeline"), ("side", "proposed"), ("line", "1"), ("path", "a.txt")];
+    let reply = [("single_review", "true"), ("reply", &review), ("latest_commit_id", pr.head_commit.as_str())];
+    let fields = [&place, &reply[..], &[("content", "Not Ada's words.")]].concat();
+    stage.gitea.submit_form("rae", "pulls/1/files/reviews/comments", &fields);
+    stage.gitea.call(
+        "ada",
+        "POST",
+        &format!("pulls/1/reviews/{review}"),
+        json!({ "event": "COMMENT", "body": "Nearly." }),
+    );
+    let joined = stage.gitea.call("ada", "GET", &format!("pulls/1/reviews/{review}/comments"), json!({}));
+    assert_eq!(joined.as_array().unwrap().len(), 2);
+    let heard = told(news(office.feed(cursor.clone()).await, &mut cursor));
+    assert_eq!(heard, ["rae pr.review_submitted 1", "ada pr.review_submitted 1"]);
+}
+
+#[tokio::test]
+#[ignore = "needs Gitea"]
+async fn an_account_that_is_shut_out_makes_no_pull_request_look_gone() {
+    let (mut stage, user) = (Stage::new().await, unique("reader"));
+    stage.gitea.admit(&user, "read");
+    let narrow = json!({ "name": "narrow", "scopes": ["read:issue"] });
+    let narrow = Gitea::administer("POST", &format!("users/{user}/tokens"), narrow)["sha1"].take();
+    stage.secrets.insert("GITEA_OFFICE_TOKEN".into(), narrow.as_str().unwrap().into());
+    let office = stage.vcs(Seat::Office).await;
+    for (password, shut_out, remedy) in
+        [(false, false, "that scope"), (true, false, "Sign in once"), (false, true, "an admin")]
+    {
+        let account = json!({ "login_name": user, "must_change_password": password, "prohibit_login": shut_out });
+        Gitea::administer("PATCH", &format!("admin/users/{user}"), account);
+        let error = office.pull_request(&"shop#1".parse().unwrap()).await.unwrap_err();
+        assert!(matches!(&error, PortError::NotSetUp(why) if why.contains(remedy)), "{error:?}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Gitea"]
+async fn a_repository_that_fails_at_the_baseline_loses_nothing_after_it() {
+    let (mut stage, other) = (Stage::new().await, Gitea::new_repo());
+    let url = format!("{}/{}", other.url, other.repo);
+    stage.team["repos"].as_array_mut().unwrap().push(json!({ "name": "books", "url": url }));
+    let (office, failing) = (stage.vcs(Seat::Office).await, stage.gitea.repo.clone());
+    stage.proxy.fail(move |seen| seen.target.contains(&failing).then_some(Fault::Status(502)));
+    let mut cursor = Some(office.feed(None).await.unwrap().cursor);
+    stage.proxy.heal();
+    stage.propose().await;
+    assert_eq!(told(news(office.feed(cursor.clone()).await, &mut cursor)), ["sam pr.opened"]);
 }
 
 #[tokio::test]
@@ -160,4 +244,7 @@ async fn a_repository_that_is_gone_holds_up_no_other_and_deletes_no_ticket() {
     assert!(
         matches!(tracker.ticket(&"OLD-1".into()).await, Err(PortError::NotSetUp(why)) if why.contains("issues of old"))
     );
+    assert!(matches!(office.repository(&"old".into()).await, Err(PortError::NotFound(why)) if why.contains("`url`")));
+    stage.gitea.call("ada", "DELETE", "", json!({}));
+    assert!(matches!(office.feed(cursor).await, Err(PortError::NotSetUp(why)) if why.contains("pulls of old")));
 }

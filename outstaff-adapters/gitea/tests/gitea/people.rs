@@ -5,6 +5,7 @@ use outstaff_core::ticket::{NewTicket, TicketFilter};
 use outstaff_fixtures::gitea::Gitea;
 use outstaff_ports::contract::workplace::{Seat, forbidden, refused};
 use outstaff_ports::{ExposeSecret, PortError};
+use serde_json::json;
 
 use crate::stage::{Stage, shop};
 
@@ -57,4 +58,26 @@ async fn what_the_server_would_silently_cut_or_drop_is_refused() {
 async fn an_office_that_may_not_ask_about_permissions_trusts_nobody() {
     let stage = Stage::new().await;
     assert_eq!(stage.vcs(Seat::Office).await.permission(&shop(), &"ada".into()).await, Ok(None));
+}
+
+#[tokio::test]
+#[ignore = "needs Gitea"]
+async fn a_token_that_is_lent_opens_no_other_repository() {
+    let (mut stage, other) = (Stage::new().await, Gitea::new_repo());
+    let url = format!("{}/{}", other.url, other.repo);
+    stage.team["repos"].as_array_mut().unwrap().push(json!({ "name": "books", "url": url }));
+    let token = async |stage: &Stage| {
+        let credentials = stage.vcs(Seat::Developer).await.git_credentials(&shop(), Access::Read).await;
+        credentials.map(|it| it.password.expose_secret().to_owned())
+    };
+    other.admit("office", "admin");
+    assert!(forbidden(token(&stage).await).contains("the office's can push to books. Put in GITEA_READER_TOKEN_SAM"));
+    other.admit("office", "read");
+    assert_eq!(token(&stage).await, Ok(Gitea::token("office")));
+    stage.team["people"][0]["repos"] = json!({ "shop": "write" });
+    assert!(forbidden(token(&stage).await).contains("the office's can read, with no grant, books"));
+
+    other.call("ada", "DELETE", "collaborators/rae", json!({}));
+    stage.secrets.insert("GITEA_READER_TOKEN_SAM".into(), Gitea::token("rae").into());
+    assert_eq!(token(&stage).await, Ok(Gitea::token("rae")));
 }

@@ -65,3 +65,13 @@ async fn a_delivery_is_verified_before_it_is_read() {
     assert_eq!(receive("x-gitea-signature", of_status, "text"), Err(Rejection::BadSignature));
     assert_eq!(receive("x-other", of_status, status), Err(Rejection::BadSignature));
 }
+
+#[tokio::test]
+async fn one_token_never_goes_to_two_servers() {
+    for (url, is_taken) in [("https://git.example.test/", true), ("https://tickets.example.test", false)] {
+        let mut team = team();
+        team["integrations"]["tracker"]["url"] = json!(url);
+        let made = GiteaAdapter.tracker(&context(&team, secrets(&["GITEA_TOKEN"]), Seat::Developer)).await;
+        assert_eq!(made.err().map(|error| error.to_string().contains("the same `url`")), (!is_taken).then_some(true));
+    }
+}
