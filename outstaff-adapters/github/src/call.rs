@@ -152,7 +152,18 @@ impl<'a> Call<'a> {
         self,
         is_enough: impl Fn(&[T]) -> bool + Sync,
     ) -> PortResult<Vec<T>> {
-        self.query("per_page", FULL_PAGE).run(|request| request.linked().until(&is_enough)).await
+        let is_enough = &is_enough;
+        let read = |request: Request<'a>| async move {
+            let mut entries: Vec<T> = request.clone().linked().until(is_enough).await?;
+            // A full page keeps its ETag when the list grows past it, and a 304 need not bring the new link.
+            let mut pages = entries.len().div_ceil(FULL_PAGE).max(1);
+            while entries.len() == pages * FULL_PAGE && !is_enough(&entries) {
+                pages += 1;
+                entries.extend(request.clone().query("page", pages).fetch::<Vec<T>>().await?);
+            }
+            Ok(entries)
+        };
+        self.query("per_page", FULL_PAGE).run(read).await
     }
 
     /// GitHub's time, and the entries whose `field` is at or after `since`, or else in that very second. The list is asked

@@ -1,5 +1,8 @@
 //! One account's way to one GitHub.
 
+use std::collections::HashSet;
+use std::sync::Mutex;
+
 use outstaff_core::ids::{Login, RepoName};
 use outstaff_core::repository::Access;
 use outstaff_core::team::{Hosted, Member, System};
@@ -26,6 +29,8 @@ pub(crate) struct Client {
     pub(crate) webhook_secret: Option<SecretString>,
     pub(crate) rest: Service,
     pub(crate) graphql: Service,
+    /// The repositories whose check runs a personal token was refused. Asking again would cost quota at every poll.
+    pub(crate) without_check_runs: Mutex<HashSet<RepoName>>,
     credentials: Credentials,
     /// Whom the account's own credential belongs to.
     owner: OnceCell<User>,
@@ -47,8 +52,7 @@ impl Client {
             System::Tracker => Project::of(context)?.repo,
             _ => team.primary_repo().map_or_else(|| "of any name".into(), |repo| repo.name.clone()),
         };
-        let (addresses, shared_login) =
-            (Addresses::of(team, settings::hosted(team, &home)?.site), settings::shared_login(team));
+        let (addresses, shared_login) = (Addresses::of(team, &home)?, settings::shared_login(team));
         let service =
             |url: &str| Ok::<_, PortError>(Service::new(SERVICE, url, None)?.headers(HEADERS).classify(classify));
         Ok(Self {
@@ -57,6 +61,7 @@ impl Client {
             rest: service(&addresses.rest)?,
             graphql: service(&addresses.graphql())?,
             context: context.clone(),
+            without_check_runs: Mutex::default(),
             owner: OnceCell::new(),
             system,
             addresses,
@@ -99,7 +104,7 @@ impl Repo<'_> {
         let Client { credentials, context, rest, system, .. } = self.client;
         let credential = match purpose {
             Purpose::Read => &credentials.reader,
-            Purpose::Git(Access::Read) if credentials.is_common => &credentials.reader,
+            Purpose::Git(Access::Read) if credentials.clones_as_reader() => &credentials.reader,
             Purpose::Write(_) | Purpose::Git(_) => {
                 self.owner().await?;
                 credentials.own(context, *system)?

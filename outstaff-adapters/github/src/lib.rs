@@ -22,6 +22,7 @@ use outstaff_ports::{Adapter, AdapterContext, PortResult, Tracker, Vcs};
 
 use crate::client::Client;
 use crate::issues::GitHubIssues;
+pub use crate::settings::Addresses;
 use crate::settings::{SHARED_LOGIN, URL};
 use crate::vcs::GitHubVcs;
 

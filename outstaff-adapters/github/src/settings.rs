@@ -21,6 +21,9 @@ pub(crate) const SHARED_LOGIN: AdapterOption = AdapterOption {
 
 const ENTERPRISE_PATH: &str = "/api/v3";
 
+/// The names under which people know github.com. None is an Enterprise Server, or may get a token without TLS.
+const DOT_COM: [&str; 3] = ["github.com", "www.github.com", "ssh.github.com"];
+
 pub(crate) fn chosen_for(team: &Team, port: PortKind) -> Option<&Integration> {
     team.integration(port, None).filter(|chosen| chosen.adapter.as_str() == crate::NAME)
 }
@@ -38,40 +41,57 @@ pub(crate) fn shared_login(team: &Team) -> Option<Login> {
 
 pub(crate) fn hosted(team: &Team, name: &RepoName) -> PortResult<Hosted> {
     let repo = team.repo(name).ok_or_else(|| PortError::NotFound(format!("The team has no repository {name}.")))?;
-    repo.hosted().ok_or_else(|| {
+    let hosted = repo.hosted().ok_or_else(|| {
         PortError::NotSetUp(format!("{name} is not on GitHub. Give it a `url` such as github.com/owner/repo."))
-    })
+    })?;
+    let site = match host_of(&hosted.site) {
+        host if DOT_COM.contains(&host.as_str()) => "https://github.com".into(),
+        host if is_in_the_cloud(&host) => format!("https://{host}"),
+        _ => hosted.site.clone(),
+    };
+    Ok(Hosted { site, ..hosted })
 }
 
-/// Where one GitHub is.
-pub(crate) struct Addresses {
+fn host_of(site: &str) -> String {
+    site.split("://").last().and_then(|rest| rest.split([':', '/']).next()).unwrap_or_default().to_ascii_lowercase()
+}
+
+fn is_in_the_cloud(host: &str) -> bool {
+    host == "github.com" || host.ends_with(".ghe.com")
+}
+
+/// Where one GitHub is, and so where the adapter sends its credentials.
+#[derive(Clone, Debug)]
+pub struct Addresses {
     /// That of its pages and of git.
-    pub(crate) site: String,
-    pub(crate) rest: String,
+    pub site: String,
+    /// That of its REST API.
+    pub rest: String,
 }
 
 impl Addresses {
-    pub(crate) fn of(team: &Team, site: String) -> Self {
-        let host = site.trim_start_matches("https://").to_ascii_lowercase();
-        let rest = match option(team, URL) {
-            Some(url) => url.trim_end_matches('/').to_owned(),
-            None if host == "github.com" || host.ends_with(".ghe.com") => format!("https://api.{host}"),
-            None => format!("{site}{ENTERPRISE_PATH}"),
+    /// Those of the GitHub that one of the team's repositories is on.
+    pub fn of(team: &Team, repo: &RepoName) -> PortResult<Self> {
+        let site = hosted(team, repo)?.site;
+        let rest = match (option(team, URL), host_of(&site)) {
+            (Some(url), _) => url.trim_end_matches('/').to_owned(),
+            (None, host) if is_in_the_cloud(&host) => format!("https://api.{host}"),
+            (None, _) => format!("{site}{ENTERPRISE_PATH}"),
         };
-        Self { site, rest }
+        Ok(Self { site, rest })
     }
 
     pub(crate) fn is_enterprise_server(&self) -> bool {
         self.rest.ends_with(ENTERPRISE_PATH)
     }
 
-    pub(crate) fn graphql(&self) -> String {
+    /// That of its GraphQL API.
+    pub fn graphql(&self) -> String {
         format!("{}/graphql", if self.is_enterprise_server() { self.rest.trim_end_matches("/v3") } else { &self.rest })
     }
 
     /// The address under which a user's commits count as theirs.
     pub(crate) fn private_email(&self, user: &str) -> String {
-        let host = self.site.split("://").last().and_then(|rest| rest.split([':', '/']).next()).unwrap_or_default();
-        format!("{user}@users.noreply.{host}")
+        format!("{user}@users.noreply.{}", host_of(&self.site))
     }
 }

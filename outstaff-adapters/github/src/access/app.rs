@@ -59,7 +59,9 @@ struct Minted {
 
 impl App {
     pub(super) fn new(id: &SecretString, key: &SecretString, key_name: &str) -> PortResult<Self> {
-        let key = EncodingKey::from_rsa_pem(key.expose_secret().as_bytes()).map_err(|_| {
+        // To fit a variable, a key is often saved on one line.
+        let pem = key.expose_secret().replace(r"\n", "\n");
+        let key = EncodingKey::from_rsa_pem(pem.as_bytes()).map_err(|_| {
             PortError::NotSetUp(format!(
                 "{key_name} is no RSA key. Give it the whole .pem file from the App's settings."
             ))
@@ -91,17 +93,22 @@ impl App {
 
     async fn mint(&self, rest: &Service, repo: &Hosted, purpose: Purpose, now: Timestamp) -> PortResult<Token> {
         let (id, Hosted { owner, name, .. }, claim) = (&self.id, repo, self.claim(now)?);
+        let explain = |error| match error {
+            PortError::NotFound(_) => PortError::NotFound(format!(
+                "GitHub does not show {owner}/{name} to the App {id}. Install the App there, or correct the `url`."
+            )),
+            // The office would take a refusal for a ticket or a pull request that is gone.
+            PortError::Forbidden(why) => PortError::NotSetUp(format!(
+                "{why} Check that {owner} has not suspended the App {id}, and allows this machine's address."
+            )),
+            PortError::NotSetUp(_) if error == crate::call::rejection() => PortError::NotSetUp(format!(
+                "GitHub does not accept the key of the App {id}. Check its id, its key and this machine's clock."
+            )),
+            other => other,
+        };
         let installation = rest.get(&["repos", owner, name, "installation"]).auth(claim.clone());
         let Installation { id: installation, app_slug, permissions: granted } =
-            installation.fetch().await.map_err(|error| match error {
-                PortError::NotFound(_) => PortError::NotFound(format!(
-                    "GitHub does not show {owner}/{name} to the App {id}. Install the App there, or correct the `url`."
-                )),
-                PortError::NotSetUp(_) if error == crate::call::rejection() => PortError::NotSetUp(format!(
-                    "GitHub does not accept the key of the App {id}. Check its id, its key and this machine's clock."
-                )),
-                other => other,
-            })?;
+            installation.fetch().await.map_err(explain)?;
         // GitHub refuses the whole token if it asks for anything that the App was not given.
         let capped = |(permission, access): (&'static str, Access)| {
             let may_write = granted.get(permission)? != "read";
@@ -117,7 +124,8 @@ impl App {
         }
         let request = rest.request(Method::POST, &["app", "installations", &installation.to_string(), "access_tokens"]);
         let body = json!({ "repositories": [name], "permissions": permissions });
-        let Minted { token, expires_at } = request.auth(claim).json(&body).repeatable().fetch().await?;
+        let Minted { token, expires_at } =
+            request.auth(claim).json(&body).repeatable().fetch().await.map_err(explain)?;
         Ok(Token { secret: token.into(), login: format!("{app_slug}[bot]").into(), expires_at: expires_at.0 })
     }
 

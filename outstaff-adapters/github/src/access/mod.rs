@@ -42,7 +42,7 @@ pub(crate) struct Credentials {
     /// The office's, unless only the account's own is at hand.
     pub(crate) reader: Credential,
     /// Whether `reader` is meant for everyone, and so needs no check of whose it is.
-    pub(crate) is_common: bool,
+    is_common: bool,
     own: Option<Credential>,
 }
 
@@ -68,6 +68,11 @@ impl Credentials {
         let (is_common, reader) = (office.is_some(), office.or_else(|| own.clone()));
         let missing = || lacking("The office", [OFFICE_APP_ID, OFFICE_APP_KEY, OFFICE_TOKEN].map(String::from));
         Ok(Self { reader: reader.ok_or_else(missing)?, is_common, own })
+    }
+
+    /// Whether git reads with `reader`. A personal token cannot be held to one repository, so an App comes before it.
+    pub(crate) fn clones_as_reader(&self) -> bool {
+        self.is_common && !matches!((&self.reader, &self.own), (Credential::Personal(_), Some(Credential::App(_))))
     }
 
     pub(crate) fn own(&self, context: &AdapterContext, system: System) -> PortResult<&Credential> {

@@ -1,6 +1,7 @@
 //! The checks on a commit, which GitHub keeps in two lists: check runs and commit statuses.
 
 use std::collections::HashSet;
+use std::sync::PoisonError;
 
 use outstaff_core::ids::CommitId;
 use outstaff_core::pull_request::{Check, CheckState};
@@ -25,6 +26,12 @@ struct Run {
     app: Option<App>,
     /// Only a job has it.
     run_id: Option<u64>,
+    check_suite: Option<Suite>,
+}
+
+#[derive(Deserialize)]
+struct Suite {
+    id: u64,
 }
 
 #[derive(Default, Deserialize)]
@@ -42,6 +49,9 @@ struct App {
 #[derive(Deserialize)]
 struct WorkflowRun {
     id: u64,
+    workflow_id: u64,
+    event: String,
+    check_suite_id: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -58,12 +68,42 @@ enum Log {
 }
 
 impl Run {
-    fn read(self) -> (Check, Log) {
-        let state = match self.conclusion.as_deref() {
+    fn state(&self) -> CheckState {
+        match self.conclusion.as_deref() {
             None => CheckState::Pending,
             Some("success" | "neutral" | "skipped") => CheckState::Passed,
             Some(_) => CheckState::Failed,
+        }
+    }
+
+    fn ended_as(&self, conclusion: &str) -> bool {
+        self.conclusion.as_deref() == Some(conclusion)
+    }
+
+    fn is_later_namesake_of(&self, other: &Self) -> bool {
+        self.name == other.name && self.id > other.id
+    }
+
+    fn among<'a>(&self, workflows: &'a [WorkflowRun]) -> Option<&'a WorkflowRun> {
+        let is_in_suite =
+            |it: &WorkflowRun| self.check_suite.as_ref().is_some_and(|suite| it.check_suite_id == Some(suite.id));
+        workflows.iter().find(|it| self.run_id == Some(it.id) || is_in_suite(it))
+    }
+
+    /// Whether a later start of its workflow on the same commit, as when a title was mended, has the last word. One that
+    /// skipped the job has not tried it.
+    fn is_superseded_by(&self, later: &Self, workflows: &[WorkflowRun]) -> bool {
+        let is_started_again = |(first, again): (&WorkflowRun, &WorkflowRun)| {
+            first.id != again.id && (first.workflow_id, &first.event) == (again.workflow_id, &again.event)
         };
+        later.is_later_namesake_of(self)
+            && (self.ended_as("cancelled")
+                || !later.ended_as("skipped")
+                    && self.among(workflows).zip(later.among(workflows)).is_some_and(is_started_again))
+    }
+
+    fn read(self) -> (Check, Log) {
+        let state = self.state();
         let Output { title, summary, text } = self.output;
         let is_job = self.run_id.is_some() || self.app.and_then(|app| app.slug).as_deref() == Some("github-actions");
         let outcome = title.clone().or(self.conclusion).unwrap_or_default();
@@ -107,16 +147,20 @@ impl Repo<'_> {
     }
 
     async fn checks_and_logs(&self, commit: &CommitId) -> PortResult<Vec<(Check, Log)>> {
-        let mut runs = self.runs(commit).await?;
-        runs.sort_by_key(|run| run.id);
-        // A workflow that is started twice cancels its first run, which then says nothing about the commit.
-        let is_superseded = |run: &Run| {
-            run.conclusion.as_deref() == Some("cancelled")
-                && runs.iter().any(|it| it.name == run.name && it.id > run.id)
+        // The office would take a refusal for a pull request that is gone.
+        let explain = |error| match error {
+            PortError::Forbidden(why) => PortError::NotSetUp(format!(
+                "{why} Let the office's App or token read the checks, commit statuses and Actions of {}.",
+                self.name
+            )),
+            other => other,
         };
-        let superseded: HashSet<_> = runs.iter().filter(|run| is_superseded(run)).map(|run| run.id).collect();
+        let mut runs = self.runs(commit).await.map_err(explain)?;
+        runs.sort_by_key(|run| run.id);
+        let superseded = self.superseded(commit, &runs).await?;
         // The combined state is of no use: it is `pending` where there is no status at all.
-        let statuses: Vec<Status> = self.get(&[&"commits", commit, &"status"]).all_within("statuses").await?;
+        let statuses =
+            self.get(&[&"commits", commit, &"status"]).all_within::<Status>("statuses").await.map_err(explain)?;
         let runs = runs.into_iter().filter(|run| !superseded.contains(&run.id)).map(Run::read);
         let mut checks: Vec<_> = runs.chain(statuses.into_iter().map(Status::read)).collect();
         // Two workflows may each have a job of one name.
@@ -131,19 +175,41 @@ impl Repo<'_> {
         Ok(checks)
     }
 
+    /// GitHub lists the runs of every start of a workflow, and only Actions knows which workflow a run is from.
+    async fn superseded(&self, commit: &CommitId, runs: &[Run]) -> PortResult<HashSet<u64>> {
+        let failed = || runs.iter().filter(|run| run.state() == CheckState::Failed);
+        let is_in_doubt = |run: &Run| !run.ended_as("cancelled") && runs.iter().any(|it| it.is_later_namesake_of(run));
+        let workflows = match failed().any(is_in_doubt) {
+            true => match self.workflow_runs(commit).await {
+                Err(PortError::Forbidden(_)) => Vec::new(),
+                workflows => workflows?,
+            },
+            false => Vec::new(),
+        };
+        Ok(failed()
+            .filter(|run| runs.iter().any(|it| run.is_superseded_by(it, &workflows)))
+            .map(|run| run.id)
+            .collect())
+    }
+
+    async fn workflow_runs(&self, commit: &CommitId) -> PortResult<Vec<WorkflowRun>> {
+        self.get(&[&"actions", &"runs"]).query("head_sha", commit).all_within("workflow_runs").await
+    }
+
+    /// A fine-grained token cannot be given the permission for checks, but it can read those of Actions as jobs.
     async fn runs(&self, commit: &CommitId) -> PortResult<Vec<Run>> {
-        match self.get(&[&"commits", commit, &"check-runs"]).all_within("check_runs").await {
-            // A fine-grained token cannot be given the permission for checks, but it can read those of Actions as jobs.
-            Err(PortError::Forbidden(_)) if self.client.reads_with_a_personal_token() => {
-                let (workflows, mut jobs) = (self.get(&[&"actions", &"runs"]).query("head_sha", commit), Vec::new());
-                for WorkflowRun { id } in workflows.all_within("workflow_runs").await? {
-                    jobs.extend(self.get(&[&"actions", &"runs", &id, &"jobs"]).all_within("jobs").await?);
-                }
-                Ok(jobs)
+        let refused = || self.client.without_check_runs.lock().unwrap_or_else(PoisonError::into_inner);
+        if !refused().contains(self.name) {
+            match self.get(&[&"commits", commit, &"check-runs"]).all_within("check_runs").await {
+                Err(PortError::Forbidden(_)) if self.client.reads_with_a_personal_token() => {}
+                runs => return runs,
             }
-            // The office would take a refusal for a pull request that is gone.
-            Err(PortError::Forbidden(why)) => Err(PortError::NotSetUp(format!("{why} Let the App read checks."))),
-            runs => runs,
         }
+        let mut jobs = Vec::new();
+        for WorkflowRun { id, .. } in self.workflow_runs(commit).await? {
+            jobs.extend(self.get(&[&"actions", &"runs", &id, &"jobs"]).all_within("jobs").await?);
+        }
+        refused().insert(self.name.clone());
+        Ok(jobs)
     }
 }

@@ -9,7 +9,7 @@ use outstaff_core::ids::{CommitId, PrId};
 use outstaff_core::pull_request::{CheckState, Mergeability, PullRequest};
 use outstaff_core::time::Timestamp;
 use outstaff_issues::read_all;
-use outstaff_ports::PortResult;
+use outstaff_ports::{PortError, PortResult};
 
 use super::wire::Pull;
 use crate::client::Repo;
@@ -20,16 +20,36 @@ const SETTLED_AFTER: Duration = Duration::from_secs(10);
 /// For this long after a change, further checks may yet start.
 const CHECKS_MAY_START: Duration = Duration::from_secs(30 * 60);
 
-/// Checks that passed long ago are still read this often, since someone may run them again.
-const PASSED_CHECKS_MINUTES: u64 = 4 * 60;
+/// The checks of this many are read at every poll, since someone may run them again. That is free while a token lasts,
+/// but costs two requests with each new one, and GitHub also limits the requests of a minute.
+const WATCHED: usize = 40;
+
+/// Those of the others are read this often.
+const TURN_MINUTES: u64 = 4 * 60;
 
 #[derive(Clone)]
 struct Known {
     pr: PullRequest,
+    /// GitHub's, which is unique among repositories.
+    id: u64,
     /// The tip of its base before it was read, if that is known.
     base_tip: Option<CommitId>,
     read_at: Timestamp,
     checks_read_at: Timestamp,
+    /// When it or its checks last changed.
+    stirred_at: Timestamp,
+}
+
+impl Known {
+    /// The greater, the sooner its checks are likely to change.
+    fn liveliness(&self) -> (bool, Timestamp, u64) {
+        (self.pr.checks.iter().any(|check| check.state == CheckState::Pending), self.stirred_at, self.id)
+    }
+
+    /// Each has its own minute, so that a large team's do not all come due in one hour.
+    fn turn(&self, at: Timestamp) -> u64 {
+        (at.since(Timestamp(0)).as_secs() / 60 + self.id.wrapping_mul(97) % TURN_MINUTES) / TURN_MINUTES
+    }
 }
 
 /// The open pull requests as they were last read.
@@ -61,7 +81,22 @@ impl Memory {
                 tips.insert(base, repo.branch_head(base).await?);
             }
         }
-        read_all(pulls.iter().map(|pull| self.current(repo, pull, tips[&pull.base.branch].clone())).collect()).await
+        let reads = pulls.iter().map(|pull| {
+            let current = self.current(repo, pull, tips[&pull.base.branch].clone());
+            async move {
+                match current.await {
+                    // One that GitHub has removed, as it does a spammer's, must not pass for the whole repository.
+                    Err(PortError::NotFound(_)) => Ok(None),
+                    current => current.map(Some),
+                }
+            }
+        });
+        Ok(read_all(reads.collect()).await?.into_iter().flatten().collect())
+    }
+
+    fn is_watched(&self, known: &Known) -> bool {
+        let own = known.liveliness();
+        self.lock().values().filter(|other| other.liveliness() > own).nth(WATCHED - 1).is_none()
     }
 
     async fn current(&self, repo: &Repo<'_>, listed: &Pull, base_tip: Option<CommitId>) -> PortResult<PullRequest> {
@@ -73,7 +108,15 @@ impl Memory {
         let known = self.lock().get(&id).cloned().filter(is_unchanged);
         let Some(mut known) = known else {
             let pr = repo.complete(&repo.pull(listed.number).await?).await?;
-            self.lock().insert(id, Known { pr: pr.clone(), base_tip, read_at: now, checks_read_at: now });
+            let known = Known {
+                pr: pr.clone(),
+                id: listed.id,
+                base_tip,
+                read_at: now,
+                checks_read_at: now,
+                stirred_at: pr.updated_at,
+            };
+            self.lock().insert(id, known);
             return Ok(pr);
         };
         if known.base_tip != base_tip || known.pr.mergeability == Mergeability::Unknown {
@@ -82,16 +125,15 @@ impl Memory {
             known.pr.mergeability = if is_same_head { again.mergeability } else { Mergeability::Unknown };
             known.base_tip = base_tip;
         }
-        // Each has its own minute, so that a large team's do not all come due in one hour.
-        let turn = |at: Timestamp| {
-            (at.since(Timestamp(0)).as_secs() / 60 + listed.id.wrapping_mul(97) % PASSED_CHECKS_MINUTES)
-                / PASSED_CHECKS_MINUTES
-        };
-        if CheckState::overall(&known.pr.checks).is_some_and(|state| state != CheckState::Passed)
-            || known.checks_read_at < known.pr.updated_at + CHECKS_MAY_START
-            || turn(known.checks_read_at) != turn(now)
+        if known.checks_read_at < known.stirred_at + CHECKS_MAY_START
+            || known.turn(known.checks_read_at) != known.turn(now)
+            || self.is_watched(&known)
         {
-            (known.pr.checks, known.checks_read_at) = (repo.checks(&known.pr.head_commit).await?, now);
+            let checks = repo.checks(&known.pr.head_commit).await?;
+            if checks != known.pr.checks {
+                known.stirred_at = now;
+            }
+            (known.pr.checks, known.checks_read_at) = (checks, now);
         }
         let pr = known.pr.clone();
         self.lock().entry(id).and_modify(|kept| *kept = known);

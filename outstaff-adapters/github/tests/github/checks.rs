@@ -1,7 +1,7 @@
 //! Check runs, commit statuses, logs, and the verdicts that a merge rests on.
 
 use outstaff_core::ids::Login;
-use outstaff_core::pull_request::{CheckState, NewReview, Place, ReviewState};
+use outstaff_core::pull_request::{CheckState, MergeMethod, Mergeability, NewReview, Place, ReviewState};
 use outstaff_ports::contract::workplace::{Seat, not_found, refused};
 use serde_json::json;
 
@@ -82,4 +82,28 @@ async fn a_remark_on_a_whole_file_joins_the_summary_and_a_refusal_says_why() {
     };
     assert_eq!(rae.review(&pr, &on("a.txt", None), None).await.unwrap().body, "Looked.\n\n`a.txt`: Rename it.");
     assert!(refused(rae.review(&pr, &on("other.txt", Some(1)), None).await).contains("Path could not be resolved"));
+}
+
+#[tokio::test]
+async fn a_failure_ends_when_the_same_workflow_passes_on_the_same_commit() {
+    for stage in [Stage::new(), Stage::shared()] {
+        let (office, (pr, head)) = (stage.vcs(Seat::Office).await, stage.adas_pr("shop", "one"));
+        let overall = async || CheckState::overall(&office.checks(&pr.repo, &head.as_str().into()).await.unwrap());
+        stage.github.report_job("shop", &head, "title", Some("failure"), "");
+        stage.github.repeat_job("shop", &head, "title", "skipped");
+        assert_eq!(overall().await, Some(CheckState::Failed));
+        stage.github.repeat_job("shop", &head, "title", "success");
+        assert_eq!(overall().await, Some(CheckState::Passed));
+    }
+}
+
+#[tokio::test]
+async fn a_branch_is_behind_only_where_it_must_be_up_to_date() {
+    let stage = Stage::new();
+    let (sam, pr) = (stage.vcs(Seat::Developer).await, stage.sams_pr("one").await.id);
+    stage.github.commit("shop", "main", "b.txt", "b");
+    assert_eq!(sam.pull_request(&pr).await.unwrap().mergeability, Mergeability::Clean);
+    stage.github.require_up_to_date("shop");
+    assert_eq!(sam.pull_request(&pr).await.unwrap().mergeability, Mergeability::Behind);
+    assert!(refused(sam.merge(&pr, MergeMethod::Squash, None).await).contains("not mergeable"));
 }

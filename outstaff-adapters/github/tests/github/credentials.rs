@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use outstaff_core::repository::Access;
 use outstaff_fixtures::git::signed;
-use outstaff_fixtures::github::FakeGitHub;
+use outstaff_fixtures::github::{FakeGitHub, OFFICE_PERMISSIONS};
+use outstaff_fixtures::proxy::Fault;
 use outstaff_ports::contract::workplace::{Seat, forbidden};
 use outstaff_ports::{ExposeSecret, PortError, PortResult};
 use serde_json::{Value, json};
@@ -139,4 +140,45 @@ fn validation_says_where_a_login_hides_who_acted() {
     assert!(warnings(&stage).starts_with("people.invalid_identity: `@ada` cannot be the GitHub login of Ada"));
     assert!(warnings(&Stage::shared()).contains("people.shared_login: GitHub shows ada for all that sam does"));
     assert!(warnings(&Stage::enterprise()).contains("people.shared_login: `sam` is a user and no App"));
+}
+
+#[tokio::test]
+async fn a_key_works_in_each_form_that_people_save_it_in() {
+    let mut stage = Stage::new();
+    for pem in [stage.secrets["GH_OFFICE_APP_PRIVATE_KEY"].clone(), FakeGitHub::pkcs8_key()] {
+        for line_end in ["\n", "\r\n", r"\n", " "] {
+            stage.secrets.insert("GH_OFFICE_APP_PRIVATE_KEY".into(), pem.replace('\n', line_end));
+            let repository = stage.vcs(Seat::Office).await.repository(&"shop".into()).await.unwrap();
+            assert_eq!(repository.default_branch.as_str(), "main");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_agent_with_an_app_never_clones_with_the_offices_personal_token() {
+    let mut stage = Stage::new();
+    stage.add_repo("vault");
+    stage.secrets.retain(|name, _| !name.starts_with("GH_OFFICE"));
+    stage.secrets.insert("GH_OFFICE_TOKEN".into(), FakeGitHub::token("ada"));
+    let credentials = stage.vcs(Seat::Reviewer).await.git_credentials(&"shop".into(), Access::Read).await.unwrap();
+    let (git, remote) =
+        (stage.git().await, |repo| signed(&format!("{}.git", stage.github.repo_url(repo)), &credentials));
+    git.run(&["fetch", &remote("shop"), "main"]).await;
+    assert!(git.attempt(&["push", &remote("shop"), "FETCH_HEAD:refs/heads/mine"]).await.unwrap_err().contains("403"));
+    assert!(git.attempt(&["fetch", &remote("vault"), "main"]).await.unwrap_err().contains("not found"));
+}
+
+/// The office forgets what it is forbidden to read.
+#[tokio::test]
+async fn a_suspended_app_or_a_missing_permission_does_not_pass_for_a_pull_request_that_is_gone() {
+    let mut stage = Stage::new();
+    let (pr, _) = stage.adas_pr("shop", "one");
+    stage.proxy.fail(|seen| seen.target.ends_with("/access_tokens").then_some(Fault::Status(403)));
+    assert!(not_set_up(stage.vcs(Seat::Office).await.pull_request(&pr).await).contains("suspended"));
+    stage.proxy.heal();
+    for lacking in [" checks:read", " statuses:read"] {
+        let [id, _] = stage.github.add_app("acme-office", &OFFICE_PERMISSIONS.replace(lacking, ""));
+        stage.secrets.insert("GH_OFFICE_APP_ID".into(), id);
+        assert!(not_set_up(stage.vcs(Seat::Office).await.pull_request(&pr).await).contains("commit statuses"));
+    }
 }

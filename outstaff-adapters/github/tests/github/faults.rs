@@ -237,3 +237,25 @@ async fn an_edit_that_breaks_off_at_any_write_is_finished_by_a_restarted_agent()
         );
     }
 }
+
+#[tokio::test]
+async fn what_follows_a_full_page_that_has_not_changed_is_read() {
+    let stage = Stage::new();
+    let (sam, (pr, _)) = (stage.vcs(Seat::Developer).await, stage.adas_pr("shop", "one"));
+    for n in 0..100 {
+        stage.say("ada", 1, &n.to_string());
+    }
+    for _ in 0..2 {
+        sam.comment(&pr, "The 101st.", once("a")).await.unwrap();
+    }
+    assert_eq!(stage.vcs(Seat::Office).await.conversation(&pr).await.unwrap().comments.len(), 101);
+}
+
+#[tokio::test]
+async fn a_pull_request_that_is_listed_but_gone_hides_no_other() {
+    let stage = Stage::new();
+    let [_, (kept, _)] = ["spam", "kept"].map(|branch| stage.adas_pr("shop", branch));
+    stage.proxy.fail(|seen| seen.target.ends_with("/pulls/1").then_some(Fault::Status(404)));
+    let open = stage.vcs(Seat::Office).await.pull_requests(&kept.repo, PrState::Open, None).await.unwrap();
+    assert_eq!(Vec::from_iter(open.into_iter().map(|pr| pr.id)), [kept]);
+}

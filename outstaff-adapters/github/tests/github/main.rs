@@ -1,5 +1,6 @@
 //! The adapter against a fake GitHub, which is held to GitHub's published schemas where those are installed.
 
+mod addresses;
 mod checks;
 mod contracts;
 mod credentials;

@@ -33,7 +33,7 @@ async fn an_idle_team_with_50_repositories_and_200_pull_requests_uses_under_a_te
         stage.team["repos"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap().into()).collect();
     for (n, repo) in repos.iter().cycle().take(200).enumerate() {
         let (_, head) = stage.adas_pr(repo, &format!("branch-{n}"));
-        stage.github.report_job(repo, &head, "unit", Some(if n % 10 == 0 { "failure" } else { "success" }), "");
+        stage.github.report_job(repo, &head, "unit", Some(if n % 2 == 0 { "failure" } else { "success" }), "");
     }
     (0..20).for_each(|_| drop(stage.ada("POST", "issues", json!({ "title": "Open" }))));
     stage.github.advance(24 * 60 * MINUTE);
@@ -83,6 +83,44 @@ async fn a_rescan_costs_nothing_and_still_finds_what_changes_with_no_event() {
     assert_eq!(look(90 * MINUTE).await.0, Some(CheckState::Passed));
     stage.github.commit("shop", "main", "a.txt", "another");
     assert_eq!(look(MINUTE).await.1, Mergeability::Conflicted);
+    assert_eq!(look(24 * 60 * MINUTE).await.0, Some(CheckState::Passed));
     stage.github.report_job("shop", &head, "nightly", Some("failure"), "");
-    assert_eq!(look(4 * 60 * MINUTE).await.0, Some(CheckState::Failed));
+    assert_eq!(look(MINUTE).await.0, Some(CheckState::Failed));
+}
+
+#[tokio::test]
+async fn past_the_40_liveliest_pull_requests_checks_are_read_in_turns() {
+    let stage = Stage::new();
+    let heads = Vec::from_iter((0..45).map(|n| stage.adas_pr("shop", &format!("branch-{n}")).1));
+    stage.github.report_job("shop", &heads[0], "unit", None, "");
+    stage.github.advance(60 * MINUTE);
+    let mut watch = Watch::new(&stage).await;
+    poll(&stage, &mut watch).await;
+    heads.iter().for_each(|head| stage.github.report_job("shop", head, "unit", Some("failure"), ""));
+    let mut failing = async || {
+        let open = poll(&stage, &mut watch).await;
+        Vec::from_iter(
+            open.iter().filter(|pr| CheckState::overall(&pr.checks) == Some(CheckState::Failed)).map(|pr| pr.id.number),
+        )
+    };
+    let at_once = failing().await;
+    // The oldest is among them, as its job was running. One more may have had its turn.
+    assert!((40..45).contains(&at_once.len()) && at_once.contains(&1) && at_once.contains(&45), "{at_once:?}");
+    stage.github.advance(4 * 60 * MINUTE);
+    assert_eq!(failing().await.len(), 45);
+}
+
+#[tokio::test]
+async fn a_personal_token_is_refused_the_check_runs_only_once() {
+    let stage = Stage::shared();
+    let (_, head) = stage.adas_pr("shop", "one");
+    stage.github.report_job("shop", &head, "unit", Some("failure"), "");
+    stage.github.advance(MINUTE);
+    let mut watch = Watch::new(&stage).await;
+    for _ in 0..2 {
+        poll(&stage, &mut watch).await;
+    }
+    stage.github.take_spent("ada");
+    assert_eq!(poll(&stage, &mut watch).await[0].checks.len(), 1);
+    assert_eq!(stage.github.take_spent("ada"), 0);
 }
