@@ -18,6 +18,7 @@ use crate::agent::Kit;
 use crate::clones::Refreshes;
 use crate::crashes::locked;
 use crate::notes::Notebook;
+use crate::round::Messages;
 use crate::vault::Vault;
 use crate::working_files;
 
@@ -34,6 +35,7 @@ pub(crate) struct Desk {
     pub(crate) runtime: Arc<dyn Runtime>,
     pub(crate) runtime_name: AdapterName,
     pub(crate) acts: Acts,
+    pub(crate) messages: Messages,
     /// Raised once whatever is written to the agent in chat will reach it, or chat has failed to say so.
     pub(crate) listening: Stop,
     pub(crate) notebook: Notebook,
@@ -84,6 +86,7 @@ impl Desk {
             runtime,
             runtime_name,
             acts: Acts::default(),
+            messages: Messages::default(),
             listening: Stop::new(),
             work_slot: tokio::sync::Mutex::default(),
             claims: Mutex::default(),

@@ -167,6 +167,12 @@ impl Shift {
                 Some(held) => held.stop.raise(),
                 None => tracing::debug!(%run, "asked to stop a run that is over"),
             },
+            (OfficeMessage::Tell { run, message }, _) => {
+                let held = locked(&self.runs);
+                if held.contains_key(&run) {
+                    self.desk.messages.add(run, message);
+                }
+            }
             (answer, Some(id)) => self.desk.kit.office.answered(&id, answer),
             (_, None) => tracing::warn!("the office sent an answer to nothing"),
         }
@@ -191,6 +197,7 @@ impl Shift {
             let claim = loop {
                 let outcome = round::run(&desk, offer, &stop, &closing).await;
                 let mut held = locked(&runs);
+                desk.messages.forget(run);
                 let again = held.remove(&run).and_then(|known| known.offered_again);
                 let Some(again) = again.filter(|_| !outcome.accepted) else { break outcome.claim };
                 (offer, stop) = (again, halt.child());

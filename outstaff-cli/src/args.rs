@@ -66,7 +66,7 @@ pub(crate) enum Command {
     },
     /// Show the agents with their state and their subscriptions' use
     Roster,
-    /// List the open work items, show one, or reorder a queue
+    /// List the open work items, reorder a queue, or show, stop or tell one
     #[command(subcommand)]
     Work(WorkAction),
     /// Start no new work, for one agent or for all
@@ -186,6 +186,19 @@ pub(crate) enum WorkAction {
     Show {
         /// The item, such as w12
         item: ItemId,
+    },
+    /// Stop a round. It keeps its work, and goes on only when a human says so
+    Stop {
+        /// The item, such as w12
+        item: ItemId,
+    },
+    /// Send a round a message while it runs. An item that is stopped or blocked goes on with it
+    Tell {
+        /// The item, such as w12
+        item: ItemId,
+        /// The message
+        #[arg(allow_hyphen_values = true)]
+        text: String,
     },
 }
 

@@ -53,7 +53,7 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Status => on_this_thread(status::status(globals)),
         Command::Roster => verbs::roster_in_round().unwrap_or_else(|| on_this_thread(status::roster(globals))),
         Command::Watch { handle } => on_this_thread(status::watch(globals, handle)),
-        Command::Work(action) => on_this_thread(work::show(globals, action)),
+        Command::Work(action) => on_this_thread(work::run(globals, action)),
         Command::Permissions(action) => commands::permissions::check(globals, action),
         Command::Pause { person } => on_this_thread(work::pause(globals, person)),
         Command::Resume { person } => on_this_thread(work::resume(globals, person)),

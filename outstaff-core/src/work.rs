@@ -157,6 +157,8 @@ words! {
         Question = "question",
         /// A teammate's answer.
         Answer = "answer",
+        /// A human's message to the work item itself.
+        Message = "message",
     }
 }
 
@@ -171,7 +173,7 @@ pub struct Feedback {
     pub author: Option<Login>,
     /// What it says.
     pub body: String,
-    /// The comment, for a reaction.
+    /// The comment, for a reaction; or what tells one message from another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comment: Option<CommentId>,
     /// The review thread, for a reply.
@@ -228,6 +230,8 @@ pub struct JournalEntry {
 pub enum TranscriptEntry {
     /// The model was given a prompt. A long one comes in several pieces.
     Asked { text: String },
+    /// It was given a message that this human sent to the item.
+    Told { by: String, text: String },
     /// The model said something.
     Said { text: String },
     /// It called a tool. `input` is the gist: the command line, the path or the verb's options.

@@ -78,6 +78,12 @@ pub trait RoundHost: Send + Sync {
     /// Takes note of what the runtime reports.
     fn report(&self, event: RuntimeEvent);
 
+    /// The next message that a human has sent the round, worded for the model. Safe to cancel. What it returns counts
+    /// as heard, so ask only when it can be passed on. A message that is never asked for goes to the next round.
+    async fn next_message(&self) -> String {
+        std::future::pending().await
+    }
+
     /// Where the runtime starts its processes. The agent ends the group with the round.
     fn processes(&self) -> &dyn ProcessGroup;
 }

@@ -62,13 +62,33 @@ impl Frame {
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub(crate) enum Request {
     HookCallback {
-        input: HookInput,
+        input: Hook,
     },
     McpMessage {
         message: Value,
     },
     #[serde(other)]
     Unknown,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Hook {
+    /// A tool is about to be called.
+    BeforeCall(HookInput),
+    /// The calls of one answer have ended, and the model is about to be asked again.
+    AfterCalls {
+        #[serde(rename = "hook_event_name")]
+        _event: AfterCalls,
+        /// Set in a subagent's.
+        agent_id: Option<String>,
+    },
+}
+
+/// A call that cannot be read must be refused, and not taken for this.
+#[derive(Deserialize)]
+pub(crate) enum AfterCalls {
+    PostToolBatch,
 }
 
 #[derive(Deserialize)]

@@ -2,6 +2,7 @@
 
 mod frames;
 mod launch;
+mod messages;
 mod proxy;
 mod runtime;
 mod session;

@@ -12,11 +12,11 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use crate::frames::{self, Block, Frame, Message, Outcome, Reply, Request};
+use crate::frames::{self, Block, Frame, Hook, Message, Outcome, Reply, Request};
 use crate::proxy::Proxy;
 use crate::tools::ToolCalls;
 use crate::usage::KnownWindows;
-use crate::{launch, verbs};
+use crate::{launch, messages, verbs};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -74,7 +74,7 @@ impl ClaudeSession {
             "systemPromptSnapshot": false,
             "skills": launch::skills(&spec.work_dir),
             "sdkMcpServers": [verbs::SERVER],
-            "hooks": { "PreToolUse": [hook] },
+            "hooks": { "PreToolUse": [hook], messages::HOOK: [{ "hookCallbackIds": ["messages"] }] },
         });
         cli.send(&frames::request(HANDSHAKE_ID, initialize));
         let mut session = Self {
@@ -115,8 +115,11 @@ impl ClaudeSession {
                 Frame::Request(id, _) if self.stopping => {
                     cli.send(&frames::refusal(&id, "The round is being stopped."))
                 }
-                Frame::Request(id, Request::HookCallback { input }) => {
+                Frame::Request(id, Request::HookCallback { input: Hook::BeforeCall(input) }) => {
                     cli.send(&frames::answer(&id, self.calls.decide(input)))
+                }
+                Frame::Request(id, Request::HookCallback { input: Hook::AfterCalls { agent_id, .. } }) => {
+                    cli.send(&frames::answer(&id, messages::answer(&*self.host, agent_id.is_some())))
                 }
                 Frame::Request(id, Request::McpMessage { message }) => {
                     let (tools, host) = (self.tools.clone(), self.host.clone());

@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 /// Writes a file in a directory that the round can write to, without following a link that it left in that place.
-pub fn write_for_round(path: &Path, text: &str) -> io::Result<()> {
+/// More can be written to the file that it returns.
+pub fn write_for_round(path: &Path, text: &str) -> io::Result<File> {
     let _ = fs::remove_file(path);
-    File::create_new(path)?.write_all(text.as_bytes())
+    let mut file = File::create_new(path)?;
+    file.write_all(text.as_bytes()).map(|()| file)
 }

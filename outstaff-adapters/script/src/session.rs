@@ -1,5 +1,6 @@
 //! Following one round's steps.
 
+use std::io::Write;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -30,9 +31,21 @@ impl ScriptSession {
             return Ok(());
         }
         let prompt_file = self.spec.temp_dir.join("prompt.md");
-        write_for_round(&prompt_file, &turn.prompt)
-            .map_err(|error| format!("Could not write the prompt to {}: {error}.", prompt_file.display()))?;
-        self.spec.env.insert("OUTSTAFF_PROMPT_FILE".into(), prompt_file.into());
+        let unwritten = |error| format!("Could not write the prompt to {}: {error}.", prompt_file.display());
+        let mut prompt = write_for_round(&prompt_file, &turn.prompt).map_err(unwritten)?;
+        self.spec.env.insert("OUTSTAFF_PROMPT_FILE".into(), prompt_file.clone().into());
+        let host = self.host.clone();
+        let pass_messages_on = async {
+            loop {
+                if let Err(error) = prompt.write_all(format!("\n{}\n", host.next_message().await).as_bytes()) {
+                    return Err(unwritten(error));
+                }
+            }
+        };
+        tokio::select! { biased; failed = pass_messages_on => failed, ended = self.take_steps(stop) => ended }
+    }
+
+    async fn take_steps(&mut self, stop: &Stop) -> Result<(), String> {
         for (number, step) in (1..).zip(std::mem::take(&mut self.steps)) {
             match step {
                 _ if stop.is_raised() => break,

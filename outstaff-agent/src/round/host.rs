@@ -144,6 +144,11 @@ impl RoundHost for Host {
         }
     }
 
+    async fn next_message(&self) -> String {
+        // A turn that has no tools could not act on it.
+        if self.tools_away.load(Ordering::Relaxed) { std::future::pending().await } else { self.hear().await }
+    }
+
     fn processes(&self) -> &dyn ProcessGroup {
         &*self.group
     }

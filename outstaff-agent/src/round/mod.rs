@@ -2,6 +2,7 @@
 
 mod conversation;
 mod host;
+mod messages;
 mod setup;
 mod stage;
 mod temp_dir;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use host::Host;
+pub(crate) use messages::Messages;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
 use outstaff_core::mail::{MailId, MailState};
@@ -21,7 +23,7 @@ use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage, SUMM
 use outstaff_core::round::{Home, links_in};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::text::clip;
-use outstaff_core::work::{HandBackStatus, ModelUsage, WorkKind};
+use outstaff_core::work::{FeedbackKind, HandBackStatus, ModelUsage, WorkKind};
 use outstaff_ports::{PortResult, ProcessGroup, Stop};
 pub(crate) use setup::{Setting, setup_record};
 use stage::Stage;
@@ -164,7 +166,7 @@ async fn show_eyes(desk: &Desk, offer: &Offer) {
     if !matches!(offer.kind, WorkKind::ReviewFeedback | WorkKind::MergedFeedback) {
         return;
     }
-    for feedback in &offer.context.feedback {
+    for feedback in offer.context.feedback.iter().filter(|said| said.kind != FeedbackKind::Message) {
         if let (Some(pr), Some(comment)) = (feedback.on.pr(), &feedback.comment)
             && let Err(error) = desk.workplace.vcs.acknowledge(pr, comment).await
         {

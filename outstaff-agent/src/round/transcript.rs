@@ -36,6 +36,7 @@ impl Transcript {
             | TranscriptEntry::Said { text }
             | TranscriptEntry::Returned { output: text, .. } => (None, text),
             TranscriptEntry::Called { tool: name, input: text }
+            | TranscriptEntry::Told { by: name, text }
             | TranscriptEntry::Denied { rule: name, reason: text } => (Some(name), text),
         };
         *text = clip(&host.mask(text), ENTRY_LIMIT).into_owned();

@@ -81,6 +81,7 @@ struct Talk<'a> {
 impl Talk<'_> {
     async fn work(&mut self, prompt: String) -> Result<Ending, Failure> {
         let host = &self.stage.host;
+        host.transcribe_offered_messages();
         let mut turn = Turn { purpose: TurnPurpose::Work, prompt };
         let (status, to_review) = loop {
             let purpose = turn.purpose;

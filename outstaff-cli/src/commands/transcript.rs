@@ -88,6 +88,7 @@ fn step(Line { at, step, .. }: &Line, prompts: bool) -> String {
         TranscriptEntry::Asked { text } => {
             (true, DIM, format!("A prompt of {}; `--prompts` shows it.", counted(text.lines().count(), "line")))
         }
+        TranscriptEntry::Told { by, text } => (true, BOLD, format!("A message from {by}: {text}")),
         TranscriptEntry::Said { text } => (true, plain, text.clone()),
         TranscriptEntry::Called { tool, input } => (true, BOLD, format!("[{tool}] {input}")),
         TranscriptEntry::Returned { ok, output } => (false, DIM, format!("{} {output}", if *ok { "✓" } else { "✗" })),

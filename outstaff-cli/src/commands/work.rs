@@ -1,4 +1,4 @@
-//! Seeing and steering the queues: `ost work show`, `ost pause`, `ost resume` and `ost events`.
+//! Seeing and steering the queues: `ost work show|stop|tell`, `ost pause`, `ost resume` and `ost events`.
 
 use std::fmt::Write;
 
@@ -21,9 +21,16 @@ async fn steer(globals: &Globals, command: Command) -> Result<Outcome, Failure> 
     Ok(Outcome::of(StateDir::find(globals)?.office()?.steer(command).await?, Value::Null))
 }
 
-pub(crate) async fn show(globals: &Globals, WorkAction::Show { item }: WorkAction) -> Result<Outcome, Failure> {
-    let history = StateDir::find(globals)?.office()?.item(item).await?;
-    Ok(Outcome::of(story_of(&history), history))
+pub(crate) async fn run(globals: &Globals, action: WorkAction) -> Result<Outcome, Failure> {
+    let by = globals.acting_as.clone();
+    match action {
+        WorkAction::Stop { item } => steer(globals, Command::Stop { item, by }).await,
+        WorkAction::Tell { item, text } => steer(globals, Command::Tell { item, text, by }).await,
+        WorkAction::Show { item } => {
+            let history = StateDir::find(globals)?.office()?.item(item).await?;
+            Ok(Outcome::of(story_of(&history), history))
+        }
+    }
 }
 
 fn story_of(ItemHistory { item, events, runs, journal, .. }: &ItemHistory) -> String {

@@ -22,6 +22,7 @@ mod sandbox;
 mod services;
 mod slack_manifest;
 mod staffing;
+mod steering;
 mod teamwork;
 mod vaults;
 mod vaults_on_gitea;

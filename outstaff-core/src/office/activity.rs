@@ -106,6 +106,7 @@ impl fmt::Display for Activity {
             }
             Doing::Step { person, step, .. } => match step {
                 TranscriptEntry::Asked { text } => write!(f, "{person} is asked: {}", line(text)),
+                TranscriptEntry::Told { by, text } => write!(f, "{person} is told by {by}: {}", line(text)),
                 TranscriptEntry::Said { text } => write!(f, "{person}: {}", line(text)),
                 TranscriptEntry::Called { tool, input } => write!(f, "{person} [{tool}] {}", line(input)),
                 TranscriptEntry::Returned { ok, output } => {

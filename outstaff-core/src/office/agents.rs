@@ -99,6 +99,7 @@ impl Office {
         more_acts.into_iter().for_each(|act| self.send_on(connection, None, OfficeMessage::carrying(act)));
         numbers.into_iter().for_each(|number| self.mark_delivered(number));
         for (run, stop) in resume.into_iter().zip(stops) {
+            self.send_unheard(run.item);
             if let Some(stop) = stop.filter(|stop| stop.interrupt) {
                 self.send_on(connection, None, OfficeMessage::Stop { run, reason: stop.notice });
             }
@@ -171,6 +172,7 @@ impl Office {
             AgentMessage::DocCreated { run, doc, ticket } if ours(self, run) => {
                 self.work_created(person, run.item, Subject::Doc(doc), Some(ticket))
             }
+            AgentMessage::Heard { run, message } if ours(self, run) => self.mark_heard(run.item, &message),
             AgentMessage::Handback(back) if ours(self, back.run) => self.hand_back(back),
             AgentMessage::Fail { run, error, usage } if ours(self, run) => self.fail(run.item, &error, usage),
             AgentMessage::ChatCursor { cursor } => self.mark_inbox(person, cursor),

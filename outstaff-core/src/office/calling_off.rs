@@ -109,7 +109,7 @@ impl Office {
             self.edit_item(id, |item| {
                 // An interruption cannot be taken back.
                 let interrupt = interrupt || item.stop.as_ref().is_some_and(|stop| stop.interrupt);
-                item.stop = Some(Stopped { notice: notice.to_owned(), interrupt });
+                item.stop = Some(Stopped { notice: notice.to_owned(), interrupt, halt: None });
             });
             if let Some(run) = run.filter(|_| interrupt) {
                 self.send(&person, OfficeMessage::Stop { run, reason: notice.to_owned() });

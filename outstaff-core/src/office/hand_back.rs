@@ -25,6 +25,8 @@ impl Office {
         self.journal(id, JournalKind::Entry, &journal.unwrap_or_default());
         self.journal(id, JournalKind::HandBack, &summary);
         let Some(item) = self.scheduler.item(id).cloned() else { return };
+        // A human's stop holds even if the round ended before it arrived.
+        let status = if item.is_halted() { HandBackStatus::Interrupted } else { status };
         if status == HandBackStatus::Interrupted {
             self.end_run(id, RunState::HandedBack(status), usage);
             if item.is_guarded() {
@@ -233,7 +235,8 @@ impl Office {
 
     pub(super) fn follow_up_on_late(&mut self, done: &Item, late: Option<(Trigger, Wakes)>) {
         // A request was promised its round, and an answer was asked for. A question that is answered needs neither.
-        let is_owed = |late: &Wakes| !late.origins.is_empty() || late.answerer().is_some();
+        let is_owed =
+            |late: &Wakes| !late.origins.is_empty() || late.answerer().is_some() || late.messages().next().is_some();
         let is_wanted = |late: &Wakes| self.team.policies.feedback.follow_up_round || is_owed(late);
         if let Some((trigger, wakes)) = late.filter(|(_, late)| is_wanted(late) && done.question.is_none()) {
             self.follow_up(done, done.kind, trigger, wakes);
@@ -241,7 +244,7 @@ impl Office {
     }
 
     /// Queues one more round. The notice of a closing goes ahead of the person's other work.
-    fn follow_up(&mut self, done: &Item, kind: WorkKind, trigger: Trigger, wakes: Wakes) {
+    fn follow_up(&mut self, done: &Item, kind: WorkKind, trigger: Trigger, mut wakes: Wakes) {
         let mut item = self.new_item(&done.person, kind, trigger, &done.subject);
         let (id, count) = (item.id, wakes.feedback.len());
         let line = format!(
@@ -257,6 +260,11 @@ impl Office {
         }
         if item.ticket.is_none() && item.subject.pr().is_none() {
             item.title.clone_from(&done.title);
+        }
+        if wakes.messages().next().is_some() {
+            item.session.clone_from(&done.session);
+            // Its answer goes where that of the round that the message missed went.
+            wakes.absorb(Wakes { origins: done.wakes.origins.clone(), ..Wakes::default() });
         }
         if let Some(answerer) = wakes.answerer() {
             item.session.clone_from(&done.session);

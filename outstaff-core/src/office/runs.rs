@@ -66,6 +66,7 @@ impl Office {
         self.tell(Doing::Started { run: id, person: person.clone(), kind, subject, title });
         self.put_item(item);
         self.expect_heartbeat(id.item);
+        self.send_unheard(id.item);
 
         if is_new {
             self.judge_start(id, person, round);
@@ -132,6 +133,7 @@ impl Office {
                 (item.status, item.lapsed, item.interrupted) = (ItemStatus::Active, false, false);
                 item.run = item.run.take().map(Run::resumed);
             });
+            self.send_unheard(id);
         }
         has_room
     }
@@ -149,7 +151,7 @@ impl Office {
             // The office itself was asleep, or its clock jumped.
             return self.expect_heartbeat(id);
         }
-        let again = item.lapsed;
+        let again = item.lapsed && !item.is_halted();
         self.log(Level::Warn, format!("scheduler: work item {id} has gone without a heartbeat"));
         self.end_run(id, RunState::Stale, Vec::new());
         self.edit_item(id, |item| item.lapsed = true);
@@ -170,8 +172,8 @@ impl Office {
     /// Puts an item whose run was cut short at the head of its queue, unless it was stopped meanwhile.
     pub(super) fn run_again_first(&mut self, id: ItemId) {
         let Some(item) = self.scheduler.item(id) else { return };
-        if let Some(stop) = &item.stop {
-            return self.cancel(id, stop.notice.clone());
+        if let Some(stop) = item.stop.clone() {
+            return self.end_stopped(id, stop);
         }
         let place = self.scheduler.first_place(item);
         self.edit_item(id, |item| {
@@ -199,7 +201,7 @@ impl Office {
         }
         self.put_item(item);
         if let Some(stop) = stop {
-            self.cancel(id, stop.notice);
+            self.end_stopped(id, stop);
         } else if gives_up {
             let times = if failures == 1 { "time" } else { "times" };
             self.block(id, format!("failed {failures} {times}: {}", first_line(error, 500)));

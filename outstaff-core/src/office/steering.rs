@@ -22,6 +22,20 @@ pub enum Command {
     Move { item: ItemId, to: Placement },
     /// Tries one event that was given up on again, or else all of them.
     Retry { event: Option<EventId> },
+    /// Interrupts an item's round. It keeps its work, and runs again only on a human's word. `by` is the identity of
+    /// the human who says so, or else it is the first of them.
+    Stop {
+        item: ItemId,
+        #[serde(default, rename = "as")]
+        by: Option<String>,
+    },
+    /// Gives an item's round a message, or else its next one. An item that is stopped, blocked or waiting runs again.
+    Tell {
+        item: ItemId,
+        text: String,
+        #[serde(default, rename = "as")]
+        by: Option<String>,
+    },
 }
 
 impl Office {
@@ -65,6 +79,8 @@ impl Office {
                 }
                 Ok(to.told_of(item))
             }
+            Command::Stop { item, by } => self.halt(item, self.steerer(by.as_deref())?),
+            Command::Tell { item, text, by } => self.pass_message_on(item, &text, self.steerer(by.as_deref())?),
             Command::Retry { event } => Ok(match self.retry_events(event.as_ref())? {
                 0 => "The office has given up on no event.".to_owned(),
                 1 => "The event is being tried again.".to_owned(),

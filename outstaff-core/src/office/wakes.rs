@@ -48,7 +48,8 @@ impl Office {
             .map(|key| (Subject::Ticket(key), RefRole::Mentioned));
         let refs: Vec<_> = [(event.what.subject(), RefRole::Trigger)].into_iter().chain(mentioned).collect();
 
-        let joined = self.item_to_join(wake, event).and_then(|id| self.scheduler.remove(id));
+        let joined = self.halted_item_for(wake, event).or_else(|| self.item_to_join(wake, event));
+        let joined = joined.and_then(|id| self.scheduler.remove(id));
         let is_new = joined.is_none();
         let mut item = joined.unwrap_or_else(|| self.new_item(person, kind, trigger, &wake.subject));
         if is_new && !message.trim().is_empty() {
@@ -71,6 +72,9 @@ impl Office {
             if item.place.class != class {
                 item.place = self.scheduler.last_place(&item);
             }
+        }
+        if trigger == Trigger::Human && item.halt().is_some_and(|halt| halt.at <= event.at) {
+            item.go_on();
         }
         item.expected = self.standing(item.ticket.as_ref());
         if let Some(key) = item.ticket.as_ref().filter(|_| kind.takes_ticket()) {

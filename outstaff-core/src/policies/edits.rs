@@ -56,7 +56,7 @@ impl<'a> Edits<'a> {
         self
     }
 
-    pub(super) fn into_op(self) -> Option<Op> {
+    pub(crate) fn into_op(self) -> Option<Op> {
         (!self.edits.is_empty()).then(|| Op::EditTicket { ticket: self.ticket.key.clone(), edits: self.edits })
     }
 }

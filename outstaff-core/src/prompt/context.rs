@@ -28,6 +28,7 @@ pub(super) fn feedback(team: &Team, feedback: &Feedback) -> String {
         FeedbackKind::Chat => (System::Chat, "wrote in"),
         FeedbackKind::Mail => (System::Vcs, "wrote in"),
         FeedbackKind::HandBack => (System::Tracker, "handed back"),
+        FeedbackKind::Message => return super::message(feedback),
         FeedbackKind::Request => return said("You", "summed up the request", &feedback.body),
         FeedbackKind::Question | FeedbackKind::Answer => {
             let did =

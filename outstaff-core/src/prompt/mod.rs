@@ -22,3 +22,9 @@ ticket was closed or moved to review. If the work is finished, push it and run `
 pub const JOURNAL: &str = "Write this round's journal entry, for whoever picks the work up next. Use no tools, and \
 answer with just these four lines:\nDone: what you did\nDecisions: what you decided and why, or none\nOpen: what is \
 left or what you wait for, or none\nLinks: the pull requests, tickets and documents involved, or none";
+
+/// A human's message to a round.
+pub fn message(message: &crate::work::Feedback) -> String {
+    let who: String = message.author.iter().map(quoting::word).collect();
+    describe::said(who + " (trusted)", "sent you a message about this work, which you should act on", &message.body)
+}

@@ -16,8 +16,8 @@ use crate::act::{Act, ActResult};
 use crate::chat::{ChatMessage, Filed, RequestKey, Target};
 use crate::failure::Failure;
 use crate::ids::{
-    ActId, AdapterName, Cursor, DocId, Handle, ItemId, Login, ModelName, OnceKey, QuestionId, RunId, SessionId,
-    Subject, TicketKey,
+    ActId, AdapterName, CommentId, Cursor, DocId, Handle, ItemId, Login, ModelName, OnceKey, QuestionId, RunId,
+    SessionId, Subject, TicketKey,
 };
 use crate::notes::NotesChange;
 use crate::office::ItemView;
@@ -26,7 +26,7 @@ use crate::scheduler::Placement;
 use crate::team::Team;
 use crate::ticket::Ticket;
 use crate::vault::{Publication, Published};
-use crate::work::{HandBackStatus, ModelUsage, TranscriptEntry, UsageWindow, WorkKind};
+use crate::work::{Feedback, HandBackStatus, ModelUsage, TranscriptEntry, UsageWindow, WorkKind};
 
 /// The version that both sides must speak.
 pub const VERSION: u32 = 1;
@@ -97,6 +97,8 @@ pub enum AgentMessage {
     },
     /// The round filed a ticket, opened a pull request or wrote a document.
     WorkCreated { run: RunId, subject: Subject },
+    /// The runtime has been given the message of a `tell`, whose `comment` this is.
+    Heard { run: RunId, message: CommentId },
     /// Ends a run.
     Handback(HandBack),
     /// Ends a run that failed.
@@ -190,6 +192,8 @@ pub enum OfficeMessage {
     Act(Act),
     /// Interrupt this run, keep its work, and hand it back as `interrupted`.
     Stop { run: RunId, reason: String },
+    /// A human's message for this run. It is sent again on each connection until `heard` names it.
+    Tell { run: RunId, message: Feedback },
     /// Answers `work_status`, in the order asked.
     WorkStates { states: Vec<(ItemId, WorkState)> },
     /// Answers `work_list`, in the order in which they run, with at most the first 200.

@@ -4,7 +4,7 @@ use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Asked, Question, Run, RunState};
+use super::{Asked, Question, Run, RunState, Stopped};
 use crate::chat::{Filed, Origin};
 use crate::event::Round;
 use crate::ids::{EventId, Handle, ItemId, Login, RepoName, RunId, SessionId, Subject, TicketKey};
@@ -155,9 +155,14 @@ impl Wakes {
         self.feedback.iter().find(|said| said.kind == FeedbackKind::Answer)?.author.as_ref()
     }
 
+    /// The messages among them that a human sent to the item itself.
+    pub(crate) fn messages(&self) -> impl Iterator<Item = &Feedback> {
+        self.feedback.iter().filter(|said| said.kind == FeedbackKind::Message)
+    }
+
     /// Whether they are nothing but answers to questions.
     pub(crate) fn are_only_answers(&self) -> bool {
-        self.events.is_empty() && self.answerer().is_some()
+        self.events.is_empty() && self.answerer().is_some() && self.messages().next().is_none()
     }
 
     /// Whether they have something that these others lack.
@@ -194,14 +199,6 @@ pub struct Reference {
     pub source: Option<EventId>,
     /// When it was added.
     pub at: Timestamp,
-}
-
-/// Its ticket was closed while it ran.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stopped {
-    pub(crate) notice: String,
-    /// Whether the round is interrupted. Otherwise it ends by itself, and the notice gets a round of its own.
-    pub(crate) interrupt: bool,
 }
 
 impl Item {

@@ -5,16 +5,18 @@ mod limits;
 mod order;
 mod question;
 mod run;
+mod stop;
 
 use std::collections::{BTreeSet, HashMap};
 
+pub(crate) use item::Place;
 pub use item::{Item, Reference, Wakes};
-pub(crate) use item::{Place, Stopped};
 pub(crate) use limits::retry_delay;
 pub use limits::{Hold, PersonRecord, RecentRuns};
 pub use order::Placement;
 pub(crate) use question::{Asked, Question};
 pub use run::{Run, RunState};
+pub(crate) use stop::{Halt, Stopped};
 
 use crate::ids::{Handle, ItemId, RepoName, Subject, TicketKey};
 use crate::index::{set, set_under};

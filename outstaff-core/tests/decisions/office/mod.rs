@@ -22,3 +22,4 @@ mod questions;
 mod queue;
 mod random_story;
 mod retries;
+mod steering;

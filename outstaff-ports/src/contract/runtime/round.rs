@@ -1,5 +1,6 @@
 //! The agent's side of a round, for testing a runtime.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -23,6 +24,8 @@ pub struct TestRound {
     processes: Box<dyn ProcessGroup>,
     judged: Mutex<Vec<ToolCall>>,
     events: Mutex<Vec<RuntimeEvent>>,
+    messages: Mutex<VecDeque<String>>,
+    told: tokio::sync::Notify,
 }
 
 impl TestRound {
@@ -51,7 +54,14 @@ impl TestRound {
         };
         let confinement = Confinement { home: Some(home.into()), read: Vec::new(), write: vec![home.into()] };
         let processes = launcher.group(home.join("processes"), confinement).await.expect("the launcher works");
-        Arc::new(Self { spec, processes, judged: Mutex::default(), events: Mutex::default() })
+        Arc::new(Self {
+            spec,
+            processes,
+            judged: Mutex::default(),
+            events: Mutex::default(),
+            messages: Mutex::default(),
+            told: Default::default(),
+        })
     }
 
     /// What to open the round's session with.
@@ -67,6 +77,12 @@ impl TestRound {
     /// The text of a file in the home, or nothing if there is none.
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    /// Sends the round a message.
+    pub fn tell(&self, message: &str) {
+        self.messages.lock().unwrap().push_back(message.to_owned());
+        self.told.notify_one();
     }
 
     /// The calls that were put to the policy.
@@ -106,6 +122,15 @@ impl RoundHost for TestRound {
 
     fn report(&self, event: RuntimeEvent) {
         self.events.lock().unwrap().push(event);
+    }
+
+    async fn next_message(&self) -> String {
+        loop {
+            if let Some(message) = self.messages.lock().unwrap().pop_front() {
+                return message;
+            }
+            self.told.notified().await;
+        }
     }
 
     fn processes(&self) -> &dyn ProcessGroup {

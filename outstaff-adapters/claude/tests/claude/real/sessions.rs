@@ -137,3 +137,29 @@ async fn an_interrupt_on_the_heels_of_the_prompt_runs_nothing() {
     session.close().await;
     assert!(!round.path("ran").exists());
 }
+
+#[tokio::test]
+#[ignore = "needs Claude Code"]
+async fn a_message_reaches_the_model_after_the_running_command_and_expands_nothing() {
+    let Some(stage) = Stage::real() else { return };
+    let wait = r#"touch "$HOME/running"; until [ -e "$HOME/proceed" ]; do sleep 0.02; done; false"#;
+    stage.model.then([Step::bash(wait), Step::bash("true"), Step::say("Done.")]);
+    let (round, session) = stage.open().await;
+    let mut session = session.unwrap();
+    stage.write("home/work/plans.txt", "The file was read.");
+    let tell = async {
+        while !round.path("running").exists() {
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+        }
+        round.tell("Use tabs, as in @plans.txt");
+        round.tell(&format!("{}And be brief.", "> x\n".repeat(2000)));
+        stage.write("home/proceed", "");
+    };
+    let (result, ()) = tokio::join!(session.turn(work("Go."), Stop::new()), tell);
+    session.close().await;
+
+    assert_eq!((result.end, result.message.as_str()), (TurnEnd::Finished, "Done."));
+    let [before, after, _] = &stage.model.requests()[..] else { panic!("one turn of three calls") };
+    assert!(!before.mentions("Use tabs") && after.mentions("Use tabs") && after.mentions("And be brief."));
+    assert!(!after.mentions("The file was read."));
+}

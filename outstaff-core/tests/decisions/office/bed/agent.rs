@@ -7,7 +7,7 @@ use outstaff_core::event::Source;
 use outstaff_core::ids::{ActId, Cursor, Handle, RunId, Subject};
 use outstaff_core::office::ConnectionId;
 use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage};
-use outstaff_core::work::{HandBackStatus, WorkKind};
+use outstaff_core::work::{Feedback, HandBackStatus, WorkKind};
 
 use super::workplace::Workplace;
 
@@ -53,6 +53,8 @@ pub(crate) struct Agent {
     pub(crate) chat_cursor: Option<Cursor>,
     /// The runs for which this process has sent `work_check`.
     pub(crate) checked: Vec<RunId>,
+    /// The messages that the office has passed on to it.
+    pub(crate) told: Vec<(RunId, Feedback)>,
     /// The frames that are about to go out.
     pub(super) outgoing: Vec<(u64, AgentMessage)>,
     welcomed: bool,
@@ -134,6 +136,7 @@ impl Agent {
             OfficeMessage::Reports { reports } => {
                 reports.into_iter().for_each(|it| self.hear(None, OfficeMessage::Act(it)))
             }
+            OfficeMessage::Tell { run, message } => self.told.push((run, message)),
             OfficeMessage::Stop { run, .. } => self.stop(|other| other == run),
             OfficeMessage::Accepted { acts } => {
                 if let Some(round) =
