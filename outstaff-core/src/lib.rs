@@ -58,6 +58,8 @@ pub mod scenario;
 
 pub mod scheduler;
 
+pub mod spend;
+
 pub mod team;
 
 pub mod text;

@@ -10,7 +10,9 @@ use outstaff_core::office::Activity;
 use outstaff_core::pipeline::Pipeline;
 use outstaff_core::policies::Policy;
 use outstaff_core::team::Team;
-use outstaff_ports::{Clock, ExposeSecret, SecretString, Stop, Store, TokenDigest, Transcripts, VaultAdmin, Workplace};
+use outstaff_ports::{
+    Clock, ExposeSecret, Notifier, SecretString, Stop, Store, TokenDigest, Transcripts, VaultAdmin, Workplace,
+};
 use tokio::sync::{broadcast, mpsc, watch};
 use tracing::Instrument;
 
@@ -53,6 +55,7 @@ pub struct OfficeBuilder {
     policies: Vec<Arc<dyn Policy>>,
     transcripts: Option<Arc<dyn Transcripts>>,
     vaults: Option<Arc<dyn VaultAdmin>>,
+    notifier: Option<Arc<dyn Notifier>>,
 }
 
 impl Office {
@@ -72,6 +75,7 @@ impl Office {
             policies: Vec::new(),
             transcripts: None,
             vaults: None,
+            notifier: None,
         }
     }
 
@@ -115,10 +119,16 @@ impl OfficeBuilder {
         self
     }
 
+    /// Has `notify.webhooks` called through this port. Without it, those calls fail.
+    pub fn notifier(mut self, notifier: Arc<dyn Notifier>) -> Self {
+        self.notifier = Some(notifier);
+        self
+    }
+
     /// Starts the office on the current tokio runtime. Once this returns, whatever happens is news to it, on each
     /// service that it could reach.
     pub async fn start(self, stop: Stop) -> Result<Office, Failure> {
-        let Self { team, store, workplace, clock, tokens, policies, transcripts, vaults } = self;
+        let Self { team, store, workplace, clock, tokens, policies, transcripts, vaults, notifier } = self;
         let pipeline = policies.iter().cloned().try_fold(Pipeline::new(team.clone()), Pipeline::with)?;
         let (epoch, live) = store.load().await?;
         let (mailbox, mail) = mpsc::unbounded_channel();
@@ -139,6 +149,7 @@ impl OfficeBuilder {
         let mind = outstaff_core::office::Office::new(pipeline, live, clock.now());
         let mut turns = Turns::new(mind, workplace, store, epoch, clock, activity, stop);
         turns.transcripts = transcripts;
+        turns.calls.notifier = notifier;
         tokio::spawn(turns.run(mail, phase_out).instrument(tracing::info_span!("office", team = %team.team.name)));
         let office = Office(Arc::new(shared));
         office.reaches(|phase| *phase != Phase::Starting).await?;

@@ -33,12 +33,17 @@ impl Channel {
 
     /// What became of the next post to end. Safe to cancel.
     pub(crate) async fn next(&mut self) -> Input {
-        loop {
-            match self.posting.join_next().await {
-                Some(Ok(posted)) => return posted,
-                Some(Err(crash)) => tracing::error!("the chat adapter crashed: {crash}"),
-                None => std::future::pending().await,
-            }
+        next_ended(&mut self.posting, "chat adapter").await
+    }
+}
+
+/// The outcome of the next of an adapter's tasks to end, whenever there is one. Safe to cancel.
+pub(crate) async fn next_ended(tasks: &mut JoinSet<Input>, adapter: &str) -> Input {
+    loop {
+        match tasks.join_next().await {
+            Some(Ok(outcome)) => return outcome,
+            Some(Err(crash)) => tracing::error!("the {adapter} crashed: {crash}"),
+            None => std::future::pending().await,
         }
     }
 }

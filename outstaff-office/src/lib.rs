@@ -4,6 +4,7 @@
 //! lets the core decide, commits, and then acts.
 
 mod builder;
+mod calls;
 mod channel;
 mod door;
 mod errands;

@@ -2,11 +2,12 @@
 
 use async_trait::async_trait;
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::{EventId, Handle, ItemId};
+use outstaff_core::ids::{EventId, Handle, ItemId, TicketKey};
 use outstaff_core::office::{
     Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, Office as Mind, PersonView, TraceFilter,
 };
 use outstaff_core::pipeline::Trace;
+use outstaff_core::spend::{Family, Period, TicketUsage, UsageReport};
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{OfficeQueries, Watcher};
 use tokio::sync::broadcast::error::RecvError;
@@ -67,6 +68,22 @@ impl OfficeQueries for Office {
 
     async fn health(&self) -> Result<Health, Failure> {
         self.visit(|mind, _| mind.health()).await
+    }
+
+    async fn usage(&self, period: Period) -> Result<UsageReport, Failure> {
+        let report = self.visit(move |mind, now| mind.usage(period, now)).await??;
+        let days = self.0.store.look_up(&report.lookup()).await?;
+        Ok(report.filled(days))
+    }
+
+    async fn ticket_usage(&self, key: TicketKey) -> Result<TicketUsage, Failure> {
+        let (team, mut family) = (self.visit(|mind, _| mind.team().clone()).await?, Family::default());
+        loop {
+            match family.usage(&key, &team.budgets) {
+                Ok(usage) => return Ok(usage),
+                Err(lookup) => family.found(self.0.store.look_up(&lookup).await?),
+            }
+        }
     }
 
     async fn traces(&self, filter: TraceFilter) -> Result<Vec<Trace>, Failure> {

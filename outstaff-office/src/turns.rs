@@ -12,6 +12,7 @@ use outstaff_core::time::Timestamp;
 use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store, Transcripts, Workplace};
 use tokio::sync::{broadcast, mpsc, watch};
 
+use crate::calls::Calls;
 use crate::channel::Channel;
 use crate::observe::Observer;
 use crate::staffing::Change;
@@ -47,6 +48,7 @@ pub(crate) struct Turns {
     mind: Mind,
     observer: Observer,
     channel: Channel,
+    pub(crate) calls: Calls,
     store: Arc<dyn Store>,
     pub(crate) transcripts: Option<Arc<dyn Transcripts>>,
     epoch: Epoch,
@@ -76,6 +78,7 @@ impl Turns {
             mind,
             observer,
             channel,
+            calls: Calls::new(None),
             store,
             transcripts: None,
             epoch,
@@ -120,6 +123,7 @@ impl Turns {
         let (epoch, live) = patiently(&*self.clock, &self.stop, || self.store.load()).await?;
         (self.epoch, self.commits) = (epoch, 0);
         self.channel = Channel::new(workplace.chat.clone());
+        self.calls = Calls::new(self.calls.notifier.take());
         (self.mind, self.observer) = (Mind::new(pipeline, live, self.clock.now()), Observer::new(workplace));
         self.connections.clear();
         self.replies.push(Box::new(|| done.send(()).unwrap_or(())));
@@ -134,6 +138,7 @@ impl Turns {
             () = self.stop.raised() => None,
             observed = self.observer.next() => Some(Mail::Input(observed)),
             posted = self.channel.next() => Some(Mail::Input(posted)),
+            called = self.calls.next() => Some(Mail::Input(called)),
             Some(mail) = mail.recv() => Some(mail),
             () = async { clock.sleep_until(deadline.unwrap_or_default()).await }, if deadline.is_some() => None,
         };
@@ -204,6 +209,7 @@ impl Turns {
                 }
             }
             Effect::Post { number, channel, text, once } => self.channel.post(number, channel, text, once),
+            Effect::Call { webhook, alert } => self.calls.call(webhook, alert),
             Effect::Tell(activity) => {
                 // It fails only when nobody is watching.
                 self.activity.send(activity).ok();

@@ -23,6 +23,7 @@ mod link;
 
 mod mail;
 
+mod notifier;
 mod queries;
 
 mod registry;
@@ -63,6 +64,7 @@ pub use link::*;
 
 pub use mail::*;
 
+pub use notifier::*;
 pub use queries::*;
 
 pub use registry::*;

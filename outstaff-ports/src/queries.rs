@@ -2,9 +2,10 @@
 
 use async_trait::async_trait;
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::{EventId, Handle, ItemId};
+use outstaff_core::ids::{EventId, Handle, ItemId, TicketKey};
 use outstaff_core::office::{Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, PersonView, TraceFilter};
 use outstaff_core::pipeline::Trace;
+use outstaff_core::spend::{Period, TicketUsage, UsageReport};
 
 /// A running office, from outside. Every answer shows only what is committed.
 #[cfg_attr(feature = "testing", mockall::automock)]
@@ -24,6 +25,12 @@ pub trait OfficeQueries: Send + Sync {
 
     /// How the sources and the outbox are doing.
     async fn health(&self) -> Result<Health, Failure>;
+
+    /// What the team used in a period, and how its budgets stand.
+    async fn usage(&self, period: Period) -> Result<UsageReport, Failure>;
+
+    /// What a ticket has used. For one that the office does not know, that is nothing.
+    async fn ticket_usage(&self, key: TicketKey) -> Result<TicketUsage, Failure>;
 
     /// The traces that pass the filter, the last judged first.
     async fn traces(&self, filter: TraceFilter) -> Result<Vec<Trace>, Failure>;

@@ -97,6 +97,9 @@ pub enum RuntimeEvent {
     Step(TranscriptEntry),
     /// How much of the subscription is used.
     Windows(Vec<UsageWindow>),
+    /// What the turn under way has used so far, so that a budget can stop it. It replaces the turn's earlier reports,
+    /// and is replaced by its [`TurnResult::usage`] unless that is empty.
+    Spent(Vec<ModelUsage>),
 }
 
 /// A conversation with a runtime.

@@ -13,6 +13,7 @@ use outstaff_core::verbs::{self, Answer, Verb, VerbSpec};
 use outstaff_ports::{ExposeSecret, ProcessGroup, RoundHost, RuntimeEvent, SecretString};
 use serde_json::Value;
 
+use super::meter::Meter;
 use super::transcript::Transcript;
 use crate::crashes::locked;
 use crate::desk::Desk;
@@ -30,6 +31,7 @@ pub(crate) struct Host {
     /// The variables that are the round's own, whatever repository a command works on.
     pub(super) own_env: OnceLock<Env>,
     pub(super) transcript: Transcript,
+    pub(super) meter: Mutex<Meter>,
     pub(super) tokens: Mutex<Vec<super::tokens::Token>>,
     pub(super) profile: Profile,
     policy: PermissionPolicy,
@@ -61,6 +63,7 @@ impl Host {
             checking_out: tokio::sync::Mutex::default(),
             own_env: OnceLock::new(),
             transcript: Transcript::default(),
+            meter: Mutex::default(),
             tokens: Mutex::default(),
             profile,
             group,
@@ -141,6 +144,9 @@ impl RoundHost for Host {
             }
             RuntimeEvent::Step(entry) => self.transcript.add(self, entry),
             RuntimeEvent::Windows(windows) => self.desk.report_usage(windows),
+            RuntimeEvent::Spent(so_far) => {
+                locked(&self.meter).read(self.offer.run, so_far).into_iter().for_each(|report| office.tell(report));
+            }
         }
     }
 

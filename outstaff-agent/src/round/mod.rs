@@ -3,6 +3,7 @@
 mod conversation;
 mod host;
 mod messages;
+mod meter;
 mod setup;
 mod stage;
 mod temp_dir;
@@ -32,7 +33,7 @@ use turns::Ending;
 pub(crate) use workspace::convention_files;
 
 use crate::agent::Kit;
-use crate::crashes::caught;
+use crate::crashes::{caught, locked};
 use crate::desk::{Claim, Desk};
 use crate::vault::Vault;
 use crate::waiting::sleep;
@@ -96,10 +97,10 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
             tokio::join!(accept(desk, offer, &cut), cut.unless_raised(caught(Stage::set(desk, offer))));
         let ending = match stage {
             Some(Ok(stage)) => {
-                let turns = async {
-                    if cut.is_raised() { Ok(Ending::interrupted("")) } else { stage.play(&cut, &mut usage).await }
-                };
+                let turns =
+                    async { if cut.is_raised() { Ok(Ending::interrupted("")) } else { stage.play(&cut).await } };
                 let ending = caught(turns).await;
+                usage = locked(&stage.host.meter).total();
                 stage.strike().await;
                 ending
             }

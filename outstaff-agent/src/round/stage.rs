@@ -9,7 +9,6 @@ use outstaff_core::protocol::Offer;
 use outstaff_core::round::{Env, FailedSetup, Holdings, Site, profile, round_env};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::verbs;
-use outstaff_core::work::ModelUsage;
 use outstaff_ports::{PortError, RoundHost, SessionSpec, Stop, Tool};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -87,10 +86,10 @@ impl Stage {
         })
     }
 
-    pub(super) async fn play(&self, stop: &Stop, usage: &mut Vec<ModelUsage>) -> Result<Ending, Failure> {
+    pub(super) async fn play(&self, stop: &Stop) -> Result<Ending, Failure> {
         let work = async {
             let Some(failed) = stop.unless_raised(self.set_up()).await else { return Ok(Ending::interrupted("")) };
-            turns::converse(self, failed?, stop, usage).await
+            turns::converse(self, failed?, stop).await
         };
         let ended = self.host.transcript.forwarding(&self.host, work).await;
         ended.map_err(|failure| Failure { message: self.host.mask(&failure.message), ..failure })

@@ -7,8 +7,8 @@ use outstaff_core::ids::Subject;
 use outstaff_core::prompt;
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::round::{Conclusion, FailedSetup, Journal};
-use outstaff_core::work::{HandBackStatus, ModelUsage, WorkKind};
-use outstaff_ports::{PortError, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose};
+use outstaff_core::work::{HandBackStatus, WorkKind};
+use outstaff_ports::{PortError, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose};
 
 use super::stage::Stage;
 use crate::crashes::locked;
@@ -34,15 +34,10 @@ impl Ending {
     }
 }
 
-pub(super) async fn converse(
-    stage: &Stage,
-    failed_setups: Vec<FailedSetup>,
-    stop: &Stop,
-    usage: &mut Vec<ModelUsage>,
-) -> Result<Ending, Failure> {
+pub(super) async fn converse(stage: &Stage, failed_setups: Vec<FailedSetup>, stop: &Stop) -> Result<Ending, Failure> {
     let Some(opened) = stop.unless_raised(open(stage)).await else { return Ok(Ending::interrupted("")) };
     let (session, restarted) = opened?;
-    let mut talk = Talk { stage, session, stop, usage, message: String::new() };
+    let mut talk = Talk { stage, session, stop, message: String::new() };
     let prompt = stop.unless_raised(stage.prompt(failed_setups, restarted)).await;
     let ending = talk.work(prompt.unwrap_or_default()).await;
     tokio::select! { biased; () = talk.session.close() => {}, () = sleep(&*stage.host.desk.kit.clock, GRACE) => {} }
@@ -73,7 +68,6 @@ struct Talk<'a> {
     stage: &'a Stage,
     session: Box<dyn Session>,
     stop: &'a Stop,
-    usage: &'a mut Vec<ModelUsage>,
     /// The last thing that the runtime said.
     message: String,
 }
@@ -142,7 +136,8 @@ impl Talk<'_> {
             result = self.session.turn(turn, stop.clone()) => result,
             () = out_of_grace => return TurnEnd::Interrupted,
         };
-        result.usage.into_iter().for_each(|used| add_usage(self.usage, used));
+        self.stage.host.report(RuntimeEvent::Spent(result.usage));
+        locked(&self.stage.host.meter).end_turn();
         if !result.message.trim().is_empty() {
             self.message = result.message;
         }
@@ -152,13 +147,4 @@ impl Talk<'_> {
             end => end,
         }
     }
-}
-
-fn add_usage(total: &mut Vec<ModelUsage>, used: ModelUsage) {
-    let Some(sum) = total.iter_mut().find(|sum| sum.model == used.model) else { return total.push(used) };
-    sum.input_tokens = sum.input_tokens.saturating_add(used.input_tokens);
-    sum.output_tokens = sum.output_tokens.saturating_add(used.output_tokens);
-    sum.cache_read_tokens = sum.cache_read_tokens.saturating_add(used.cache_read_tokens);
-    sum.cache_creation_tokens = sum.cache_creation_tokens.saturating_add(used.cache_creation_tokens);
-    sum.cost_micro_usd = sum.cost_micro_usd.zip(used.cost_micro_usd).map(|(a, b)| a.saturating_add(b));
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::EventType;
 use crate::ids::{EventId, Handle, ItemId, RunId, Subject};
+use crate::spend::{BudgetView, Tally};
 use crate::text::first_line;
 use crate::ticket::NO_NEED;
 use crate::time::Timestamp;
@@ -55,6 +56,10 @@ pub enum Doing {
     Failed { run: RunId, person: Handle, subject: Subject, error: String, retry_at: Option<Timestamp> },
     /// An item was blocked by the scheduler, or called off.
     SetAside { item: ItemId, person: Handle, subject: Subject, reason: String },
+    /// A run has used this much so far.
+    Spent { run: RunId, person: Handle, used: Tally },
+    /// A budget has run low, or is used up.
+    Budget { budget: BudgetView },
     /// An agent's process made an act.
     Acted { person: Handle, lines: Vec<String>, error: Option<String> },
 }
@@ -64,6 +69,7 @@ impl Doing {
     pub fn person(&self) -> Option<&Handle> {
         match self {
             Self::Judged { .. } => None,
+            Self::Budget { budget } => budget.person.as_ref(),
             Self::Connected { person }
             | Self::Queued { person, .. }
             | Self::Started { person, .. }
@@ -71,6 +77,7 @@ impl Doing {
             | Self::HandedBack { person, .. }
             | Self::Failed { person, .. }
             | Self::SetAside { person, .. }
+            | Self::Spent { person, .. }
             | Self::Acted { person, .. } => Some(person),
         }
     }
@@ -83,7 +90,7 @@ impl Doing {
                 !echo && !matches!(r#type, AgentStarted | AgentHandedBack | PrMergeChecksPassed)
             }
             Self::Acted { lines, error: None, .. } => !lines.iter().all(|line| line.starts_with(NO_NEED)),
-            Self::Connected { .. } | Self::Step { .. } => false,
+            Self::Connected { .. } | Self::Step { .. } | Self::Spent { .. } => false,
             _ => true,
         }
     }
@@ -129,6 +136,10 @@ impl fmt::Display for Activity {
             Doing::SetAside { person, subject, reason, .. } => {
                 write!(f, "{person}'s work on {subject} is set aside: {}", line(reason))
             }
+            Doing::Spent { run, person, used } => {
+                write!(f, "{person}'s run {run} has used {} tokens, {}", used.tokens(), used.cost())
+            }
+            Doing::Budget { budget } => budget.fmt(f),
             Doing::Acted { person, lines, error } => {
                 let done = if lines.is_empty() { "changed nothing".to_owned() } else { lines.join(", ") };
                 write!(f, "{person} {done}")?;

@@ -46,6 +46,7 @@ impl Office {
                 Input::Said { person, connection, frame, message }
                     if self.connected.get(&person) == Some(&connection) =>
                 {
+                    self.book_usage(&person, &message);
                     if let Some(reply) = self.hear(&person, message) {
                         self.send_on(connection, Some(frame), reply);
                     }
@@ -64,6 +65,7 @@ impl Office {
     }
 
     fn look_up_for(&mut self, person: &Handle, message: &AgentMessage) -> Ready {
+        self.look_up_totals(person, message)?;
         match message {
             AgentMessage::WorkStatus { items } => all(items.iter().map(|&id| self.stored(RecordKey::Item(id)))),
             AgentMessage::Journal { item, .. } | AgentMessage::Progress { run: RunId { item, .. }, .. } => {
@@ -104,6 +106,7 @@ impl Office {
                 self.send_on(connection, None, OfficeMessage::Stop { run, reason: stop.notice });
             }
         }
+        self.stop_over_budget(person, None);
         self.tell(Doing::Connected { person: person.clone() });
         self.stir(person);
     }
@@ -174,7 +177,8 @@ impl Office {
             }
             AgentMessage::Heard { run, message } if ours(self, run) => self.mark_heard(run.item, &message),
             AgentMessage::Handback(back) if ours(self, back.run) => self.hand_back(back),
-            AgentMessage::Fail { run, error, usage } if ours(self, run) => self.fail(run.item, &error, usage),
+            AgentMessage::Fail { run, error, .. } if ours(self, run) => self.fail(run.item, &error),
+            AgentMessage::Spent { .. } => {}
             AgentMessage::ChatCursor { cursor } => self.mark_inbox(person, cursor),
             AgentMessage::ActResult(result) | AgentMessage::ReportPosted(result) => self.act_answered(person, result),
             AgentMessage::Usage { windows } => self.note_usage(person, &windows),

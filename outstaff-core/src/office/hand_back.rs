@@ -20,7 +20,7 @@ const LONGEST_SUMMARY: usize = 16_000;
 impl Office {
     /// Takes a hand-back in. What it means is decided once its ticket has been read again.
     pub(super) fn hand_back(&mut self, back: HandBack) {
-        let HandBack { run, status, summary: whole, to_review, journal, usage, .. } = back;
+        let HandBack { run, status, summary: whole, to_review, journal, .. } = back;
         let (id, summary) = (run.item, clip(&whole, LONGEST_SUMMARY).into_owned());
         self.journal(id, JournalKind::Entry, &journal.unwrap_or_default());
         self.journal(id, JournalKind::HandBack, &summary);
@@ -28,18 +28,19 @@ impl Office {
         // A human's stop holds even if the round ended before it arrived.
         let status = if item.is_halted() { HandBackStatus::Interrupted } else { status };
         if status == HandBackStatus::Interrupted {
-            self.end_run(id, RunState::HandedBack(status), usage);
+            self.end_run(id, RunState::HandedBack(status));
             if item.is_guarded() {
                 self.edit_recent_runs(&item, |runs| runs.starts.truncate(runs.starts.len().saturating_sub(1)));
             }
             self.tell(Doing::HandedBack { run, person: item.person, subject: item.subject, status, summary });
-            return self.run_again_first(id);
+            self.run_again_first(id);
+            return self.excuse_if_held(id);
         }
         if item.status == ItemStatus::Queued {
             // The run had gone stale, and takes its lane back.
             self.withdraw_offers(&item.person);
         }
-        self.end_run(id, RunState::Ending, usage);
+        self.end_run(id, RunState::Ending);
         self.edit_item(id, |item| {
             (item.status, item.offer) = (ItemStatus::Active, None);
             item.owes_reply |= status == HandBackStatus::Blocked;
@@ -186,7 +187,7 @@ impl Office {
     }
 
     fn finish(&mut self, id: ItemId, status: HandBackStatus, summary: String) {
-        self.end_run(id, RunState::HandedBack(status), Vec::new());
+        self.end_run(id, RunState::HandedBack(status));
         let Some(mut item) = self.scheduler.remove(id) else { return };
         (item.failures, item.lapsed, item.interrupted) = (0, false, false);
         item.status = match status {

@@ -263,6 +263,8 @@ impl Office {
         self.memory.touch(RecordKey::Pending(number));
         if last {
             self.log(Level::Error, format!("intake: gave up on {id}: {error} `ost events retry` tries it again."));
+            let text = format!("The office gave up on the event {id}. `ost events retry` tries it again.");
+            self.alert(super::alerts::Need::Event(&id), text);
         } else {
             self.log(Level::Warn, format!("intake: attempt {attempts} at {id} failed: {error}"));
         }

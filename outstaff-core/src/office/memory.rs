@@ -74,7 +74,8 @@ impl Memory {
         self.touch(key);
     }
 
-    fn changed(&mut self, key: RecordKey) {
+    /// As [`Memory::touch`], for a record that is let go once it is neither live nor in use.
+    pub(super) fn changed(&mut self, key: RecordKey) {
         self.absent.remove(&key);
         self.visiting.insert(key.clone());
         self.touch(key);
@@ -99,6 +100,7 @@ impl Office {
             RecordKey::Ticket(key) => self.world.ticket(key).is_some(),
             RecordKey::Pr(id) => self.world.pr(id).is_some(),
             RecordKey::Item(id) => self.scheduler.item(*id).is_some(),
+            RecordKey::TicketSpend(key) => self.scheduler.spending.tickets.contains_key(key),
             _ => self.memory.shelf.contains_key(&key),
         };
         // One that is changed and not here has been deleted, whatever the store still has.
@@ -158,7 +160,12 @@ impl Office {
             }
             Record::Notices(notices) => self.hold_notices(notices),
             Record::Mirror(mirror) => self.resume_mirror(mirror),
-            Record::Threads(..) | Record::Doc(_) | Record::Run(_) | Record::Conversation(_) => {
+            Record::Purse(purse) => {
+                self.scheduler.spending.purses.insert(purse.person.clone(), *purse);
+            }
+            Record::TicketSpend(spend) => self.restore_ticket_spend(*spend),
+            Record::Alert(alert) => self.restore_alert(alert),
+            Record::Threads(..) | Record::Doc(_) | Record::DaySpend(_) | Record::Run(_) | Record::Conversation(_) => {
                 self.memory.shelf.insert(record.key(), record);
             }
         }
@@ -176,8 +183,12 @@ impl Office {
             RecordKey::Item(id) => {
                 return Some((Record::Item(Box::new(self.scheduler.item(*id)?.clone())), unless_live(Keep::Always)));
             }
+            RecordKey::TicketSpend(key) => {
+                let spend = self.scheduler.spending.tickets.get(key)?.clone();
+                return Some((Record::TicketSpend(Box::new(spend)), unless_live(Keep::Always)));
+            }
             RecordKey::Threads(_) => return Some((self.memory.shelved(key)?.clone(), closed)),
-            RecordKey::Doc(_) | RecordKey::Run(_) | RecordKey::Conversation(..) => {
+            RecordKey::Doc(_) | RecordKey::Run(_) | RecordKey::Conversation(..) | RecordKey::DaySpend(_) => {
                 return Some((self.memory.shelved(key)?.clone(), Keep::Always));
             }
             RecordKey::Books => Record::Books(self.books.clone()),
@@ -189,6 +200,8 @@ impl Office {
                 Record::Notices(self.notices.held.get(&(by.clone(), human.clone()))?.clone())
             }
             RecordKey::Mirror(number) => Record::Mirror(self.mirrors.get(number)?.clone()),
+            RecordKey::Purse(owner) => Record::Purse(Box::new(self.scheduler.spending.purses.get(owner)?.clone())),
+            RecordKey::Alert(number) => Record::Alert(self.alerts.get(number)?.clone()),
             RecordKey::Person(person) => Record::Person(self.scheduler.people.get(person)?.clone()),
             RecordKey::RecentRuns(person, subject) => {
                 Record::RecentRuns(self.scheduler.recent_runs.get(&(person.clone(), subject.clone()))?.clone())
@@ -235,6 +248,9 @@ impl Office {
                 RecordKey::Item(id) => {
                     self.scheduler.remove(*id);
                 }
+                RecordKey::TicketSpend(key) => {
+                    self.scheduler.spending.tickets.remove(key);
+                }
                 _ => {
                     self.memory.shelf.remove(&key);
                 }
@@ -247,6 +263,7 @@ impl Office {
             RecordKey::Ticket(key) => self.world.ticket(key).is_some_and(|ticket| ticket.is_live()),
             RecordKey::Pr(id) => self.world.pr(id).is_some_and(|pr| pr.is_live()),
             RecordKey::Item(id) => self.scheduler.item(*id).is_some_and(|item| !item.status.is_closed()),
+            RecordKey::TicketSpend(key) => self.scheduler.spending.tickets.get(key).is_some_and(|it| it.due.is_some()),
             _ => false,
         }
     }
@@ -257,6 +274,7 @@ impl Office {
             || match key {
                 RecordKey::Ticket(key) => has_items(Subject::Ticket(key.clone())),
                 RecordKey::Pr(id) => has_items(Subject::Pr(id.clone())),
+                RecordKey::TicketSpend(key) => self.scheduler.on_ticket(key).any(|item| !item.is_parked()),
                 RecordKey::Conversation(_, id) => has_items(Subject::Conversation(id.clone())),
                 _ => false,
             }
@@ -270,6 +288,7 @@ impl Office {
         if let Some(agent) = puller.map(|agent| agent.handle.clone()) {
             self.stir(&agent);
         }
+        self.alert_if_waiting(&record);
         self.world.put_ticket(Arc::new(record));
     }
 

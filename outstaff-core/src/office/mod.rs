@@ -15,7 +15,9 @@
 mod activity;
 mod acts;
 mod agents;
+mod alerts;
 mod attaching;
+mod budgets;
 mod calling_off;
 mod chat;
 mod chronicle;
@@ -42,18 +44,21 @@ mod record;
 mod reports;
 mod requests;
 mod runs;
+mod spending;
 mod start;
 mod steering;
+mod ticket_totals;
 mod timers;
 mod upkeep;
 mod views;
 mod wakes;
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use activity::{Activity, Doing, Level};
+pub use alerts::Alert;
 pub use chronicle::{Muster, Transcribing};
 pub use mirrors::Mirror;
 pub use notices::Notices;
@@ -67,11 +72,11 @@ pub use views::{
 use self::timers::{Timer, Timers};
 use crate::chat::InboxMark;
 use crate::event::{FeedEntry, Source};
-use crate::ids::{ChannelId, Handle, ItemId, OnceKey, QuestionId};
+use crate::ids::{ChannelId, Handle, ItemId, OnceKey, QuestionId, TicketKey};
 use crate::pipeline::Pipeline;
 use crate::protocol::{AgentMessage, FrameId, OfficeMessage};
 use crate::scheduler::{Question, Scheduler};
-use crate::team::Team;
+use crate::team::{Team, Webhook};
 use crate::time::Timestamp;
 use crate::world::{ReadNo, World};
 
@@ -96,6 +101,8 @@ pub enum Input {
     Reported { source: Source, entries: Vec<FeedEntry> },
     /// The post of this number was made, or else failed like this.
     Posted { number: u64, error: Option<String> },
+    /// The call of this number to a webhook was answered, or else failed like this.
+    Called { number: u64, error: Option<String> },
     /// An agent has proved who it is with this `hello` frame.
     Connected { person: Handle, connection: ConnectionId, hello: FrameId },
     /// An agent sent a frame.
@@ -112,6 +119,8 @@ pub enum Effect {
     Send { connection: ConnectionId, reply_to: Option<FrameId>, message: OfficeMessage },
     /// Post in a channel under the office's own account, and answer with [`Input::Posted`].
     Post { number: u64, channel: ChannelId, text: String, once: OnceKey },
+    /// Call a webhook, and answer with [`Input::Called`].
+    Call { webhook: Webhook, alert: Alert },
     /// Tell those who watch.
     Tell(Activity),
     /// Write a log line. It never holds what anyone wrote.
@@ -145,6 +154,9 @@ pub struct Office {
     trust: gather::TrustCache,
     notices: notices::NoticeDesk,
     mirrors: BTreeMap<u64, Mirror>,
+    alerts: BTreeMap<u64, Alert>,
+    /// The tickets whose rounds have gone quiet, and whose usage is yet to be totalled.
+    due_totals: BTreeSet<TicketKey>,
     inboxes: HashMap<Handle, InboxMark>,
     /// Answers, each with who gave it, whose askers' items are being looked up. None outlasts a call of `advance`.
     answers: Vec<(QuestionId, Handle, Question)>,
@@ -181,6 +193,7 @@ impl Office {
             },
             Input::Reported { source, entries } => self.receive(source, entries),
             Input::Posted { number, error } => self.posted(number, error),
+            Input::Called { number, error } => self.called(number, error),
             from_an_agent => self.inbox.push_back(from_an_agent),
         }
     }
@@ -198,7 +211,7 @@ impl Office {
             // Not short-circuiting: each stage must say again what it is waiting for.
             let progress = self.hear_agents() | self.take_in_arrivals() | self.judge_pending();
             let progress = progress | self.deliver_answers() | self.mirror_on_tickets() | self.send_notices();
-            let progress = progress | self.dispatch();
+            let progress = progress | self.total_tickets() | self.dispatch();
             self.ask_about_incoming();
             self.poll_feeds();
             let lookup = self.memory.lookup();
@@ -261,6 +274,8 @@ impl Office {
             Timer::MergeChecks(pr) => self.read_merge_checks(&pr),
             Timer::RecentRuns(person, subject) => self.forget_recent_runs(person, subject),
             Timer::Notices(by, human) => self.notices.due.extend([(by, human)]),
+            Timer::Total(ticket) => self.due_totals.extend([ticket]),
+            Timer::Alert(number) => self.call(number),
             Timer::SweepBoard => self.sweep_board(),
             Timer::Forget => self.forget_old(),
         }

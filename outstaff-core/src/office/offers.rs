@@ -40,6 +40,7 @@ impl Office {
                 }
                 Next::Nothing(until) => {
                     self.timers.set(Timer::Dispatch(person.clone()), until);
+                    self.excuse_held_chats(&person);
                     match self.pull_ready(&person) {
                         Ok(pulled) => progress |= pulled,
                         Err(_) => self.stir(&person),
@@ -53,6 +54,9 @@ impl Office {
     /// Offers an item once its context is read, unless it turns out that it should not run.
     fn offer(&mut self, id: ItemId, since: ReadNo) -> Ready {
         let Some(item) = self.scheduler.item(id).cloned() else { return Ok(()) };
+        if self.is_over_budget(&item)? {
+            return Ok(());
+        }
         // A run that was given back goes out again under its own number, once.
         let declined =
             item.run_in(RunState::Declined).map(|run| run.id).filter(|run| run.number == item.runs && !item.reoffered);
@@ -107,7 +111,8 @@ impl Office {
     /// Raises `agent.idle` if an agent has nothing to do and a ready ticket. Says whether it did.
     fn pull_ready(&mut self, person: &Handle) -> Ready<bool> {
         let login = self.team.person(person).and_then(|person| person.identities.tracker.as_ref());
-        let free = self.team.policies.pull_ready && self.scheduler.is_idle(person) && !self.scheduler.is_paused(person);
+        let is_idle = self.scheduler.is_idle(person) || self.has_only_spent_tickets(person);
+        let free = self.team.policies.pull_ready && is_idle && !self.scheduler.is_paused(person);
         // The ticket that a chat session is filing gets an item of its own, which knows the thread.
         let free = free && !self.scheduler.chats(person).any(|session| session.is_filing);
         let Some(login) = login.filter(|_| free) else { return Ok(false) };
@@ -115,7 +120,9 @@ impl Office {
         let in_the_way = |item: &Item| item.person == *person && item.status != ItemStatus::Blocked;
         let untouched = |key: &&_| !self.scheduler.on_ticket(key).any(in_the_way);
         let Some(ticket) = self.world.pullable(login).find(untouched).cloned() else { return Ok(false) };
-        if let Some(hold) = self.scheduler.usage_hold(&self.team, person, Trigger::Automation, self.now) {
+        let over_budget = self.scheduler.budget_hold(&self.team, person, None, self.now);
+        if let Some(hold) = over_budget.or(self.scheduler.usage_hold(&self.team, person, Trigger::Automation, self.now))
+        {
             self.timers.set(Timer::Dispatch(person.clone()), hold.until());
             return Ok(false);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Mirror, Notices};
+use super::{Alert, Mirror, Notices};
 use crate::act::Act;
 use crate::chat::{InboxMark, ThreadRecord};
 use crate::event::{Event, Source};
@@ -17,6 +17,7 @@ use crate::pipeline::{Sequel, Trace};
 use crate::pull_request::ReviewThread;
 use crate::recall::{Concern, Moment};
 use crate::scheduler::{Item, PersonRecord, RecentRuns, Run};
+use crate::spend::{Date, DaySpend, Purse, TicketSpend};
 use crate::time::Timestamp;
 use crate::work::JournalEntry;
 use crate::world::{DocRecord, PrRecord, TicketRecord};
@@ -57,6 +58,14 @@ pub enum Record {
     Notices(Notices),
     /// A question or an answer that humans have yet to be shown.
     Mirror(Mirror),
+    /// What the team, or a person, has used lately.
+    Purse(Box<Purse>),
+    /// What was used on a day.
+    DaySpend(DaySpend),
+    /// What a ticket has used.
+    TicketSpend(Box<TicketSpend>),
+    /// A call to a webhook that has yet to succeed.
+    Alert(Alert),
 }
 
 /// The key of a [`Record`]. Its `Display` form is unique and never changes.
@@ -79,6 +88,10 @@ pub enum RecordKey {
     Conversation(Handle, ConversationId),
     Notices(Handle, Login),
     Mirror(u64),
+    Purse(Option<Handle>),
+    DaySpend(Date),
+    TicketSpend(TicketKey),
+    Alert(u64),
 }
 
 impl fmt::Display for RecordKey {
@@ -100,6 +113,11 @@ impl fmt::Display for RecordKey {
             Self::Conversation(handle, id) => write!(f, "conversation/{handle}/{id}"),
             Self::Notices(handle, human) => write!(f, "notices/{handle}/{}", human.as_str().to_ascii_lowercase()),
             Self::Mirror(number) => write!(f, "mirror/{number}"),
+            Self::Purse(None) => f.write_str("purse"),
+            Self::Purse(Some(handle)) => write!(f, "purse/{handle}"),
+            Self::DaySpend(date) => write!(f, "day_spend/{date}"),
+            Self::TicketSpend(key) => write!(f, "ticket_spend/{key}"),
+            Self::Alert(number) => write!(f, "alert/{number}"),
         }
     }
 }
@@ -124,6 +142,10 @@ impl Record {
             Self::Conversation(thread) => RecordKey::Conversation(thread.person.clone(), thread.conversation.clone()),
             Self::Notices(notices) => RecordKey::Notices(notices.by.clone(), notices.human.clone()),
             Self::Mirror(mirror) => RecordKey::Mirror(mirror.number),
+            Self::Purse(purse) => RecordKey::Purse(purse.person.clone()),
+            Self::DaySpend(day) => RecordKey::DaySpend(day.date),
+            Self::TicketSpend(spend) => RecordKey::TicketSpend(spend.key.clone()),
+            Self::Alert(alert) => RecordKey::Alert(alert.number),
         }
     }
 }

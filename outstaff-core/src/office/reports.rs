@@ -34,6 +34,9 @@ impl Office {
             return self.answer_by_default(item.id, outcome);
         }
         let is_blocked = matches!(outcome, Outcome::Blocked(_) | Outcome::GivenUp(_));
+        if is_blocked {
+            self.alert_to_block(item);
+        }
         if self.team.integrations.chat.is_none() || (item.origins().next().is_none() && !is_blocked) {
             return;
         }

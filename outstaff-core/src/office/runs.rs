@@ -11,7 +11,7 @@ use crate::protocol::OfficeMessage;
 use crate::scheduler::{Item, RecentRuns, Run, RunState, retry_delay};
 use crate::text::first_line;
 use crate::time::Timestamp;
-use crate::work::{HandBackStatus, ItemStatus, JournalKind, ModelUsage, Trigger};
+use crate::work::{HandBackStatus, ItemStatus, JournalKind, Trigger};
 
 impl Office {
     pub(super) fn accept(
@@ -55,10 +55,12 @@ impl Office {
             state: RunState::Running,
             results: Vec::new(),
             usage: Vec::new(),
+            meter: Default::default(),
             parts: 0,
         });
         (item.status, item.offer, item.run) = (ItemStatus::Active, None, Some(run.resumed()));
         item.forget_what_was_offered();
+        item.budget_told = false;
         if is_new && item.is_guarded() {
             self.edit_recent_runs(&item, |runs| runs.count(now));
         }
@@ -153,7 +155,7 @@ impl Office {
         }
         let again = item.lapsed && !item.is_halted();
         self.log(Level::Warn, format!("scheduler: work item {id} has gone without a heartbeat"));
-        self.end_run(id, RunState::Stale, Vec::new());
+        self.end_run(id, RunState::Stale);
         self.edit_item(id, |item| item.lapsed = true);
         if again {
             self.block(id, "Its agent stopped answering twice while running it.".to_owned());
@@ -164,7 +166,7 @@ impl Office {
     }
 
     pub(super) fn decline(&mut self, id: ItemId) {
-        self.end_run(id, RunState::Declined, Vec::new());
+        self.end_run(id, RunState::Declined);
         self.edit_item(id, |item| item.reoffered = false);
         self.run_again_first(id);
     }
@@ -182,8 +184,8 @@ impl Office {
         });
     }
 
-    pub(super) fn fail(&mut self, id: ItemId, error: &str, usage: Vec<ModelUsage>) {
-        self.end_run(id, RunState::Failed, usage);
+    pub(super) fn fail(&mut self, id: ItemId, error: &str) {
+        self.end_run(id, RunState::Failed);
         self.journal(id, JournalKind::Office, &format!("The run failed: {error}"));
         let Some(mut item) = self.scheduler.remove(id) else { return };
         item.requeue();
@@ -209,14 +211,13 @@ impl Office {
     }
 
     /// Closes the books on an item's latest run.
-    pub(super) fn end_run(&mut self, id: ItemId, state: RunState, usage: Vec<ModelUsage>) {
-        let (now, tracked) = (self.now, self.team.usage.track_cost);
+    pub(super) fn end_run(&mut self, id: ItemId, state: RunState) {
+        let now = self.now;
         self.timers.set(Timer::Stale(id), None);
         let ended = self.edit_item(id, |item| {
             let run = item.run.as_mut()?;
             (run.state, run.ended_at) = (state, Some(now));
             run.parts += u32::from(state != RunState::Ending);
-            run.usage.extend(usage.into_iter().filter(|_| tracked));
             Some((run.clone(), item.person.clone(), item.subject.clone()))
         });
         if let Some((run, person, subject)) = ended.flatten().filter(|_| state != RunState::Ending) {

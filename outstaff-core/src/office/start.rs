@@ -31,6 +31,8 @@ impl Office {
             trust: Default::default(),
             notices: Default::default(),
             mirrors: BTreeMap::new(),
+            alerts: BTreeMap::new(),
+            due_totals: Default::default(),
             inboxes: HashMap::new(),
             answers: Vec::new(),
             connected: HashMap::new(),
@@ -80,7 +82,7 @@ impl Office {
             if self.team.person(&item.person).is_none() {
                 let reason = format!("{} is no longer on the team.", item.person);
                 if item.run_in(RunState::Running).is_some() {
-                    self.end_run(id, RunState::Declined, Vec::new());
+                    self.end_run(id, RunState::Declined);
                 }
                 self.cancel(id, reason);
             } else if let Some(pr) = item.subject.pr().filter(|pr| self.team.repo(&pr.repo).is_none()) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::event::Source;
-use crate::ids::{Handle, ItemId, Login, PrId, Subject};
+use crate::ids::{Handle, ItemId, Login, PrId, Subject, TicketKey};
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,6 +20,10 @@ pub(super) enum Timer {
     RecentRuns(Handle, Subject),
     /// What an agent holds for a human may be due.
     Notices(Handle, Login),
+    /// A ticket's rounds have been quiet for long enough to total its usage.
+    Total(TicketKey),
+    /// A call to a webhook is tried again.
+    Alert(u64),
     SweepBoard,
     Forget,
 }

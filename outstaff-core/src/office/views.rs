@@ -7,6 +7,7 @@ use crate::adapter::PortKind;
 use crate::event::Source;
 use crate::ids::{AdapterName, EventId, Handle, ItemId, Login, ModelName, PrId, RoleId, Subject, TicketKey};
 use crate::scheduler::{Hold, Item, Reference, Run};
+use crate::spend::BudgetView;
 use crate::team::{Person, System};
 use crate::ticket::Status;
 use crate::time::Timestamp;
@@ -126,6 +127,9 @@ pub struct NeedsHuman {
     pub items: Vec<ItemView>,
     /// How many events the office has given up on.
     pub events_given_up: usize,
+    /// The budgets that are used up.
+    #[serde(default)]
+    pub budgets: Vec<BudgetView>,
 }
 
 /// A ticket that waits for a human.
@@ -159,6 +163,12 @@ pub struct Health {
     pub pending_events: usize,
     /// How many acts have not been answered.
     pub owed_acts: usize,
+    /// How many calls to `notify.webhooks` have yet to succeed.
+    #[serde(default)]
+    pub owed_calls: usize,
+    /// Why the latest of those that were tried failed.
+    #[serde(default)]
+    pub call_error: Option<String>,
     /// The events that were given up on.
     pub given_up: Vec<Pending>,
 }
@@ -259,17 +269,15 @@ impl Office {
         items.map(|item| self.view(item, now)).collect()
     }
 
-    /// What will not move until a human acts.
-    pub fn needs_human(&self, now: Timestamp) -> NeedsHuman {
+    pub(super) fn waits_for_a_human(&self, ticket: &TicketRecord) -> bool {
         let with_an_agent = |login: &Login| self.team.agent(System::Tracker, login).is_some();
-        let waits = |ticket: &TicketRecord| {
-            matches!(ticket.status, Status::Review | Status::Blocked)
-                && !ticket.assignee.as_ref().is_some_and(with_an_agent)
-        };
-        let mut waiting: Vec<_> = self.world.tickets().filter(|ticket| waits(ticket)).collect();
-        waiting.sort_by_key(|ticket| (ticket.status_since, &ticket.key));
+        matches!(ticket.status, Status::Review | Status::Blocked)
+            && !ticket.assignee.as_ref().is_some_and(with_an_agent)
+    }
+
+    pub(super) fn waiting_ticket(&self, ticket: &TicketRecord) -> WaitingTicket {
         let blocked = |item: &&Item| item.status == ItemStatus::Blocked;
-        let tickets = waiting.iter().take(MOST_WAITING).map(|ticket| WaitingTicket {
+        WaitingTicket {
             key: ticket.key.clone(),
             title: ticket.title.clone(),
             status: ticket.status,
@@ -277,7 +285,16 @@ impl Office {
             since: ticket.status_since,
             prs: ticket.open_prs().cloned().collect(),
             reason: self.scheduler.on_ticket(&ticket.key).filter(blocked).last().and_then(|item| item.reason.clone()),
-        });
+        }
+    }
+
+    /// What will not move until a human acts.
+    pub fn needs_human(&self, now: Timestamp) -> NeedsHuman {
+        let waits = |ticket: &TicketRecord| self.waits_for_a_human(ticket);
+        let mut waiting: Vec<_> = self.world.tickets().filter(|ticket| waits(ticket)).collect();
+        waiting.sort_by_key(|ticket| (ticket.status_since, &ticket.key));
+        let blocked = |item: &&Item| item.status == ItemStatus::Blocked;
+        let tickets = waiting.iter().take(MOST_WAITING).map(|ticket| self.waiting_ticket(ticket));
         let accounted_for = |item: &Item| {
             let ticket = item.ticket.as_ref().and_then(|key| self.world.ticket(key));
             let taken_up = |key| self.scheduler.on_ticket(key).any(|other| other.status != ItemStatus::Blocked);
@@ -293,6 +310,7 @@ impl Office {
                 .map(|item| self.view(item, now))
                 .collect(),
             events_given_up: self.intake.all().filter(|pending| pending.given_up.is_some()).count(),
+            budgets: self.budgets_used_up(now),
         }
     }
 
@@ -300,6 +318,7 @@ impl Office {
     pub fn remembered(&self) -> Remembered {
         let waiting = self.intake.all().count() + self.outbox.len() + self.arrivals.len() + self.restless.len();
         let waiting = waiting + self.notices.held.len() + self.mirrors.len();
+        let waiting = waiting + self.alerts.len() + self.scheduler.spending.tickets.len();
         Remembered {
             tickets: self.world.tickets().count(),
             prs: self.world.prs().count(),
@@ -317,6 +336,8 @@ impl Office {
             ok: given_up.is_empty() && sources.iter().all(|source| source.error.is_none()),
             pending_events: Source::ALL.iter().map(|&source| self.intake.waiting(source)).sum(),
             owed_acts: self.outbox.len(),
+            owed_calls: self.alerts.len(),
+            call_error: self.alerts.values().rev().find_map(|alert| alert.error.clone()),
             sources,
             given_up,
         }

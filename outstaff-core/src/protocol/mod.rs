@@ -103,6 +103,8 @@ pub enum AgentMessage {
     Handback(HandBack),
     /// Ends a run that failed.
     Fail { run: RunId, error: String, usage: Vec<ModelUsage> },
+    /// All that the run has used so far. The reports are numbered from 1, and each replaces those before it.
+    Spent { run: RunId, number: u32, usage: Vec<ModelUsage> },
     /// Answers an act.
     ActResult(ActResult),
     /// How much of the model subscription is used.

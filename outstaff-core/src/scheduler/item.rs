@@ -111,6 +111,9 @@ pub struct Item {
     /// Whether its requester has been told of a failed run.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) failure_told: bool,
+    /// Whether its requester has been told, since its last run started, that a budget holds it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) budget_told: bool,
     /// How many of its references recall has.
     #[serde(default)]
     pub(crate) recalled: usize,
@@ -248,6 +251,7 @@ impl Item {
             resumed_by_answer: false,
             last_words: None,
             failure_told: false,
+            budget_told: false,
             recalled: 0,
         }
     }

@@ -1,4 +1,4 @@
-//! What holds work back: pauses, lanes, windows, backoff, usage and the loop guard.
+//! What holds work back: pauses, lanes, windows, backoff, budgets, usage and the loop guard.
 
 use std::fmt;
 use std::time::Duration;
@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Item, Scheduler};
-use crate::ids::{Handle, Subject};
+use crate::ids::{Handle, Subject, TicketKey};
+use crate::spend::BudgetSpan;
 use crate::team::Team;
 use crate::time::Timestamp;
 use crate::work::{Trigger, UsageWindow, WorkKind};
@@ -31,6 +32,8 @@ pub enum Hold {
     Backoff { until: Timestamp },
     /// Too much of the subscription is used for work that no human asked for.
     Usage { utilization: f64, until: Timestamp },
+    /// A budget is used up: the person's own, or the team's. One for a ticket lasts until it is raised.
+    Budget { span: BudgetSpan, personal: bool, until: Option<Timestamp> },
     /// Another merge is running in its repository.
     MergeLane,
     /// A chat session of the same thread is running, and they share one runtime session.
@@ -42,6 +45,7 @@ impl Hold {
     pub fn until(self) -> Option<Timestamp> {
         match self {
             Self::Coalescing { until } | Self::Backoff { until } | Self::Usage { until, .. } => Some(until),
+            Self::Budget { until, .. } => until,
             Self::Paused | Self::LaneFull | Self::MergeLane | Self::SameThread => None,
         }
     }
@@ -55,6 +59,14 @@ impl fmt::Display for Hold {
             Self::Coalescing { until } => write!(f, "held until {until}, so that wakes close together run as one"),
             Self::Backoff { until } => write!(f, "failed; next try at {until}"),
             Self::Usage { utilization, .. } => write!(f, "{:.0}% of the subscription is used", utilization * 100.0),
+            Self::Budget { span, personal, .. } => {
+                write!(
+                    f,
+                    "{} {} budget is used up",
+                    if *personal { "its agent's" } else { "the team's" },
+                    span.adjective()
+                )
+            }
             Self::MergeLane => f.write_str("another merge is running in its repository"),
             Self::SameThread => f.write_str("waits for the answer to the message before it"),
         }
@@ -161,6 +173,8 @@ impl Scheduler {
     pub(crate) fn hold(&self, team: &Team, item: &Item, now: Timestamp) -> Option<Hold> {
         if self.is_paused(&item.person) {
             Some(Hold::Paused)
+        } else if let Some(hold) = self.budget_hold(team, &item.person, item.ticket.as_ref(), now) {
+            Some(hold)
         } else if self.lane_is_full(team, item) {
             Some(Hold::LaneFull)
         } else if now < item.not_before {
@@ -174,6 +188,18 @@ impl Scheduler {
         } else {
             self.usage_hold(team, &item.person, item.trigger, now)
         }
+    }
+
+    /// The budget that keeps a person from work on a ticket, or on none. Not even a human's request gets past it.
+    pub(crate) fn budget_hold(
+        &self,
+        team: &Team,
+        person: &Handle,
+        ticket: Option<&TicketKey>,
+        now: Timestamp,
+    ) -> Option<Hold> {
+        let budget = self.spending.used_up(&team.budgets, person, ticket, now)?;
+        Some(Hold::Budget { span: budget.span, personal: budget.person.is_some(), until: budget.resets_at })
     }
 
     /// Unknown usage holds nothing back, and a human is always answered.

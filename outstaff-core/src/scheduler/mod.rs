@@ -20,6 +20,7 @@ pub(crate) use stop::{Halt, Stopped};
 
 use crate::ids::{Handle, ItemId, RepoName, Subject, TicketKey};
 use crate::index::{set, set_under};
+use crate::spend::Spending;
 use crate::team::Team;
 use crate::time::Timestamp;
 use crate::work::{ItemStatus, WorkKind};
@@ -36,6 +37,7 @@ pub(crate) struct Scheduler {
     pub(crate) people: HashMap<Handle, PersonRecord>,
     pub(crate) recent_runs: HashMap<(Handle, Subject), RecentRuns>,
     pub(crate) team_paused: bool,
+    pub(crate) spending: Spending,
 }
 
 /// One person's open items.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::ids::{AdapterName, ModelName, RunId, Subject};
+use crate::spend::Meter;
 use crate::time::Timestamp;
 use crate::work::{HandBackStatus, ModelUsage};
 
@@ -29,6 +30,9 @@ pub struct Run {
     /// What it used.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub usage: Vec<ModelUsage>,
+    /// How far that has been booked.
+    #[serde(default, skip_serializing_if = "Meter::is_unused")]
+    pub meter: Meter,
     /// How many parts of its transcript have ended.
     #[serde(default)]
     pub parts: u32,
@@ -37,7 +41,11 @@ pub struct Run {
 impl Run {
     /// The same run, going on.
     pub(crate) fn resumed(self) -> Self {
-        Self { state: RunState::Running, ended_at: None, ..self }
+        let meter = match self.state {
+            RunState::Declined => Meter { report: 0, earlier: self.usage.clone(), ..self.meter },
+            _ => self.meter,
+        };
+        Self { state: RunState::Running, ended_at: None, meter, ..self }
     }
 }
 

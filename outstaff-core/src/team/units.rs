@@ -140,6 +140,14 @@ pub struct Usd {
     pub micros: u64,
 }
 
+impl Usd {
+    /// To the nearest cent, unless it is less than one.
+    pub fn rounded(self) -> Self {
+        const CENT: u64 = 10_000;
+        if self.micros < CENT { self } else { Self { micros: self.micros.saturating_add(CENT / 2) / CENT * CENT } }
+    }
+}
+
 impl FromStr for Usd {
     type Err = &'static str;
 

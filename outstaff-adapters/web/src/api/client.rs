@@ -6,9 +6,10 @@ use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::{EventId, Handle, ItemId};
+use outstaff_core::ids::{EventId, Handle, ItemId, TicketKey};
 use outstaff_core::office::{Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, PersonView, TraceFilter};
 use outstaff_core::pipeline::Trace;
+use outstaff_core::spend::{Period, TicketUsage, UsageReport};
 use outstaff_core::verbs::Answer;
 use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, VerbRunner, Watcher};
 use reqwest::{Client, RequestBuilder, Response};
@@ -18,7 +19,7 @@ use serde_json::Value;
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
 
-use super::{ACTING_AS, ById, ByPerson, ErrorBody, EventsQuery};
+use super::{ACTING_AS, ById, ByPerson, ByTicket, ErrorBody, EventsQuery};
 
 /// Long enough for the merge of a large repository.
 const ANSWER_WITHIN: Duration = Duration::from_secs(120);
@@ -100,6 +101,14 @@ impl OfficeQueries for ApiClient {
 
     async fn health(&self) -> Result<Health, Failure> {
         self.get("health", ()).await
+    }
+
+    async fn usage(&self, period: Period) -> Result<UsageReport, Failure> {
+        self.get("usage", period).await
+    }
+
+    async fn ticket_usage(&self, key: TicketKey) -> Result<TicketUsage, Failure> {
+        self.get("ticket_usage", ByTicket { key }).await
     }
 
     async fn traces(&self, filter: TraceFilter) -> Result<Vec<Trace>, Failure> {

@@ -36,6 +36,13 @@ struct ByPerson {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+struct ByTicket {
+    #[serde(alias = "ticket")]
+    key: TicketKey,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct EventsQuery {
     ticket: Option<TicketKey>,
     pr: Option<PrId>,

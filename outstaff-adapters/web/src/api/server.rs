@@ -21,7 +21,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{ACTING_AS, ById, ByPerson, ErrorBody, EventsQuery};
+use super::{ACTING_AS, ById, ByPerson, ByTicket, ErrorBody, EventsQuery};
 
 /// The most bytes in a request's body.
 const MOST_BYTES: usize = 8 << 20;
@@ -45,6 +45,8 @@ pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, to
         .route("/api/item", get(async |State(api): State<Api>, Asked(ById { id })| reply(api.office.item(id).await)))
         .route("/api/needs_human", get(async |State(api): State<Api>| reply(api.office.needs_human().await)))
         .route("/api/health", get(async |State(api): State<Api>| reply(api.office.health().await)))
+        .route("/api/usage", get(async |State(api): State<Api>, Asked(period)| reply(api.office.usage(period).await)))
+        .route("/api/ticket_usage", get(ticket_usage))
         .route("/api/events", get(events))
         .route("/api/trace", get(trace))
         .route("/api/steer", post(steer))
@@ -148,6 +150,10 @@ async fn artifact(State(api): State<Api>, Path((owner, folder)): Path<(String, S
     let shown = api.verbs.run("artifact_show", json!({ "id": format!("{owner}/{folder}") }), None).await?;
     let content = BASE64_STANDARD.decode(shown.data["content"].as_str().unwrap_or_default()).unwrap_or_default();
     Ok(([(CONTENT_TYPE, "application/octet-stream"), (CONTENT_DISPOSITION, "attachment")], content).into_response())
+}
+
+async fn ticket_usage(State(api): State<Api>, Asked(ByTicket { key }): Asked<ByTicket>) -> Response {
+    reply(api.office.ticket_usage(key.as_str().to_ascii_uppercase().into()).await)
 }
 
 async fn events(State(api): State<Api>, Asked(query): Asked<EventsQuery>) -> Response {

@@ -30,7 +30,7 @@ pub(crate) use hear;
 
 pub(crate) struct Office {
     end: OfficeEnd,
-    /// What was heard while something else was waited for, prompts aside. It was answered with `ok`.
+    /// What was heard while something else was waited for, prompts and usage aside. It was answered with `ok`.
     pub(crate) overheard: Vec<AgentMessage>,
 }
 
@@ -55,7 +55,9 @@ impl Office {
             }
             self.reply(id, OfficeMessage::Ok {});
             let is_prompt = |step: &TranscriptEntry| matches!(step, TranscriptEntry::Asked { .. });
-            if !matches!(&message, AgentMessage::Transcript { entries, .. } if entries.iter().all(is_prompt)) {
+            if !matches!(&message, AgentMessage::Transcript { entries, .. } if entries.iter().all(is_prompt))
+                && !matches!(message, AgentMessage::Spent { .. })
+            {
                 self.overheard.push(message);
             }
         }

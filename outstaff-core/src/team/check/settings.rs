@@ -51,6 +51,7 @@ impl Checker<'_> {
             });
             self.schedule(schedule, at);
         }
+        time_zone(&team.budgets.timezone, "budgets.unknown_timezone", root.key("budgets").key("timezone"));
         for (handle, key, _) in root.key("budgets").key("people").entries() {
             self.person_exists(&handle.into(), &[], key);
         }
@@ -153,17 +154,7 @@ impl Checker<'_> {
                 format!("`cron` is minute, hour, day, month and weekday, as in `0 9 * * mon-fri`: {cause}")
             });
         }
-        let zones = TimeZoneDatabase::bundled();
-        if zones.get(&schedule.timezone).is_err() {
-            at.key("timezone").error("schedules.unknown_timezone", || {
-                let names: Vec<_> = zones.available().collect();
-                let advice = match meant(&schedule.timezone, names.iter().map(|name| name.as_str())) {
-                    Some(name) => format!("did you mean `{name}`?"),
-                    None => "write an IANA name, such as `Europe/Madrid`".to_owned(),
-                };
-                format!("there is no time zone {}; {advice}", quoted(&schedule.timezone))
-            });
-        }
+        time_zone(&schedule.timezone, "schedules.unknown_timezone", at.key("timezone"));
         match (&schedule.person, &schedule.role) {
             (Some(handle), None) => self.person_exists(handle, &[], at.key("person")),
             (None, Some(role)) => self.role_is_held(role, at.key("role")),
@@ -178,5 +169,19 @@ impl Checker<'_> {
 pub(super) fn above_zero(is_zero: bool, section: Spot<'_>, key: &str) {
     if is_zero {
         section.key(key).error("schema.invalid_value", || format!("`{key}` must be above 0"));
+    }
+}
+
+fn time_zone(name: &str, code: &'static str, at: Spot<'_>) {
+    let zones = TimeZoneDatabase::bundled();
+    if zones.get(name).is_err() {
+        at.error(code, || {
+            let names: Vec<_> = zones.available().collect();
+            let advice = match meant(name, names.iter().map(|name| name.as_str())) {
+                Some(name) => format!("did you mean `{name}`?"),
+                None => "write an IANA name, such as `Europe/Madrid`".to_owned(),
+            };
+            format!("there is no time zone {}; {advice}", quoted(name))
+        });
     }
 }

@@ -140,6 +140,8 @@ section! {
         ticket: Option<Usd>,
         /// By single people.
         people: BTreeMap<Handle, Budget>,
+        /// The IANA time zone in which days and months begin.
+        timezone: String = utc(),
     }
 }
 

@@ -77,6 +77,9 @@ pub(crate) struct Bed {
     pub(crate) reads: Vec<Read>,
     /// The time spent inside the office.
     pub(crate) spent: Duration,
+    /// The body of each attempt to call a webhook.
+    pub(crate) calls: Vec<serde_json::Value>,
+    pub(crate) refuses_calls: bool,
     activity: Vec<Activity>,
     logs: Vec<(Level, String)>,
     moves: VecDeque<Move>,
@@ -131,6 +134,8 @@ impl Bed {
             frozen: true,
             reads: Vec::new(),
             spent: Duration::ZERO,
+            calls: Vec::new(),
+            refuses_calls: false,
             activity: Vec::new(),
             logs: Vec::new(),
             moves: [Move::Turn].into(),
@@ -288,6 +293,11 @@ impl Bed {
                 Effect::Post { number, channel, text, once } => {
                     let error = self.place.post(once, format!("office in {channel}: {text}")).err();
                     self.moves.push_back(Move::ToOffice(Input::Posted { number, error }));
+                }
+                Effect::Call { alert, .. } => {
+                    self.calls.push(store::parse(&alert.body));
+                    let error = self.refuses_calls.then(|| "It answered 500.".to_owned());
+                    self.moves.push_back(Move::ToOffice(Input::Called { number: alert.number, error }));
                 }
                 Effect::Tell(activity) => self.activity.push(activity),
                 Effect::Log(level, line) => self.logs.push((level, line)),
