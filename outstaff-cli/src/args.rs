@@ -66,6 +66,8 @@ pub(crate) enum Command {
     },
     /// Show the agents with their state and their subscriptions' use
     Roster,
+    /// Show tokens and cost, for the team or for a ticket, and how the budgets stand
+    Usage(crate::commands::usage::UsageOptions),
     /// List the open work items, reorder a queue, or show, stop or tell one
     #[command(subcommand)]
     Work(WorkAction),

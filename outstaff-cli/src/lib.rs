@@ -52,6 +52,7 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Fire { handle } => on_this_thread(commands::staffing::fire(globals, handle.into())),
         Command::Status => on_this_thread(status::status(globals)),
         Command::Roster => verbs::roster_in_round().unwrap_or_else(|| on_this_thread(status::roster(globals))),
+        Command::Usage(options) => on_this_thread(commands::usage::run(globals, options)),
         Command::Watch { handle } => on_this_thread(status::watch(globals, handle)),
         Command::Work(action) => on_this_thread(work::run(globals, action)),
         Command::Permissions(action) => commands::permissions::check(globals, action),

@@ -107,7 +107,7 @@ pub(crate) struct Reply {
     pub(crate) error: Option<String>,
 }
 
-/// The fields of the replies to `initialize` and to `interrupt`.
+/// The fields of the replies to `initialize`, `interrupt` and `get_usage`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Response {
@@ -116,6 +116,8 @@ pub(crate) struct Response {
     pub(crate) claude_code_version: Option<String>,
     /// The prompts that were withdrawn before their turn began, and so get no result.
     pub(crate) cancelled: Vec<String>,
+    /// What the session has used. Its shape may change, which must not make a reply unreadable.
+    pub(crate) session: Value,
 }
 
 #[derive(Deserialize)]

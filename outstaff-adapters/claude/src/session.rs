@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use crate::frames::{self, Block, Frame, Hook, Message, Outcome, Reply, Request};
 use crate::proxy::Proxy;
 use crate::tools::ToolCalls;
-use crate::usage::KnownWindows;
+use crate::usage::{KnownWindows, TurnMeter};
 use crate::{launch, messages, verbs};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,6 +36,7 @@ pub(crate) struct ClaudeSession {
     tools: Arc<[Tool]>,
     calls: ToolCalls,
     windows: KnownWindows,
+    meter: TurnMeter,
     /// An interrupted or failed turn's result has no text of the model's.
     last_words: String,
     interrupts: u32,
@@ -83,6 +84,7 @@ impl ClaudeSession {
             host,
             tools: spec.tools.into(),
             windows,
+            meter: TurnMeter::default(),
             last_words: String::new(),
             interrupts: 0,
             stopping: false,
@@ -133,7 +135,10 @@ impl ClaudeSession {
                 Frame::Reply(reply) if reply.request_id == HANDSHAKE_ID => return Awaited::Handshake(reply),
                 Frame::Reply(Reply { response: Some(response), .. }) if !response.cancelled.is_empty() => break,
                 Frame::Result(outcome) => return Awaited::Result(outcome),
-                Frame::Init(init) => self.host.report(RuntimeEvent::Session(init.session_id, init.model)),
+                Frame::Init(init) => {
+                    self.meter.start().iter().for_each(|question| cli.send(question));
+                    self.host.report(RuntimeEvent::Session(init.session_id, init.model));
+                }
                 Frame::Retry(retry) => tracing::warn!(retry.attempt, retry.error_status, "retrying a model call"),
                 Frame::Assistant(message) => self.hear(message, true),
                 Frame::User(message) => self.hear(message, false),
@@ -141,13 +146,17 @@ impl ClaudeSession {
                     windows if windows.is_empty() => {}
                     windows => self.host.report(RuntimeEvent::Windows(windows)),
                 },
-                Frame::Reply(_) | Frame::Unknown => {}
+                Frame::Reply(reply) => {
+                    self.meter.read(reply).into_iter().for_each(|so_far| self.host.report(RuntimeEvent::Spent(so_far)));
+                }
+                Frame::Unknown => {}
             }
         }
         Awaited::Nothing
     }
 
     fn hear(&mut self, Message { message, parent_tool_use_id, error }: Message, from_assistant: bool) {
+        self.meter.step().iter().for_each(|question| self.send(question));
         let is_model_speaking = from_assistant && parent_tool_use_id.is_none() && error.is_none();
         for block in message.content {
             match block {
@@ -214,6 +223,7 @@ impl ClaudeSession {
 impl Session for ClaudeSession {
     async fn turn(&mut self, turn: Turn, stop: Stop) -> TurnResult {
         self.last_words.clear();
+        self.meter = TurnMeter::default();
         let (end, outcome) = if stop.is_raised() {
             (TurnEnd::Interrupted, None)
         } else {

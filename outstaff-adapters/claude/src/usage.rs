@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use outstaff_core::ids::ModelName;
+use outstaff_core::spend::Tally;
 use outstaff_core::time::Timestamp;
 use outstaff_core::work::{ModelUsage, UsageWindow};
 use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::frames::{self, Reply};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -32,6 +36,57 @@ impl Tokens {
             cache_creation_tokens: self.cache_creation_input_tokens,
             cost_micro_usd: cost_usd.map(|usd| (usd * 1e6).round() as u64),
         }
+    }
+}
+
+/// Follows a turn's usage while it runs. The CLI gives only its session's total, so that is asked for at the turn's
+/// start and after each step, and the difference is the turn's. A CLI that cannot say is counted by its results alone.
+#[derive(Default)]
+pub(crate) struct TurnMeter {
+    is_on: bool,
+    at_start: Option<Vec<ModelUsage>>,
+}
+
+const AT_START: &str = "usage-at-start";
+const SO_FAR: &str = "usage-so-far";
+
+fn question(id: &str) -> Value {
+    frames::request(id, json!({ "subtype": "get_usage", "skip_behaviors": true }))
+}
+
+impl TurnMeter {
+    /// The question to ask when the CLI begins the turn.
+    pub(crate) fn start(&mut self) -> Option<Value> {
+        (!std::mem::replace(&mut self.is_on, true)).then(|| question(AT_START))
+    }
+
+    /// The question to ask after a step.
+    pub(crate) fn step(&self) -> Option<Value> {
+        self.is_on.then(|| question(SO_FAR))
+    }
+
+    /// What the turn has used, if this reply tells.
+    pub(crate) fn read(&mut self, reply: Reply) -> Option<Vec<ModelUsage>> {
+        let models = reply.response?.session.get_mut("model_usage")?.take();
+        let models: BTreeMap<ModelName, Tokens> = serde_json::from_value(models).ok()?;
+        let session = models.into_iter().map(|(model, tokens)| tokens.of(model));
+        if reply.request_id == AT_START {
+            self.at_start = self.is_on.then(|| session.collect());
+            return None;
+        }
+        let at_start = self.at_start.as_ref().filter(|_| reply.request_id == SO_FAR)?;
+        let added = session.filter_map(|now| {
+            let added = Tally::from(&now) - at_start.iter().filter(|then| then.model == now.model).sum();
+            (!added.is_empty()).then(|| ModelUsage {
+                input_tokens: added.input_tokens,
+                output_tokens: added.output_tokens,
+                cache_read_tokens: added.cache_read_tokens,
+                cache_creation_tokens: added.cache_creation_tokens,
+                cost_micro_usd: now.cost_micro_usd.and(added.cost_micro_usd),
+                model: now.model,
+            })
+        });
+        Some(added.collect::<Vec<_>>()).filter(|added| !added.is_empty())
     }
 }
 

@@ -1,7 +1,8 @@
 //! What a script says.
 
-use outstaff_core::ids::Handle;
-use outstaff_core::work::WorkKind;
+use outstaff_core::ids::{Handle, ModelName};
+use outstaff_core::team::Usd;
+use outstaff_core::work::{ModelUsage, WorkKind};
 use outstaff_ports::SessionSpec;
 use regex::Regex;
 use serde::Deserialize;
@@ -35,6 +36,32 @@ struct Pattern(Regex);
 pub(crate) enum Step {
     Run(String),
     Say(String),
+    Spend(Spend),
+}
+
+/// Made-up usage.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Spend {
+    model: Option<ModelName>,
+    input: u64,
+    output: u64,
+    cache_read: u64,
+    cache_creation: u64,
+    usd: Option<Usd>,
+}
+
+impl From<Spend> for ModelUsage {
+    fn from(spend: Spend) -> Self {
+        Self {
+            model: spend.model.unwrap_or(ModelName::from_static("made-up")),
+            input_tokens: spend.input,
+            output_tokens: spend.output,
+            cache_read_tokens: spend.cache_read,
+            cache_creation_tokens: spend.cache_creation,
+            cost_micro_usd: spend.usd.map(|usd| usd.micros),
+        }
+    }
 }
 
 impl Script {

@@ -5,9 +5,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::permissions::ToolCall;
+use outstaff_core::spend::{Tally, at_list_price};
 use outstaff_core::text::first_line;
+use outstaff_core::work::ModelUsage;
 use outstaff_driver::{permit, read_tail, report_call, report_return, report_words, write_for_round};
-use outstaff_ports::{Launch, Process, RoundHost, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose, TurnResult};
+use outstaff_ports::{
+    Launch, Process, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose, TurnResult,
+};
 
 use crate::script::Step;
 
@@ -17,13 +21,15 @@ pub(crate) struct ScriptSession {
     /// Empty once they have run.
     steps: Vec<Step>,
     message: String,
+    /// What the turn under way pretends to have used.
+    usage: Vec<ModelUsage>,
     spec: SessionSpec,
     host: Arc<dyn RoundHost>,
 }
 
 impl ScriptSession {
     pub(crate) fn new(steps: Vec<Step>, spec: SessionSpec, host: Arc<dyn RoundHost>) -> Self {
-        Self { steps, message: String::new(), spec, host }
+        Self { steps, message: String::new(), usage: Vec::new(), spec, host }
     }
 
     async fn follow(&mut self, turn: Turn, stop: &Stop) -> Result<(), String> {
@@ -53,12 +59,20 @@ impl ScriptSession {
                     report_words(&*self.host, &text);
                     self.message = text;
                 }
+                Step::Spend(spend) => self.spend(at_list_price(spend.into())),
                 Step::Run(line) => self.run(&line).await.map_err(|why| {
                     format!("Step {number} of the script, `{}`, failed. {why}", first_line(&line, STEP_NAME_CHARS))
                 })?,
             }
         }
         Ok(())
+    }
+
+    fn spend(&mut self, used: ModelUsage) {
+        let tally = Tally::from(&used);
+        report_call(&*self.host, "spend", &format!("{} tokens, {} (made up)", tally.tokens(), tally.cost()));
+        self.usage.push(used);
+        self.host.report(RuntimeEvent::Spent(self.usage.clone()));
     }
 
     async fn run(&self, line: &str) -> Result<(), String> {
@@ -91,7 +105,7 @@ impl Session for ScriptSession {
                 TurnEnd::Interrupted
             }
         };
-        TurnResult { end, message: self.message.clone(), usage: Vec::new() }
+        TurnResult { end, message: self.message.clone(), usage: std::mem::take(&mut self.usage) }
     }
 
     async fn close(&mut self) {}

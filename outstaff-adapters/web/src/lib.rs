@@ -2,10 +2,17 @@
 //!
 //! [`api_routes`], [`agent_routes`] and [`webhook_routes`] are axum routers for the host program to serve.
 //! [`ApiClient`] and [`WebSocketLink`] are the far ends of the first two, and implement the same ports as what stands
-//! behind them.
+//! behind them. [`HttpNotifier`] calls a team's webhooks.
 
 mod api;
+mod notifier;
 mod socket;
 
 pub use api::{ApiClient, api_routes, webhook_routes};
+pub use notifier::HttpNotifier;
 pub use socket::{WebSocketLink, agent_routes};
+
+/// What is at the bottom of an error, which is where a client says what went wrong.
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}

@@ -29,6 +29,10 @@ pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {
     } else {
         format!("Kept {shown} as it is.\n")
     };
+    if let Some(day) = project.team.budgets.day.filter(|_| created) {
+        let _ =
+            writeln!(text, "Its budget is {day} a day, at API list prices. Work stops there: `budgets.day` sets it.");
+    }
     let remote = remote::add(&checkout, &project);
     match &remote {
         Ok(_) => text += "Added the git remote `outstaff`, from which you pull merged work.\n",

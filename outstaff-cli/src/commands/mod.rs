@@ -11,6 +11,7 @@ pub(crate) mod slack;
 pub(crate) mod staffing;
 pub(crate) mod status;
 pub(crate) mod transcript;
+pub(crate) mod usage;
 pub(crate) mod validate;
 pub(crate) mod vault;
 pub(crate) mod verify;

@@ -4,6 +4,8 @@ use outstaff_adapters::host::SystemClock;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::office::{Doing, NeedsHuman, PersonView, WaitingTicket};
+use outstaff_core::scheduler::Hold;
+use outstaff_core::spend::{BudgetState, Period};
 use outstaff_core::text::{first_line, printable};
 use outstaff_core::ticket::Status;
 use outstaff_core::time::Timestamp;
@@ -20,13 +22,19 @@ pub(crate) async fn status(globals: &Globals) -> Result<Outcome, Failure> {
     let state = StateDir::find(globals)?;
     let running = state.require_running()?;
     let (office, now) = (running.client()?, SystemClock.now());
-    let (people, needs, health) = tokio::try_join!(office.people(), office.needs_human(), office.health())?;
+    let (people, needs, health, usage) =
+        tokio::try_join!(office.people(), office.needs_human(), office.health(), office.usage(Period::last(1)))?;
     let rows = people.iter().map(|person| vec![person.handle.to_string(), doing(person, now)]);
     let mut text = format!("{} is up at {}.\n\n{}", running.team, running.url, indented(&columns(rows)));
     text += &match waiting(&needs, now) {
         rows if rows.is_empty() => "\nNothing waits for you.\n".to_owned(),
         rows => format!("\nWaiting for you\n{}", indented(&columns(rows))),
     };
+    text.extend(usage.budgets.iter().filter(|it| it.state == BudgetState::Low).map(|low| format!("\n{low}\n")));
+    if let Some(error) = &health.call_error {
+        text +=
+            &format!("\n{} to `notify.webhooks` will be tried again. {error}\n", counted(health.owed_calls, "call"));
+    }
     for source in &health.sources {
         text.extend(source.error.iter().map(|error| format!("\nThe {} cannot be read: {error}\n", source.source)));
     }
@@ -50,7 +58,10 @@ fn doing(person: &PersonView, now: Timestamp) -> String {
     lines.extend((!person.connected).then(|| "not connected".to_owned()));
     lines.extend(person.paused.then(|| "paused".to_owned()));
     if let Some(next) = &person.next {
-        let hold = next.hold.filter(|hold| hold.until().is_some()).map(|hold| format!(" — {hold}"));
+        let hold = next
+            .hold
+            .filter(|hold| hold.until().is_some() || matches!(hold, Hold::Budget { .. }))
+            .map(|hold| format!(" — {hold}"));
         lines.push(format!("{} queued; next {}{}", person.queued, what_it_is(next), hold.unwrap_or_default()));
         lines.extend((next.failures > 0).then(|| format!("`ost work show {}` says why it failed", next.id)));
     }
@@ -76,7 +87,11 @@ fn waiting(needs: &NeedsHuman, now: Timestamp) -> Vec<Vec<String>> {
     };
     let more = also(needs.more_tickets, "more ticket", "ost ticket list --status review");
     let given_up = also(needs.events_given_up, "failed event", "ost events");
-    needs.tickets.iter().map(ticket).chain(more).chain(items).chain(given_up).collect()
+    let budgets = needs.budgets.iter().map(|budget| {
+        let held = format!("holds {}", counted(budget.held, "item"));
+        vec!["budget".to_owned(), held, format!("{budget}\n{}", budget.remedy())]
+    });
+    budgets.chain(needs.tickets.iter().map(ticket)).chain(more).chain(items).chain(given_up).collect()
 }
 
 pub(crate) async fn roster(globals: &Globals) -> Result<Outcome, Failure> {

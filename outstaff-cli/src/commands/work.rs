@@ -39,7 +39,9 @@ fn story_of(ItemHistory { item, events, runs, journal, .. }: &ItemHistory) -> St
     text.extend((!woken_by.is_empty()).then(|| format!("Woken by {}. `ost explain` says why.\n", woken_by.join(", "))));
     for run in runs {
         let took = run.ended_at.map(|end| format!(" after {}", roughly(end.since(run.started_at)))).unwrap_or_default();
-        let _ = writeln!(text, "Run {}, {} on {}: {}{took}", run.id, run.model, run.runtime, run.state);
+        let used = (!run.usage.is_empty()).then(|| format!(", {}", super::usage::in_words(&run.usage.iter().sum())));
+        let used = used.unwrap_or_default();
+        let _ = writeln!(text, "Run {}, {} on {}: {}{took}{used}", run.id, run.model, run.runtime, run.state);
     }
     for entry in journal {
         let _ = write!(text, "\n{}, {}\n{}", entry.at, entry.kind, indented(&entry.text));

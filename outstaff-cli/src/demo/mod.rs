@@ -16,8 +16,8 @@ use crate::output::Outcome;
 use crate::remote::quoted;
 use crate::up::{self, Assembly, Voice};
 
-const BY_SCRIPT: &str = "A script stands in for the model, so this needs no account and costs nothing. The rest is real:\n\
-    the office, the tracker, the git forge, Sam's worktree and the checks. `ost demo --runtime claude` uses a model.";
+const BY_SCRIPT: &str = "A script stands in for the model, so this needs no account, and what it spends is made up. The rest is\n\
+    real: the office, the tracker, the git forge, Sam's worktree and the checks. `ost demo --runtime claude` uses a model.";
 
 const BY_MODEL: &str =
     "A real model does Sam's work, through Claude Code. That takes a few minutes, and spends tokens.";

@@ -10,7 +10,7 @@ use axum::serve::ListenerExt;
 use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SandboxSettings, SystemClock};
 use outstaff_adapters::local::{LocalWorkplace, Settings};
 use outstaff_adapters::store::SqlStore;
-use outstaff_adapters::web::{agent_routes, api_routes, webhook_routes};
+use outstaff_adapters::web::{HttpNotifier, agent_routes, api_routes, webhook_routes};
 use outstaff_agent::HumanVerbs;
 use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
@@ -96,6 +96,7 @@ impl Assembly {
 
         let builder = Office::builder(team.clone(), Arc::new(store.clone()), ports, context.clock.clone())
             .transcripts(Arc::new(state.transcripts()))
+            .notifier(Arc::new(HttpNotifier::new(context.secrets.clone(), context.clock.clone())))
             .vaults(registry.vault_admin(&context).await?);
         let stop_office = Stop::new();
         let office = builder.start(stop_office.clone()).await?;

@@ -25,7 +25,7 @@ pub(crate) struct Api {
     runtime: tokio::runtime::Runtime,
     client: reqwest::Client,
     url: String,
-    token: String,
+    pub(crate) token: String,
 }
 
 impl Api {
@@ -40,6 +40,14 @@ impl Api {
         self.runtime.block_on(async {
             let response = request.send().await.unwrap();
             (response.status().as_u16(), response.json().await.unwrap())
+        })
+    }
+
+    pub(crate) fn text(&self, path: &str) -> (u16, String) {
+        self.runtime.block_on(async {
+            let response =
+                self.client.get(format!("{}{path}", self.url)).bearer_auth(&self.token).send().await.unwrap();
+            (response.status().as_u16(), response.text().await.unwrap())
         })
     }
 

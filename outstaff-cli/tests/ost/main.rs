@@ -7,6 +7,7 @@ mod bad_input;
 mod catalog;
 mod chat;
 mod commands;
+mod cost;
 mod crashes;
 mod demo;
 mod e2e_chat;

@@ -85,7 +85,7 @@ impl Office {
         if !is_wanted || self.team.person(person).is_none() || self.world.ticket(key).is_none() {
             return;
         }
-        let dollars = total.cost_micro_usd.map(|_| total.cost().known.rounded().micros as f64 / 1e6);
+        let dollars = total.cost_micro_usd.map(|_| total.cost().known.rounded().approximately());
         let fields = [(TOKENS_FIELD, Some(total.tokens() as f64)), (COST_FIELD, dollars)].into_iter();
         let edits = fields.filter_map(|(name, value)| Some(TicketEdit::SetField { name: name.into(), value: value? }));
         let (id, edits) = (self.act_id("usage"), edits.collect());

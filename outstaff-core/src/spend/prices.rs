@@ -4,6 +4,7 @@ use crate::work::ModelUsage;
 
 /// Cents per million tokens of input, output, cache reads and five-minute cache writes.
 const PRICES: &[(&[&str], [u64; 4])] = &[
+    (&["claude-fable-5-2"], [800, 4000, 20, 1000]),
     (&["claude-fable-5-1", "claude-mythos-5-1"], [1000, 5000, 25, 1250]),
     (&["claude-fable-5", "claude-mythos-5"], [1000, 5000, 100, 1250]),
     (&["claude-opus-5-6", "claude-opus-5-5"], [400, 2000, 20, 500]),

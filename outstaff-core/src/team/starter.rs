@@ -81,6 +81,10 @@ integrations:
   knowledge: {{ adapter: local }}
   chat: {{ adapter: local }}
   runtime: {{ adapter: claude }} # Claude Code, with CLAUDE_CODE_OAUTH_TOKEN or ANTHROPIC_API_KEY.
+
+# US dollars at API list prices. Work stops when a budget is used up, and goes on when you raise it.
+budgets:
+  day: 20 # Also `month` and `ticket`, and the same for one agent under `people`.
 "
     )
 }

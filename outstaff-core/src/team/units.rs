@@ -141,6 +141,11 @@ pub struct Usd {
 }
 
 impl Usd {
+    /// In dollars, for a system that takes only floating point.
+    pub fn approximately(self) -> f64 {
+        self.micros as f64 / 1e6
+    }
+
     /// To the nearest cent, unless it is less than one.
     pub fn rounded(self) -> Self {
         const CENT: u64 = 10_000;

@@ -63,8 +63,7 @@ impl ApiClient {
 }
 
 fn unreachable(error: reqwest::Error) -> Failure {
-    let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
-    let cause = cause.map(ToString::to_string).unwrap_or_default();
+    let cause = crate::root_cause(&error);
     Failure::new(
         "office.unreachable",
         format!("The office did not answer: {cause}. See whether it is running with `ost status`."),

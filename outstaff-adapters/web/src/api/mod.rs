@@ -1,6 +1,7 @@
 //! The HTTP API: verbs, the office's queries and its orders.
 
 mod client;
+mod metrics;
 mod server;
 mod webhooks;
 

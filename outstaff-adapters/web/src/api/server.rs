@@ -21,6 +21,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use super::metrics::metrics;
 use super::{ACTING_AS, ById, ByPerson, ByTicket, ErrorBody, EventsQuery};
 
 /// The most bytes in a request's body.
@@ -51,6 +52,7 @@ pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, to
         .route("/api/trace", get(trace))
         .route("/api/steer", post(steer))
         .route("/api/watch", get(watch))
+        .route("/metrics", get(async |State(api): State<Api>| metrics(&*api.office).await.map_err(Refusal)))
         .route("/api/{*rest}", any(no_such_route))
         .route_layer(from_fn_with_state(TokenDigest::of(token.expose_secret()), authorize))
         .route("/healthz", get(alive))

@@ -1,7 +1,9 @@
 //! The office's state machine, in stories on a test bed.
 
 mod acts;
+mod alerts;
 mod bed;
+mod budgets;
 mod chat;
 mod closing;
 mod connections;
@@ -23,3 +25,4 @@ mod queue;
 mod random_story;
 mod retries;
 mod steering;
+mod usage;

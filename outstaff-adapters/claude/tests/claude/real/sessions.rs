@@ -51,6 +51,25 @@ async fn a_resumed_session_has_its_history_the_current_identity_and_only_its_own
 
 #[tokio::test]
 #[ignore = "needs Claude Code"]
+async fn a_turn_reports_what_it_has_used_while_it_runs_and_nothing_from_before() {
+    let Some(stage) = Stage::real() else { return };
+    for credential in [API_KEY, SUBSCRIPTION] {
+        let runtime = stage.runtime_with(credential).await;
+        let calls = |count| std::iter::repeat_with(|| Step::bash("true")).take(count);
+        let (first, _) = stage.play_on(&*runtime, |_| {}, "Go.", calls(5).chain([Step::say("Done.")])).await;
+
+        let resume = |spec: &mut SessionSpec| spec.resume = Some(session_of(&first));
+        let (second, result) = stage.play_on(&*runtime, resume, "Again.", calls(4).chain([Step::say("Done.")])).await;
+        assert_used(&result, 5);
+        let spent = |event| if let RuntimeEvent::Spent(so_far) = event { Some(so_far) } else { None };
+        let [so_far] = &second.events().into_iter().filter_map(spent).next_back().unwrap()[..] else { panic!() };
+        let calls = so_far.input_tokens / INPUT_TOKENS;
+        assert!((1..=5).contains(&calls) && so_far.cost_micro_usd == Some(calls * 400), "{so_far:?}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Claude Code"]
 async fn an_interrupted_turn_keeps_its_words_and_the_session_goes_on() {
     let Some(stage) = Stage::real() else { return };
     stage.model.then([Step::Stall("Let me think.".into()), Step::say("Second."), Step::say("Third.")]);

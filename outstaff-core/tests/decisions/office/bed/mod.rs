@@ -6,6 +6,7 @@ mod agent;
 mod deeds;
 mod faults;
 mod sights;
+mod spend;
 mod store;
 mod talk;
 mod team;
@@ -26,6 +27,7 @@ use outstaff_core::team::Team;
 use outstaff_core::world::ReadNo;
 use proptest::prelude::Rng;
 use proptest::test_runner::TestRng;
+pub(crate) use spend::used;
 use store::Store;
 pub(crate) use team::{Flavour, team};
 use workplace::Workplace;
@@ -80,6 +82,7 @@ pub(crate) struct Bed {
     /// The body of each attempt to call a webhook.
     pub(crate) calls: Vec<serde_json::Value>,
     pub(crate) refuses_calls: bool,
+    reports: u32,
     activity: Vec<Activity>,
     logs: Vec<(Level, String)>,
     moves: VecDeque<Move>,
@@ -136,6 +139,7 @@ impl Bed {
             spent: Duration::ZERO,
             calls: Vec::new(),
             refuses_calls: false,
+            reports: 0,
             activity: Vec::new(),
             logs: Vec::new(),
             moves: [Move::Turn].into(),

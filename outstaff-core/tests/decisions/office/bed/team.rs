@@ -54,7 +54,7 @@ fn adapters() -> Vec<Descriptor> {
     let port = |kind, capabilities| PortDescriptor { capabilities, ..PortDescriptor::new(kind) };
     let local = vec![
         port(PortKind::Vcs, &[BuiltIn]),
-        port(PortKind::Tracker, &[BuiltIn, TrackerDevelopment]),
+        port(PortKind::Tracker, &[BuiltIn, TrackerDevelopment, TrackerFields]),
         port(PortKind::Knowledge, &[BuiltIn, KnowledgeIssueLinks]),
     ];
     let outside = vec![

@@ -150,6 +150,7 @@ impl Workplace {
                 detail.comments.push(comment.clone());
                 return Happening::TicketCommented { ticket, comment: comment.id, body: comment.body };
             }
+            TicketEdit::SetField { .. } => {}
             TicketEdit::Retitle(title) => it.title = title,
             TicketEdit::Describe(body) => detail.body = body,
             TicketEdit::AddLabel(label) => it.labels.push(label),
