@@ -37,7 +37,7 @@ impl Desk {
         let (kit, mut last) = (&self.kit, self.refreshes.0.get(repo)?.lock().await);
         let now = kit.clock.now();
         if last.is_none_or(|(at, _)| now.since(at) >= within) {
-            let followed = async { kit.checkouts.follow(&self.origin(repo, access).await?).await }.await;
+            let followed = async { kit.checkouts.follow(&*self.origin(repo, access).await?).await }.await;
             let followed = followed.inspect_err(|error| tracing::warn!(%repo, %error, "could not update a clone"));
             *last = Some((now, followed.is_ok()));
         }

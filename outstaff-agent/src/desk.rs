@@ -15,6 +15,7 @@ use outstaff_ports::{Acting, AdapterContext, Mailbox, Origin, PortResult, Runtim
 
 use crate::acts::Acts;
 use crate::agent::Kit;
+use crate::borrowed::BorrowedOrigin;
 use crate::clones::Refreshes;
 use crate::crashes::locked;
 use crate::notes::Notebook;
@@ -100,11 +101,11 @@ impl Desk {
     }
 
     /// A repository as it is now, with a way in.
-    pub(crate) async fn origin(&self, repo: &RepoName, access: Access) -> PortResult<Origin> {
+    pub(crate) async fn origin(&self, repo: &RepoName, access: Access) -> PortResult<BorrowedOrigin> {
         let vcs = &self.workplace.vcs;
         let (repository, credentials) = tokio::try_join!(vcs.repository(repo), vcs.git_credentials(repo, access))?;
         locked(&self.repositories).insert(repo.clone(), repository.clone());
-        Ok(Origin { repository, access, credentials })
+        Ok(BorrowedOrigin { origin: Origin { repository, access, credentials }, lender: vcs.clone() })
     }
 
     /// A repository to work in, and the tip of this branch if the code host has it.
@@ -112,7 +113,7 @@ impl Desk {
         &self,
         repo: &RepoName,
         branch: Option<&Branch>,
-    ) -> PortResult<(Origin, Option<Tip>)> {
+    ) -> PortResult<(BorrowedOrigin, Option<Tip>)> {
         let tip = async {
             let Some(branch) = branch else { return Ok(None) };
             let commit = self.workplace.vcs.branch_head(repo, branch).await?;

@@ -5,6 +5,7 @@
 
 mod acts;
 mod agent;
+mod borrowed;
 mod clones;
 mod crashes;
 mod desk;

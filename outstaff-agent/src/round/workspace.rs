@@ -9,9 +9,10 @@ use outstaff_core::repository::Access;
 use outstaff_core::round::{CONVENTION_FILES, Holdings, Site, inspected, vouched_for};
 use outstaff_core::team::Repo;
 use outstaff_core::work::WorkKind;
-use outstaff_ports::{Origin, PortResult, Tip, Worktree};
+use outstaff_ports::{PortResult, Tip, Worktree};
 
 use super::Setting;
+use crate::borrowed::BorrowedOrigin;
 use crate::desk::Desk;
 use crate::waiting::outlast;
 
@@ -29,7 +30,7 @@ pub(super) struct Workspace {
 }
 
 pub(super) struct Checkout {
-    pub(super) origin: Origin,
+    pub(super) origin: BorrowedOrigin,
     /// The tip of the pull request's branch as the round found it.
     pub(super) found: Option<Tip>,
     pub(super) worktree: Worktree,
@@ -104,7 +105,7 @@ async fn make_way_for_worktrees(desk: &Desk) {
     for (repo, access) in desk.grants().filter(|(_, access)| *access == Access::Write) {
         let _ = std::fs::create_dir_all(home.worktrees(repo));
         if !home.repo(repo).is_dir()
-            && let Err(error) = async { checkouts.follow(&desk.origin(repo, access).await?).await }.await
+            && let Err(error) = async { checkouts.follow(&*desk.origin(repo, access).await?).await }.await
         {
             tracing::warn!(%repo, %error, "could not make a clone");
         }
