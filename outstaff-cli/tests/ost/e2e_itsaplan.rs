@@ -55,9 +55,7 @@ impl Board for ItsAPlan {
         self.fake.plan().send_webhooks_to(Some(url));
     }
 
-    fn file(&self, site: &Site, title: &str) -> String {
-        let has_listed = || self.fake.plan().requests.iter().any(|request| request.ends_with("/board"));
-        site.until("the office has its baseline", || has_listed().then_some(()));
+    fn file(&self, _: &Site, title: &str) -> String {
         self.fake.file(title, Some("sam"))["identifier"].as_str().unwrap().into()
     }
 }
