@@ -12,7 +12,7 @@ use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, T
 
 use crate::{
     Chat, Clock, Knowledge, Launcher, Mailbox, PortError, PortResult, Runtime, SecretString, Secrets, Tracker,
-    VaultAccess, VaultAdmin, Vcs,
+    VaultAccess, VaultAdmin, VaultRemote, Vcs,
 };
 
 /// How long the services together get to say what they offer.
@@ -148,6 +148,11 @@ pub trait Adapter: Send + Sync {
 
     /// Makes the port to the vault of the agent that acts.
     async fn vault_access(&self, _context: &AdapterContext) -> PortResult<Arc<dyn VaultAccess>> {
+        Err(no_vaults(&self.descriptor()))
+    }
+
+    /// Where the git of the human who acts reaches an agent's vault.
+    fn vault_remote(&self, _context: &AdapterContext, _owner: &Handle) -> PortResult<VaultRemote> {
         Err(no_vaults(&self.descriptor()))
     }
 
@@ -313,6 +318,11 @@ impl Registry {
     /// Makes the port to the vault of the agent that acts.
     pub async fn vault_access(&self, context: &AdapterContext) -> PortResult<Arc<dyn VaultAccess>> {
         self.adapter(&context.team.integrations.vcs)?.vault_access(context).await
+    }
+
+    /// Where the git of the human who acts reaches an agent's vault on an outside code host.
+    pub fn vault_remote(&self, context: &AdapterContext, owner: &Handle) -> PortResult<VaultRemote> {
+        self.adapter(&context.team.integrations.vcs)?.vault_remote(context, owner)
     }
 
     /// Makes the runtime of the agent that acts.

@@ -54,6 +54,15 @@ pub trait VaultAccess: Send + Sync {
     async fn revoke(&self, credentials: &GitCredentials) -> PortResult<()>;
 }
 
+/// A vault on an outside code host, as a human's git reaches it.
+#[derive(Clone, Debug)]
+pub struct VaultRemote {
+    /// What to clone.
+    pub url: String,
+    /// The human's user name and token, if that is among the secrets. Otherwise git signs in as it is set up to.
+    pub sign_in: Option<(String, SecretString)>,
+}
+
 /// Whose name goes on a vault's commits, and what must stay out of them.
 #[derive(Clone, Debug)]
 pub struct Pen {

@@ -13,6 +13,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
+use crate::vaults::{self, VAULT_TOKEN};
 use crate::wire::{self, Comment, TimelineEntry, User};
 use crate::{NAME, OFFICE_TOKEN, TOKEN, URL, WEBHOOK_SECRET};
 
@@ -22,7 +23,7 @@ const LONGEST_TITLE: usize = 255;
 const MOST_TIMELINE_PAGES: usize = 400;
 
 pub(crate) struct Api {
-    service: Service,
+    pub(crate) service: Service,
     /// The server's web address, with no slash at its end.
     pub(crate) site: String,
     pub(crate) team: Arc<Team>,
@@ -35,10 +36,23 @@ pub(crate) struct Api {
     pub(crate) webhook_secret: Option<SecretString>,
     user: OnceCell<User>,
     page_size: OnceCell<usize>,
+    /// Set if the repositories that it is asked about are vaults.
+    vault_owner: Option<String>,
 }
 
 impl Api {
     pub(crate) fn new(context: &AdapterContext, system: System) -> PortResult<Self> {
+        Self::reading_with(OFFICE_TOKEN, context, system)
+    }
+
+    /// For the vaults. The office's usual token is lent to agents, and so has no access there.
+    pub(crate) fn for_vaults(context: &AdapterContext) -> PortResult<Self> {
+        let vault_owner = Some(vaults::owner(context)?.to_owned());
+        Ok(Self { vault_owner, ..Self::reading_with(VAULT_TOKEN, context, System::Vcs)? })
+    }
+
+    /// `reader` names the token of whoever has none of their own.
+    fn reading_with(reader: &str, context: &AdapterContext, system: System) -> PortResult<Self> {
         let own_name = context.own_secret_name(TOKEN, system);
         let own = if context.acting == Acting::Office { None } else { context.own_secret(TOKEN, system)? };
         let read_only = match (&context.acting, &own) {
@@ -49,7 +63,7 @@ impl Api {
             _ => None,
         };
         let (token, token_name) = match read_only {
-            Some(_) => (context.secrets.get(OFFICE_TOKEN)?, OFFICE_TOKEN.to_owned()),
+            Some(_) => (context.secrets.get(reader)?, reader.to_owned()),
             None => (own, own_name),
         };
         let token = token.ok_or_else(|| {
@@ -68,6 +82,7 @@ impl Api {
             webhook_secret: context.webhook_secret(WEBHOOK_SECRET)?,
             user: OnceCell::new(),
             page_size: OnceCell::new(),
+            vault_owner: None,
         })
     }
 
@@ -102,6 +117,9 @@ impl Api {
     }
 
     pub(crate) fn place(&self, repo: &RepoName) -> PortResult<Hosted> {
+        if let Some(owner) = &self.vault_owner {
+            return Ok(Hosted { site: self.site.clone(), owner: owner.clone(), name: repo.to_string() });
+        }
         let hosted = self.team.repo(repo).and_then(Repo::hosted);
         hosted.ok_or_else(|| PortError::NotFound(format!("The team has no repository {repo} on Gitea.")))
     }
@@ -206,7 +224,7 @@ impl Api {
 }
 
 /// The server. Both ports have the same tokens, which must not go to two.
-fn site(context: &AdapterContext) -> PortResult<String> {
+pub(crate) fn site(context: &AdapterContext) -> PortResult<String> {
     let ports = [PortKind::Vcs, PortKind::Tracker].into_iter();
     let ours = ports.filter(|&port| context.integration(port).is_some_and(|it| it.adapter.as_str() == NAME));
     let mut sites = ours.filter_map(|port| Some(context.text_option(port, URL.name)?.trim_end_matches('/')));

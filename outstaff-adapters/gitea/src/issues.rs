@@ -1,5 +1,7 @@
 //! One repository's issues.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use outstaff_core::event::Cue;
 use outstaff_core::ids::{Login, MilestoneId, RepoName};
@@ -14,7 +16,7 @@ use crate::api::{Api, unless_gone, whole_title};
 use crate::wire::{self, State, TimelineEntry, User};
 
 pub(crate) struct GiteaIssues {
-    pub(crate) api: Api,
+    pub(crate) api: Arc<Api>,
     pub(crate) repo: RepoName,
 }
 

@@ -3,6 +3,7 @@
 mod api;
 mod issues;
 mod labels;
+mod run_tokens;
 mod vaults;
 mod vcs;
 mod webhook;
@@ -14,18 +15,21 @@ use async_trait::async_trait;
 use outstaff_core::adapter::{
     AdapterOption, Capability, CommandPack, Descriptor, IdentityCheck, OptionShape, PortDescriptor, PortKind,
 };
-use outstaff_core::ids::Login;
+use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{Member, System, Team};
 use outstaff_issues::{IssueTracker, PROJECT, Project, REPO};
-use outstaff_ports::{Adapter, AdapterContext, PortResult, Tracker, VaultAccess, VaultAdmin, Vcs};
+use outstaff_ports::{
+    Adapter, AdapterContext, Mailbox, PortResult, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
+};
 
 use crate::api::Api;
 use crate::issues::GiteaIssues;
-use crate::vaults::{GiteaVault, GiteaVaults, VAULT_TOKEN, VAULT_USER};
+use crate::vaults::{GiteaVault, GiteaVaults, VAULT_ORG, VAULT_TOKEN, VAULT_USER};
 use crate::vcs::GiteaVcs;
 
 const NAME: &str = "gitea";
 const TOKEN: &str = "GITEA_TOKEN";
+const PASSWORD: &str = "GITEA_PASSWORD";
 const OFFICE_TOKEN: &str = "GITEA_OFFICE_TOKEN";
 const READER_TOKEN: &str = "GITEA_READER_TOKEN";
 const WEBHOOK_SECRET: &str = "GITEA_WEBHOOK_SECRET";
@@ -69,8 +73,8 @@ pub struct GiteaAdapter;
 impl Adapter for GiteaAdapter {
     fn descriptor(&self) -> Descriptor {
         let vcs = PortDescriptor {
-            options: &[URL, VAULT_USER],
-            secrets: &[TOKEN, OFFICE_TOKEN, READER_TOKEN, VAULT_TOKEN, WEBHOOK_SECRET],
+            options: &[URL, VAULT_USER, VAULT_ORG],
+            secrets: &[TOKEN, PASSWORD, OFFICE_TOKEN, READER_TOKEN, VAULT_TOKEN, WEBHOOK_SECRET],
             identity_checks: &[USER_NAME],
             rules: &[CLIENTS],
             ..PortDescriptor::new(PortKind::Vcs)
@@ -86,7 +90,7 @@ impl Adapter for GiteaAdapter {
     }
 
     async fn vcs(&self, context: &AdapterContext) -> PortResult<Arc<dyn Vcs>> {
-        Ok(Arc::new(GiteaVcs::new(Api::new(context, System::Vcs)?, context.clone())))
+        Ok(Arc::new(GiteaVcs::new(context)?))
     }
 
     async fn vault_admin(&self, context: &AdapterContext) -> PortResult<Arc<dyn VaultAdmin>> {
@@ -97,9 +101,17 @@ impl Adapter for GiteaAdapter {
         Ok(Arc::new(GiteaVault::new(context)?))
     }
 
+    fn vault_remote(&self, context: &AdapterContext, owner: &Handle) -> PortResult<VaultRemote> {
+        vaults::remote(context, owner)
+    }
+
+    async fn mailbox(&self, context: &AdapterContext) -> PortResult<Option<Arc<dyn Mailbox>>> {
+        Ok(vaults::mailbox(context)?.map(|mailbox| Arc::new(mailbox) as _))
+    }
+
     async fn tracker(&self, context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {
         let project = Project::of(context)?;
-        let host = GiteaIssues { api: Api::new(context, System::Tracker)?, repo: project.repo.clone() };
+        let host = GiteaIssues { api: Api::new(context, System::Tracker)?.into(), repo: project.repo.clone() };
         Ok(Arc::new(IssueTracker::new(host, project, context.team.clone())))
     }
 }

@@ -66,7 +66,7 @@ impl Repo<'_> {
         self.call(self.writing(), method, path)
     }
 
-    fn call(&self, purpose: Purpose, method: Method, path: Path<'_>) -> Call<'_> {
+    pub(crate) fn call(&self, purpose: Purpose, method: Method, path: Path<'_>) -> Call<'_> {
         let below: Vec<_> = path.iter().map(ToString::to_string).collect();
         let path = ["repos", &self.hosted.owner, &self.hosted.name].into_iter().chain(below.iter().map(String::as_str));
         // A URL drops such a segment, and `DELETE …/labels` is far from `DELETE …/labels/..`.

@@ -6,15 +6,19 @@ use std::sync::Mutex;
 use outstaff_core::ids::{Login, RepoName};
 use outstaff_core::repository::Access;
 use outstaff_core::team::{Hosted, Member, System};
-use outstaff_http::{Auth, Service};
+use outstaff_core::vault;
+use outstaff_http::{Auth, Method, Service};
 use outstaff_issues::Project;
-use outstaff_ports::{AdapterContext, GitCredentials, PortError, PortResult, SecretString};
+use outstaff_ports::{Acting, AdapterContext, GitCredentials, PortError, PortResult, SecretString};
 use tokio::sync::OnceCell;
 
 use crate::access::{Credential, Credentials, Purpose, WEBHOOK_SECRET};
-use crate::call::classify;
+use crate::call::{classify, rejection};
 use crate::settings::{self, Addresses};
 use crate::wire::User;
+
+/// The name that goes with any token.
+pub(crate) const GIT_USER: &str = "x-access-token";
 
 const SERVICE: &str = "GitHub";
 
@@ -31,7 +35,9 @@ pub(crate) struct Client {
     pub(crate) graphql: Service,
     /// The repositories whose check runs a personal token was refused. Asking again would cost quota at every poll.
     pub(crate) without_check_runs: Mutex<HashSet<RepoName>>,
-    credentials: Credentials,
+    pub(crate) credentials: Credentials,
+    /// Set if the repositories that it is asked about are vaults.
+    pub(crate) vault_org: Option<String>,
     /// Whom the account's own credential belongs to.
     owner: OnceCell<User>,
 }
@@ -47,29 +53,52 @@ pub(crate) struct Repo<'a> {
 
 impl Client {
     pub(crate) fn new(context: &AdapterContext, system: System) -> PortResult<Self> {
-        let team = &context.team;
         let home = match system {
             System::Tracker => Project::of(context)?.repo,
-            _ => team.primary_repo().map_or_else(|| "of any name".into(), |repo| repo.name.clone()),
+            _ => settings::home(&context.team),
         };
-        let (addresses, shared_login) = (Addresses::of(team, &home)?, settings::shared_login(team));
+        let (addresses, shared_login) = (Addresses::of(&context.team, &home)?, settings::shared_login(&context.team));
+        let credentials = Credentials::of(context, system, shared_login.as_ref())?;
+        Ok(Self { shared_login, ..Self::with(context, system, addresses, credentials)? })
+    }
+
+    pub(crate) fn for_vaults(context: &AdapterContext) -> PortResult<Self> {
+        let team = &context.team;
+        let (vault_org, addresses) =
+            (Some(settings::vault_org(team)?.into()), Addresses::of(team, &settings::home(team))?);
+        Ok(Self { vault_org, ..Self::with(context, System::Vcs, addresses, Credentials::for_vaults(context)?)? })
+    }
+
+    fn with(
+        context: &AdapterContext,
+        system: System,
+        addresses: Addresses,
+        credentials: Credentials,
+    ) -> PortResult<Self> {
         let service =
             |url: &str| Ok::<_, PortError>(Service::new(SERVICE, url, None)?.headers(HEADERS).classify(classify));
         Ok(Self {
-            credentials: Credentials::of(context, system, shared_login.as_ref())?,
             webhook_secret: context.webhook_secret(WEBHOOK_SECRET)?,
             rest: service(&addresses.rest)?,
             graphql: service(&addresses.graphql())?,
             context: context.clone(),
             without_check_runs: Mutex::default(),
             owner: OnceCell::new(),
+            shared_login: None,
+            vault_org: None,
             system,
             addresses,
-            shared_login,
+            credentials,
         })
     }
 
     pub(crate) fn repo<'a>(&'a self, name: &'a RepoName) -> PortResult<Repo<'a>> {
+        if let Some(owner) = &self.vault_org {
+            let hosted = Hosted { site: self.addresses.site.clone(), owner: owner.clone(), name: name.to_string() };
+            let is_own =
+                matches!(&self.context.acting, Acting::Agent(it) if vault::name(&self.context.team, it) == *name);
+            return Ok(Repo { client: self, name, hosted, grant: if is_own { Access::Write } else { Access::Read } });
+        }
         let hosted = settings::hosted(&self.context.team, name)?;
         if !hosted.site.eq_ignore_ascii_case(&self.addresses.site) {
             return Err(PortError::NotSetUp(format!(
@@ -89,6 +118,18 @@ impl Client {
         Ok(Repo { client: self, name, hosted, grant })
     }
 
+    /// Ends a token that git was given, if it is an App's.
+    pub(crate) async fn revoke(&self, token: &SecretString) -> PortResult<()> {
+        if self.credentials.is_personal(token) {
+            return Ok(());
+        }
+        let request = self.rest.request(Method::DELETE, &["installation", "token"]).auth(Auth::Bearer(token.clone()));
+        match request.repeatable().send().await {
+            Err(error) if error == rejection() => Ok(()),
+            reply => reply?.accepted().map(drop),
+        }
+    }
+
     pub(crate) fn reads_with_a_personal_token(&self) -> bool {
         matches!(self.credentials.reader, Credential::Personal(_))
     }
@@ -103,9 +144,9 @@ impl Repo<'_> {
     pub(crate) async fn token(&self, purpose: Purpose, rejected: Option<&SecretString>) -> PortResult<SecretString> {
         let Client { credentials, context, rest, system, .. } = self.client;
         let credential = match purpose {
-            Purpose::Read => &credentials.reader,
+            Purpose::Read | Purpose::Administer => &credentials.reader,
             Purpose::Git(Access::Read) if credentials.clones_as_reader() => &credentials.reader,
-            Purpose::Write(_) | Purpose::Git(_) => {
+            Purpose::Write(_) | Purpose::Git(_) | Purpose::Memory => {
                 self.owner().await?;
                 credentials.own(context, *system)?
             }
@@ -178,10 +219,11 @@ impl Repo<'_> {
                 self.owner().await.map(|owner| format!("{}+{}", owner.id, owner.login))?
             }
         };
+        let is_memory = access == Access::Write && self.client.vault_org.is_some();
         let email = context.member().and_then(|member| member.identities().email.clone());
         Ok(GitCredentials {
-            username: "x-access-token".into(),
-            password: self.token(Purpose::Git(access), None).await?,
+            username: GIT_USER.into(),
+            password: self.token(if is_memory { Purpose::Memory } else { Purpose::Git(access) }, None).await?,
             author_name: context.member().map_or("Outstaff", Member::name).into(),
             author_email: email.unwrap_or_else(|| addresses.private_email(&user)),
         })

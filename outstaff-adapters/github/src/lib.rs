@@ -8,6 +8,7 @@ mod identities;
 mod issues;
 mod settings;
 mod signature;
+mod vaults;
 mod vcs;
 mod webhook;
 mod wire;
@@ -16,14 +17,18 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::adapter::{Capability, CommandPack, Descriptor, PortDescriptor, PortKind};
+use outstaff_core::ids::Handle;
 use outstaff_core::team::System;
 use outstaff_issues::{IssueTracker, PROJECT, Project, REPO};
-use outstaff_ports::{Adapter, AdapterContext, PortResult, Tracker, Vcs};
+use outstaff_ports::{
+    Adapter, AdapterContext, Mailbox, PortResult, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
+};
 
 use crate::client::Client;
 use crate::issues::GitHubIssues;
 pub use crate::settings::Addresses;
-use crate::settings::{SHARED_LOGIN, URL};
+use crate::settings::{SHARED_LOGIN, URL, VAULT_ORG};
+use crate::vaults::{GitHubVault, GitHubVaults};
 use crate::vcs::GitHubVcs;
 
 const NAME: &str = "github";
@@ -52,19 +57,35 @@ impl Adapter for GitHubAdapter {
         };
         let tracks = &[Capability::TrackerInitiatives, Capability::TrackerOpenToStrangers];
         let ports = vec![
-            port(PortKind::Vcs, &[URL, SHARED_LOGIN], &[]),
+            port(PortKind::Vcs, &[URL, SHARED_LOGIN, VAULT_ORG], &[]),
             port(PortKind::Tracker, &[URL, SHARED_LOGIN, REPO, PROJECT], tracks),
         ];
         Descriptor { name: NAME.into(), ports }
     }
 
     async fn vcs(&self, context: &AdapterContext) -> PortResult<Arc<dyn Vcs>> {
-        Ok(Arc::new(GitHubVcs::new(Client::new(context, System::Vcs)?)))
+        Ok(Arc::new(GitHubVcs::new(context)?))
+    }
+
+    async fn vault_admin(&self, context: &AdapterContext) -> PortResult<Arc<dyn VaultAdmin>> {
+        Ok(Arc::new(GitHubVaults::new(context)?))
+    }
+
+    async fn vault_access(&self, context: &AdapterContext) -> PortResult<Arc<dyn VaultAccess>> {
+        Ok(Arc::new(GitHubVault::new(context)?))
+    }
+
+    fn vault_remote(&self, context: &AdapterContext, owner: &Handle) -> PortResult<VaultRemote> {
+        vaults::remote(context, owner)
+    }
+
+    async fn mailbox(&self, context: &AdapterContext) -> PortResult<Option<Arc<dyn Mailbox>>> {
+        Ok(vaults::mailbox(context)?.map(|mailbox| Arc::new(mailbox) as _))
     }
 
     async fn tracker(&self, context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {
         let project = Project::of(context)?;
-        let host = GitHubIssues { client: Client::new(context, System::Tracker)?, name: project.repo.clone() };
+        let host = GitHubIssues { client: Client::new(context, System::Tracker)?.into(), name: project.repo.clone() };
         Ok(Arc::new(IssueTracker::new(host, project, context.team.clone())))
     }
 }

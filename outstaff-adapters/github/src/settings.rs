@@ -19,6 +19,13 @@ pub(crate) const SHARED_LOGIN: AdapterOption = AdapterOption {
     shape: OptionShape::Matching("[A-Za-z0-9][A-Za-z0-9_-]*", "a GitHub user's login"),
 };
 
+pub(crate) const VAULT_ORG: AdapterOption = AdapterOption {
+    name: "vault_org",
+    about: "the organization that has the agents' vaults",
+    required: false,
+    shape: OptionShape::Matching("^[A-Za-z0-9][A-Za-z0-9_-]*$", "an organization's name"),
+};
+
 const ENTERPRISE_PATH: &str = "/api/v3";
 
 /// The names under which people know github.com. None is an Enterprise Server, or may get a token without TLS.
@@ -37,6 +44,16 @@ fn option(team: &Team, option: AdapterOption) -> Option<&str> {
 
 pub(crate) fn shared_login(team: &Team) -> Option<Login> {
     option(team, SHARED_LOGIN).map(Login::from)
+}
+
+pub(crate) fn vault_org(team: &Team) -> PortResult<&str> {
+    let missing = || PortError::Unsupported("Vaults on GitHub need `vault_org` in `integrations.vcs`.".into());
+    option(team, VAULT_ORG).ok_or_else(missing)
+}
+
+/// The repository whose host is the code host.
+pub(crate) fn home(team: &Team) -> RepoName {
+    team.primary_repo().map_or_else(|| "of any name".into(), |repo| repo.name.clone())
 }
 
 pub(crate) fn hosted(team: &Team, name: &RepoName) -> PortResult<Hosted> {

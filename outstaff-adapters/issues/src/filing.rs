@@ -1,6 +1,6 @@
 //! Filing a ticket.
 
-use outstaff_core::ids::OnceKey;
+use outstaff_core::ids::{Login, OnceKey};
 use outstaff_core::ticket::{NewTicket, Ticket};
 use outstaff_http::once;
 use outstaff_ports::PortResult;
@@ -12,6 +12,13 @@ use crate::{Issue, IssueHost, IssueQuery, IssueTracker, NewIssue};
 /// How far back a repeat looks for the issue that it filed before. The host's search lags, so it cannot tell.
 const RECENT_ISSUES: usize = 100;
 
+/// The issue that this account filed under a key, if it did.
+pub(crate) async fn filed_before(host: &impl IssueHost, writer: &Login, key: OnceKey) -> PortResult<Option<Issue>> {
+    let enough = |issues: &[Issue]| issues.len() >= RECENT_ISSUES;
+    let recent = host.issues(IssueQuery::default(), &enough).await?;
+    Ok(recent.into_iter().find(|issue| issue.author.login == *writer && once::bears(&issue.body, &key)))
+}
+
 impl<Host: IssueHost> IssueTracker<Host> {
     pub(crate) async fn file(&self, new: &NewTicket, once: Option<&OnceKey>) -> PortResult<Ticket> {
         let writer = &self.host.writer().await?;
@@ -20,11 +27,7 @@ impl<Host: IssueHost> IssueTracker<Host> {
             Some(parent) => Some(self.issue_of(parent).await?.number),
             None => None,
         };
-        let find = |key: OnceKey| async move {
-            let enough = |issues: &[Issue]| issues.len() >= RECENT_ISSUES;
-            let recent = self.host.issues(IssueQuery::default(), &enough).await?;
-            Ok(recent.into_iter().find(|issue| issue.author.login == *writer && once::bears(&issue.body, &key)))
-        };
+        let find = |key| filed_before(&self.host, writer, key);
         let mut issue = once::write(once, find, self.host.create(&draft)).await?;
         if new.status.is_closed() {
             Editor { tracker: self, marks: Marks::of(&issue, &[]), issue: &issue }.move_to(new.status).await?;

@@ -1,7 +1,7 @@
 //! A tracker on a code host's issues. Issues are only open or closed and cannot be assigned to every agent, so labels
 //! hold a ticket's status, agent and priority, and the end of its description holds the links that the host lacks.
 //!
-//! An adapter implements [`IssueHost`] and wraps it in an [`IssueTracker`].
+//! An adapter implements [`IssueHost`] and wraps it in an [`IssueTracker`], or for its vaults in an [`IssueMailbox`].
 
 mod description;
 mod editing;
@@ -10,6 +10,7 @@ mod filing;
 mod host;
 mod labels;
 mod links;
+mod mail;
 mod project;
 mod reading;
 mod tracker;
@@ -19,6 +20,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use outstaff_ports::PortResult;
 
 pub use crate::host::*;
+pub use crate::mail::IssueMailbox;
 pub use crate::project::{PROJECT, Project, REPO};
 pub use crate::tracker::IssueTracker;
 pub use crate::window::Windows;

@@ -60,6 +60,14 @@ impl<Key: Clone + Ord + Serialize + DeserializeOwned> Windows<Key> {
         window.seen.retain(|_, at| *at >= window.from);
     }
 
+    /// Gives a repository that could not be read its baseline, if it has none. That cannot wait, or the read that makes
+    /// it would swallow what happens until then.
+    pub fn begin(&mut self, repo: &Key, now: Timestamp) {
+        if self.start(repo).is_none() {
+            self.advance(repo, now, Vec::new());
+        }
+    }
+
     /// Forgets the repositories that are not wanted, so that one which comes back starts afresh.
     pub fn retain(&mut self, is_wanted: impl Fn(&Key) -> bool) {
         self.windows.retain(|repo, _| is_wanted(repo));

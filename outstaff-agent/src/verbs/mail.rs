@@ -15,7 +15,8 @@ impl Caller<'_> {
             Some(humans) => humans.mailbox(self.member).await?,
             None => self.round.and_then(|round| round.desk.mailbox.clone()),
         };
-        let message = "Mail needs vaults on the built-in forge, and this team has none. Use chat or a ticket.";
+        let message =
+            "Mail needs `memory.store: vault`, and on an outside code host `vault_org`. Use chat or a ticket.";
         mailbox.ok_or_else(|| Failure::new("vault.required", message))
     }
 

@@ -26,7 +26,7 @@ mod staffing;
 mod steering;
 mod teamwork;
 mod vaults;
-mod vaults_on_gitea;
+mod vaults_outside;
 mod verbs;
 mod verify;
 

@@ -20,7 +20,8 @@ macro_rules! vaults_contract {
             its_owner_pushes_memories_and_nothing_protected,
             the_office_writes_what_is_protected,
             no_other_agent_gets_in,
-            a_revoked_or_read_token_pushes_nothing,
+            a_read_token_pushes_nothing,
+            a_revoked_token_pushes_nothing,
             a_dismissed_owner_is_shut_out_and_the_vault_stays,
         );
     };
@@ -119,9 +120,13 @@ pub async fn no_other_agent_gets_in(host: &impl VaultHost) {
     assert!(!host.push(&other.url, &own.token, "echo 'the clone succeeded' >&2; exit 1").await);
 }
 
-pub async fn a_revoked_or_read_token_pushes_nothing(host: &impl VaultHost) {
-    let Provided { access, url, token, .. } = provided(host, Seat::Developer).await;
+pub async fn a_read_token_pushes_nothing(host: &impl VaultHost) {
+    let Provided { access, url, .. } = provided(host, Seat::Developer).await;
     assert!(!host.push(&url, &access.credentials(Access::Read).await.unwrap(), "true").await);
+}
+
+pub async fn a_revoked_token_pushes_nothing(host: &impl VaultHost) {
+    let Provided { access, url, token, .. } = provided(host, Seat::Developer).await;
     let other = access.credentials(Access::Write).await.unwrap();
     access.revoke(&token).await.unwrap();
     access.revoke(&token).await.unwrap();

@@ -8,18 +8,19 @@ use base64::prelude::BASE64_STANDARD;
 use outstaff_core::ids::{CommitId, Handle, Login, RepoName};
 use outstaff_core::team::{Person, System, Team};
 use outstaff_core::vault::{self, ARTIFACTS, BRANCH, JOURNAL, MEMORY, NOTES, VaultChanges, VaultFiles};
-use outstaff_http::{Auth, Method, Request, Service};
+use outstaff_http::{Method, Request};
 use outstaff_ports::{Acting, AdapterContext, PortError, PortResult, VaultAdmin};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{VAULT_TOKEN, head, vault_user};
+use super::mail_team::MailTeam;
+use super::{VAULT_TOKEN, head, organization, vault_user};
 use crate::api::Api;
 
 pub(crate) struct GiteaVaults {
-    service: Service,
-    site: String,
+    api: Api,
     user: String,
+    organization: Option<String>,
     team: Arc<Team>,
     /// Each change takes several calls.
     turn: tokio::sync::Mutex<()>,
@@ -48,19 +49,30 @@ enum Contents {
 }
 
 impl GiteaVaults {
-    /// Anyone but the office gets it under their own token, which the server does not let administer anything.
+    /// An agent gets it under its own token, which the server does not let administer anything.
     pub(crate) fn new(context: &AdapterContext) -> PortResult<Self> {
-        let (user, Api { site, token, .. }) = (vault_user(context)?, Api::new(context, System::Vcs)?);
-        let token = if context.acting == Acting::Office { context.secrets.get(VAULT_TOKEN)? } else { Some(token) };
-        let missing =
-            || PortError::NotSetUp(format!("Vaults on Gitea need a token of {user}. Set the secret {VAULT_TOKEN}."));
-        let service = Service::new("Gitea", &format!("{site}/api/v1"), None)?
-            .auth(Auth::Scheme("token", token.ok_or_else(missing)?));
-        Ok(Self { service, site, user, team: context.team.clone(), turn: tokio::sync::Mutex::default() })
+        if let Acting::Human(_) = context.acting {
+            return Err(PortError::Forbidden("Only the office administers the vaults.".into()));
+        }
+        Ok(Self {
+            api: Api::for_vaults(context)?,
+            user: vault_user(context)?.to_owned(),
+            organization: organization(context).map(str::to_owned),
+            team: context.team.clone(),
+            turn: tokio::sync::Mutex::default(),
+        })
+    }
+
+    fn owner(&self) -> &str {
+        self.organization.as_ref().unwrap_or(&self.user)
+    }
+
+    fn mail_team(&self) -> Option<MailTeam<'_>> {
+        self.organization.as_ref().map(|organization| MailTeam { api: &self.api, organization })
     }
 
     fn request(&self, method: Method, repo: &RepoName, path: &[&str]) -> Request<'_> {
-        self.service.request(method, &[&["repos", &self.user, repo.as_str()], path].concat())
+        self.api.service.request(method, &[&["repos", self.owner(), repo.as_str()], path].concat())
     }
 
     async fn head(&self, repo: &RepoName) -> PortResult<CommitId> {
@@ -124,15 +136,19 @@ impl GiteaVaults {
     }
 
     async fn create(&self, repo: &RepoName) -> PortResult<()> {
-        let own: Value = self.service.get(&["user"]).fetch().await?;
-        if !own["login"].as_str().is_some_and(|login| login.eq_ignore_ascii_case(&self.user)) {
+        if !self.api.user().await?.login.as_str().eq_ignore_ascii_case(&self.user) {
             return Err(PortError::NotSetUp(format!(
                 "{VAULT_TOKEN} is no token of {}. Correct `vault_user`.",
                 self.user
             )));
         }
         let new = json!({ "name": repo, "private": true, "default_branch": BRANCH });
-        self.service.request(Method::POST, &["user", "repos"]).json(&new).fetch::<Value>().await.map(drop)
+        let path = self.organization.as_ref().map_or(vec!["user", "repos"], |name| vec!["orgs", name, "repos"]);
+        let made = self.api.service.request(Method::POST, &path).json(&new).fetch_if_there::<Value>().await?;
+        made.map(drop).ok_or_else(|| {
+            let (user, organization) = (&self.user, self.owner());
+            PortError::NotSetUp(format!("{user} has no organization {organization}. Make it, or correct `vault_org`."))
+        })
     }
 }
 
@@ -168,6 +184,9 @@ impl VaultAdmin for GiteaVaults {
             self.commit(repo, first_files.iter().map(create).collect(), "Begin the vault").await?;
         }
         self.protect(repo).await?;
+        if let Some(mail_team) = self.mail_team() {
+            mail_team.admit_to(repo).await?;
+        }
         self.admit(repo, login(owner)?).await.map(|()| is_new)
     }
 
@@ -188,7 +207,7 @@ impl VaultAdmin for GiteaVaults {
 
     fn link(&self, owner: &Handle, artifact: &str) -> String {
         let repo = vault::name(&self.team, owner);
-        format!("{}/{}/{repo}/src/branch/{BRANCH}/{ARTIFACTS}/{artifact}", self.site, self.user)
+        format!("{}/{}/{repo}/src/branch/{BRANCH}/{ARTIFACTS}/{artifact}", self.api.site, self.owner())
     }
 
     async fn write(&self, owner: &Handle, changes: &VaultChanges, message: &str) -> PortResult<Option<CommitId>> {
@@ -213,6 +232,9 @@ impl VaultAdmin for GiteaVaults {
 
     async fn dismiss(&self, owner: &Person) -> PortResult<()> {
         let repo = vault::name(&self.team, &owner.handle);
+        if let Some(mail_team) = self.mail_team() {
+            mail_team.dismiss(login(owner)?).await?;
+        }
         match self.request(Method::DELETE, &repo, &["collaborators", login(owner)?.as_str()]).send().await?.accepted() {
             Err(PortError::NotFound(_)) => Ok(()),
             dismissed => dismissed.map(drop),

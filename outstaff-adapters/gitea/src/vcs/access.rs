@@ -54,7 +54,7 @@ impl GiteaVcs {
         let own = own.map(|shown| if shown.permissions.push { Access::Write } else { Access::Read });
         let login = &user.login;
         let password = match (access, own) {
-            _ if own == Some(access) => self.api.token.clone(),
+            _ if own == Some(access) => self.run_tokens.lend(&self.api).await?,
             (Access::Read, Some(_)) if !matches!(member, Some(Member::Agent(_))) => self.api.token.clone(),
             (Access::Read, _) => self.reader(repo).await?,
             (Access::Write, _) => {

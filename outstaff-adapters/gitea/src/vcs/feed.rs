@@ -18,17 +18,14 @@ impl GiteaVcs {
     /// A repository that cannot be read keeps its place and holds up no other.
     pub(super) async fn read_feed(&self, cursor: Option<&Cursor>) -> PortResult<Page> {
         let (team, now, mut windows) = (&self.api.team, self.api.now().await?, Windows::of(cursor));
-        windows.retain(|repo| team.repo(repo).is_some());
+        windows.retain(|repo| team.repo(repo).is_some() || self.mail.as_ref().is_some_and(|it| it.has_window(repo)));
         let mut failures = Vec::new();
         for repo in team.repos.iter().map(|repo| &repo.name) {
             match self.entries_of_repo(repo, windows.start(repo).unwrap_or(now)).await {
                 Ok(found) => windows.advance(repo, now, found),
                 Err(limit @ PortError::RateLimited { .. }) => return Err(limit),
                 Err(error) => {
-                    // Its baseline cannot wait, or the read that makes it would swallow what happens until then.
-                    if windows.start(repo).is_none() {
-                        windows.advance(repo, now, Vec::new());
-                    }
+                    windows.begin(repo, now);
                     failures.push((repo, error));
                 }
             }
@@ -38,6 +35,9 @@ impl GiteaVcs {
         }
         for (repo, error) in failures {
             tracing::warn!(%repo, %error, "could not read a repository's pull requests");
+        }
+        if let Some(mail) = &self.mail {
+            mail.follow(&mut windows, now).await;
         }
         Ok(windows.page())
     }

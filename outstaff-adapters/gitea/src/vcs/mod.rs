@@ -16,16 +16,20 @@ use outstaff_core::pull_request::{
     Check, Conversation, MergeMethod, NewPullRequest, NewReview, PrEdit, PrState, PullRequest, Review, ReviewThread,
 };
 use outstaff_core::repository::{Access, Repository};
+use outstaff_core::team::System;
 use outstaff_core::ticket::Comment;
 use outstaff_http::Method;
-use outstaff_ports::{AdapterContext, Delivery, GitCredentials, PortError, PortResult, Rejection, Vcs};
+use outstaff_issues::IssueMailbox;
+use outstaff_ports::{Acting, AdapterContext, Delivery, GitCredentials, PortError, PortResult, Rejection, Vcs};
 use serde::Deserialize;
 use serde_json::json;
 
 use self::access::Vetted;
 use self::conflicts::Doubts;
 use crate::api::Api;
-use crate::wire;
+use crate::issues::GiteaIssues;
+use crate::run_tokens::RunTokens;
+use crate::{vaults, wire};
 
 const SEEN: &str = "eyes";
 
@@ -34,11 +38,21 @@ pub(crate) struct GiteaVcs {
     context: AdapterContext,
     doubts: Doubts,
     reader_vetted: Vetted,
+    run_tokens: RunTokens,
+    /// The office's, if the vaults have mail.
+    mail: Option<IssueMailbox<GiteaIssues>>,
 }
 
 impl GiteaVcs {
-    pub(crate) fn new(api: Api, context: AdapterContext) -> Self {
-        Self { api, context, doubts: Doubts::default(), reader_vetted: Vetted::default() }
+    pub(crate) fn new(context: &AdapterContext) -> PortResult<Self> {
+        Ok(Self {
+            api: Api::new(context, System::Vcs)?,
+            context: context.clone(),
+            doubts: Doubts::default(),
+            reader_vetted: Vetted::default(),
+            run_tokens: RunTokens::of(context)?,
+            mail: if context.acting == Acting::Office { vaults::mailbox(context)? } else { None },
+        })
     }
 }
 
@@ -97,6 +111,10 @@ impl Vcs for GiteaVcs {
 
     async fn git_credentials(&self, repo: &RepoName, access: Access) -> PortResult<GitCredentials> {
         self.credentials(repo, access).await
+    }
+
+    async fn revoke(&self, credentials: &GitCredentials) -> PortResult<()> {
+        self.run_tokens.revoke(&self.api, &credentials.password).await
     }
 
     async fn permission(&self, repo: &RepoName, login: &Login) -> PortResult<Option<Access>> {

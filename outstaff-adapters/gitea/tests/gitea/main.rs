@@ -3,6 +3,7 @@
 mod faults;
 mod people;
 mod reviews;
+mod run_tokens;
 mod set_up;
 mod stage;
 mod vaults;

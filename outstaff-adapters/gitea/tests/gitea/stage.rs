@@ -17,7 +17,7 @@ use outstaff_gitea::GiteaAdapter;
 use outstaff_host::SystemClock;
 use outstaff_ports::contract::vcs::CodeHost;
 use outstaff_ports::contract::workplace::{Accounts, Seat};
-use outstaff_ports::{Acting, Adapter, AdapterContext, PortResult, SecretString, Tracker, Vcs};
+use outstaff_ports::{Acting, Adapter, AdapterContext, Mailbox, PortResult, SecretString, Tracker, Vcs};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -128,6 +128,10 @@ impl Stage {
         let new = self.branch("feat/a", &[("a.txt", "a\nb\n")]).await;
         self.vcs(Seat::Developer).await.open(&shop(), &new).await.unwrap()
     }
+
+    pub(crate) async fn mailbox(&self, seat: Seat) -> Arc<dyn Mailbox> {
+        GiteaAdapter.mailbox(&context(&self.team, self.secrets.clone(), seat)).await.unwrap().unwrap()
+    }
 }
 
 macro_rules! accounts {
@@ -145,7 +149,7 @@ macro_rules! accounts {
     )+};
 }
 
-accounts!(Vcs: vcs, Tracker: tracker);
+accounts!(Vcs: vcs, Tracker: tracker, Mailbox: mailbox);
 
 #[async_trait]
 impl CodeHost for Stage {

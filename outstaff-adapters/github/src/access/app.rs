@@ -17,10 +17,7 @@ use serde_json::json;
 use super::Purpose;
 use crate::wire::Moment;
 
-/// Git is not given a token with less than this left, as it may use it for a while.
-const GIT_MARGIN: Duration = Duration::from_secs(5 * 60);
-
-/// Others are used to their end, since each new one makes every ETag useless, and a rejected one is simply replaced.
+/// A token is used to its end, since each new one makes every ETag useless, and a rejected one is simply replaced.
 const API_MARGIN: Duration = Duration::from_secs(5);
 
 /// GitHub refuses a claim from its future, or one that lasts over ten minutes, and clocks differ.
@@ -32,6 +29,7 @@ pub(crate) struct Token {
     pub(crate) secret: SecretString,
     /// Whose name is on what is written with it.
     pub(crate) login: Login,
+    pub(crate) app_id: u64,
     expires_at: Timestamp,
 }
 
@@ -47,6 +45,7 @@ pub(crate) struct App {
 #[derive(Deserialize)]
 struct Installation {
     id: u64,
+    app_id: u64,
     app_slug: String,
     permissions: BTreeMap<String, String>,
 }
@@ -77,25 +76,40 @@ impl App {
         now: Timestamp,
         rejected: Option<&SecretString>,
     ) -> PortResult<Token> {
+        // Each of git's is revoked by itself.
+        if let Purpose::Git(_) | Purpose::Memory = purpose {
+            return self.mint(rest, &repo.owner, Some(&repo.name), purpose, now).await;
+        }
         let key = (repo.owner.clone(), repo.name.clone(), purpose);
         let slot = self.tokens.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         let mut slot = slot.lock().await;
-        let margin = if let Purpose::Git(_) = purpose { GIT_MARGIN } else { API_MARGIN };
         let is_good = |token: &Token| {
-            now + margin < token.expires_at
+            now + API_MARGIN < token.expires_at
                 && rejected.is_none_or(|it| it.expose_secret() != token.secret.expose_secret())
         };
         match slot.take().filter(is_good) {
             Some(token) => Ok(slot.insert(token).clone()),
-            None => Ok(slot.insert(self.mint(rest, repo, purpose, now).await?).clone()),
+            None => Ok(slot.insert(self.mint(rest, &repo.owner, Some(&repo.name), purpose, now).await?).clone()),
         }
     }
 
-    async fn mint(&self, rest: &Service, repo: &Hosted, purpose: Purpose, now: Timestamp) -> PortResult<Token> {
-        let (id, Hosted { owner, name, .. }, claim) = (&self.id, repo, self.claim(now)?);
+    /// A new token for one repository, or with no name for a whole organization.
+    pub(crate) async fn mint(
+        &self,
+        rest: &Service,
+        owner: &str,
+        name: Option<&str>,
+        purpose: Purpose,
+        now: Timestamp,
+    ) -> PortResult<Token> {
+        let (id, claim) = (&self.id, self.claim(now)?);
+        let (place, path) = match name {
+            Some(name) => (format!("{owner}/{name}"), vec!["repos", owner, name, "installation"]),
+            None => (owner.to_owned(), vec!["orgs", owner, "installation"]),
+        };
         let explain = |error| match error {
             PortError::NotFound(_) => PortError::NotFound(format!(
-                "GitHub does not show {owner}/{name} to the App {id}. Install the App there, or correct the `url`."
+                "GitHub does not show {place} to the App {id}. Install the App there, or correct the team file."
             )),
             // The office would take a refusal for a ticket or a pull request that is gone.
             PortError::Forbidden(why) => PortError::NotSetUp(format!(
@@ -106,8 +120,8 @@ impl App {
             )),
             other => other,
         };
-        let installation = rest.get(&["repos", owner, name, "installation"]).auth(claim.clone());
-        let Installation { id: installation, app_slug, permissions: granted } =
+        let installation = rest.get(&path).auth(claim.clone());
+        let Installation { id: installation, app_id, app_slug, permissions: granted } =
             installation.fetch().await.map_err(explain)?;
         // GitHub refuses the whole token if it asks for anything that the App was not given.
         let capped = |(permission, access): (&'static str, Access)| {
@@ -115,18 +129,25 @@ impl App {
             Some((permission, if may_write { access } else { Access::Read }))
         };
         let permissions: BTreeMap<_, _> = permissions(purpose).into_iter().filter_map(capped).collect();
-        if let Purpose::Git(access) = purpose
+        let for_git = match purpose {
+            Purpose::Git(access) => Some(access),
+            _ => (purpose == Purpose::Memory).then_some(Access::Write),
+        };
+        if let Some(access) = for_git
             && permissions.get("contents") != Some(&access)
         {
             return Err(PortError::Forbidden(format!(
-                "The App {app_slug} may not {access} the contents of {owner}/{name}. Give it that permission."
+                "The App {app_slug} may not {access} the contents of {place}. Give it that permission."
             )));
         }
         let request = rest.request(Method::POST, &["app", "installations", &installation.to_string(), "access_tokens"]);
-        let body = json!({ "repositories": [name], "permissions": permissions });
+        let mut body = json!({ "permissions": permissions });
+        if let Some(name) = name {
+            body["repositories"] = json!([name]);
+        }
         let Minted { token, expires_at } =
             request.auth(claim).json(&body).repeatable().fetch().await.map_err(explain)?;
-        Ok(Token { secret: token.into(), login: format!("{app_slug}[bot]").into(), expires_at: expires_at.0 })
+        Ok(Token { secret: token.into(), login: format!("{app_slug}[bot]").into(), app_id, expires_at: expires_at.0 })
     }
 
     fn claim(&self, now: Timestamp) -> PortResult<Auth> {
@@ -150,6 +171,8 @@ fn permissions(purpose: Purpose) -> Vec<(&'static str, Access)> {
         Purpose::Write(grant) => vec![("contents", grant), ("pull_requests", Write), ("issues", Write)],
         Purpose::Git(Read) => vec![("contents", Read)],
         Purpose::Git(Write) => vec![("contents", Write), ("workflows", Write)],
+        Purpose::Memory => vec![("contents", Write)],
+        Purpose::Administer => vec![("administration", Write), ("contents", Write)],
     };
     [vec![("metadata", Read)], particular].concat()
 }

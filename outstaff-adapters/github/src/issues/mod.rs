@@ -4,6 +4,8 @@ mod changes;
 mod history;
 mod wire;
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use outstaff_core::event::Cue;
 use outstaff_core::ids::{Login, MilestoneId, RepoName};
@@ -19,7 +21,7 @@ use self::changes::milestone_number;
 use crate::client::{Client, Repo};
 
 pub(crate) struct GitHubIssues {
-    pub(crate) client: Client,
+    pub(crate) client: Arc<Client>,
     pub(crate) name: RepoName,
 }
 
@@ -36,7 +38,7 @@ impl GitHubIssues {
     fn out_of_sight(&self, error: PortError) -> PortError {
         match error {
             PortError::NotFound(why) => {
-                PortError::Unavailable(format!("The tickets in {} are out of sight. {why}", self.name))
+                PortError::Unavailable(format!("The issues of {} are out of sight. {why}", self.name))
             }
             other => other,
         }

@@ -6,17 +6,22 @@ use outstaff_core::ids::{Cursor, PrId};
 use outstaff_core::pull_request::{InlineComment, PrState, ReviewState};
 use outstaff_core::time::Timestamp;
 use outstaff_http::once;
-use outstaff_issues::{Windows, read_all};
+use outstaff_issues::{IssueMailbox, Windows, read_all};
 use outstaff_ports::{PortError, PortResult};
 
 use super::wire::Pull;
 use crate::client::{Client, Repo};
+use crate::issues::GitHubIssues;
 use crate::wire::{Comment, Event, account};
 
 impl Client {
-    pub(super) async fn feed(&self, cursor: Option<&Cursor>) -> PortResult<Page> {
+    pub(super) async fn feed(
+        &self,
+        cursor: Option<&Cursor>,
+        mail: Option<&IssueMailbox<GitHubIssues>>,
+    ) -> PortResult<Page> {
         let (team, mut windows) = (&self.context.team, Windows::of(cursor));
-        windows.retain(|name| team.repo(name).is_some());
+        windows.retain(|name| team.repo(name).is_some() || mail.is_some_and(|mail| mail.has_window(name)));
         let reads = team.repos.iter().map(|repo| {
             let start = windows.start(&repo.name);
             async move {
@@ -30,6 +35,7 @@ impl Client {
         if let Some(Err(error)) = outcomes.first().filter(|_| outcomes.iter().all(Result::is_err)) {
             return Err(error.clone());
         }
+        let now = outcomes.iter().flatten().map(|(now, _)| *now).min().unwrap_or_else(|| self.context.clock.now());
         for (repo, outcome) in team.repos.iter().zip(outcomes) {
             match outcome {
                 Ok((now, entries)) => windows.advance(&repo.name, now, entries),
@@ -37,6 +43,10 @@ impl Client {
                 Err(PortError::NotFound(_)) => {}
                 Err(error) => tracing::warn!(repo = %repo.name, %error, "could not poll a repository"),
             }
+            windows.begin(&repo.name, now);
+        }
+        if let Some(mail) = mail {
+            mail.follow(&mut windows, now).await;
         }
         Ok(windows.page())
     }

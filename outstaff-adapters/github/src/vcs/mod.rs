@@ -18,12 +18,16 @@ use outstaff_core::pull_request::{
     ReviewThread,
 };
 use outstaff_core::repository::{Access, Repository};
+use outstaff_core::team::System;
 use outstaff_core::ticket::Comment;
-use outstaff_ports::{Delivery, GitCredentials, PortResult, Rejection, Vcs};
+use outstaff_issues::IssueMailbox;
+use outstaff_ports::{Acting, AdapterContext, Delivery, GitCredentials, PortResult, Rejection, Vcs};
 use serde_json::Value;
 
 use self::wire::Pull;
 use crate::client::Client;
+use crate::issues::GitHubIssues;
+use crate::vaults;
 
 /// GitHub starts to work out whether a pull request would merge when it is first asked.
 const MERGEABILITY_WAITS: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(1000)];
@@ -31,11 +35,15 @@ const MERGEABILITY_WAITS: [Duration; 2] = [Duration::from_millis(200), Duration:
 pub(crate) struct GitHubVcs {
     client: Client,
     memory: rescan::Memory,
+    /// The office's, if the team has vaults.
+    mail: Option<IssueMailbox<GitHubIssues>>,
 }
 
 impl GitHubVcs {
-    pub(crate) fn new(client: Client) -> Self {
-        Self { client, memory: rescan::Memory::default() }
+    pub(crate) fn new(context: &AdapterContext) -> PortResult<Self> {
+        let client = Client::new(context, System::Vcs)?;
+        let mail = if context.acting == Acting::Office { vaults::mailbox(context)? } else { None };
+        Ok(Self { client, memory: rescan::Memory::default(), mail })
     }
 
     async fn read(&self, id: &PrId, waits: &[Duration]) -> PortResult<PullRequest> {
@@ -56,7 +64,7 @@ impl GitHubVcs {
 #[async_trait]
 impl Vcs for GitHubVcs {
     async fn feed(&self, cursor: Option<Cursor>) -> PortResult<Page> {
-        self.client.feed(cursor.as_ref()).await
+        self.client.feed(cursor.as_ref(), self.mail.as_ref()).await
     }
 
     fn receive(&self, delivery: &Delivery) -> Result<Vec<Cue>, Rejection> {
@@ -84,6 +92,10 @@ impl Vcs for GitHubVcs {
 
     async fn git_credentials(&self, repo: &RepoName, access: Access) -> PortResult<GitCredentials> {
         self.client.repo(repo)?.git_credentials(access).await
+    }
+
+    async fn revoke(&self, credentials: &GitCredentials) -> PortResult<()> {
+        self.client.revoke(&credentials.password).await
     }
 
     async fn permission(&self, repo: &RepoName, login: &Login) -> PortResult<Option<Access>> {

@@ -29,14 +29,14 @@ impl Repo<'_> {
         self.client.context.team.repo(self.name)?.default_branch.as_ref()
     }
 
-    pub(super) async fn default_branch(&self) -> PortResult<Branch> {
+    pub(crate) async fn default_branch(&self) -> PortResult<Branch> {
         match self.chosen_default() {
             Some(chosen) => Ok(chosen.clone()),
             None => Ok(self.get(&[]).fetch::<Repository>().await?.default_branch),
         }
     }
 
-    pub(super) async fn branch_head(&self, branch: &Branch) -> PortResult<Option<CommitId>> {
+    pub(crate) async fn branch_head(&self, branch: &Branch) -> PortResult<Option<CommitId>> {
         let reply = self.get(&[&"git", &"ref", &format!("heads/{branch}")]).run(Request::send).await?;
         match reply.status {
             // The conflict is that the repository is empty.

@@ -7,13 +7,13 @@ use outstaff_fixtures::git::signed;
 use outstaff_fixtures::github::{FakeGitHub, OFFICE_PERMISSIONS};
 use outstaff_fixtures::proxy::Fault;
 use outstaff_ports::contract::workplace::{Seat, forbidden};
-use outstaff_ports::{ExposeSecret, PortError, PortResult};
+use outstaff_ports::{ExposeSecret, GitCredentials, PortError, PortResult};
 use serde_json::{Value, json};
 
 use crate::stage::{SAM, Stage};
 
 #[track_caller]
-fn not_set_up<T>(result: PortResult<T>) -> String {
+pub(crate) fn not_set_up<T>(result: PortResult<T>) -> String {
     match result.map(drop) {
         Err(PortError::NotSetUp(why)) => why,
         other => panic!("expected it not to be set up, got {other:?}"),
@@ -60,10 +60,9 @@ async fn a_read_grant_cannot_push_or_merge_even_with_an_app_that_could() {
 async fn a_token_is_kept_until_shortly_before_it_expires_and_replaced_when_it_is_revoked() {
     let stage = Stage::new();
     let (office, shop, (pr, _)) = (stage.vcs(Seat::Office).await, "shop".into(), stage.adas_pr("shop", "one"));
-    for (minutes, minted) in [(0, 2), (50, 2), (6, 3), (5, 4)] {
+    for (minutes, minted) in [(0, 1), (50, 1), (6, 1), (5, 2)] {
         stage.github.advance(Duration::from_secs(minutes * 60));
-        let for_git = office.git_credentials(&shop, Access::Read);
-        tokio::try_join!(office.repository(&shop), office.repository(&shop), for_git).unwrap();
+        tokio::try_join!(office.repository(&shop), office.repository(&shop)).unwrap();
         assert_eq!(mints(&stage), minted);
     }
 
@@ -73,6 +72,22 @@ async fn a_token_is_kept_until_shortly_before_it_expires_and_replaced_when_it_is
         stage.github.revoke_tokens();
     }
     assert_eq!(office.conversation(&pr).await.unwrap().comments.len(), 2);
+}
+
+#[tokio::test]
+async fn each_token_for_git_ends_by_itself_and_a_personal_one_is_left_alone() {
+    let (stage, shop) = (Stage::new(), "shop".into());
+    let works = |it: &GitCredentials| {
+        stage.github.attempt(it.password.expose_secret(), "GET", "/repos/acme/shop", Value::Null).0 == 200
+    };
+    for (seat, ends) in [(Seat::Developer, true), (Seat::Human, false)] {
+        let vcs = stage.vcs(seat).await;
+        let (one, other) =
+            tokio::try_join!(vcs.git_credentials(&shop, Access::Write), vcs.git_credentials(&shop, Access::Write))
+                .unwrap();
+        vcs.revoke(&one).await.unwrap();
+        assert_eq!((works(&one), works(&other)), (!ends, true));
+    }
 }
 
 #[tokio::test]

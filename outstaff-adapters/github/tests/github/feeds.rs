@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use outstaff_core::ticket::NewTicket;
+use outstaff_fixtures::proxy::Fault;
 use outstaff_ports::contract::workplace::{Seat, not_found};
 use serde_json::json;
 
@@ -76,4 +77,16 @@ async fn a_forks_branch_cannot_pass_for_one_of_the_teams() {
     );
     let pr = stage.vcs(Seat::Office).await.pull_request(&"shop#1".parse().unwrap()).await.unwrap();
     assert_eq!(pr.head_ref.as_str(), "mallory:release");
+}
+
+#[tokio::test]
+async fn what_happens_in_a_repository_that_was_out_of_sight_at_the_start_is_news() {
+    let mut stage = Stage::new();
+    stage.add_repo("blog");
+    stage.proxy.fail(|seen| seen.target.contains("/blog").then_some(Fault::Status(404)));
+    let mut watch = Watch::new(&stage).await;
+    stage.adas_pr("blog", "one");
+    stage.proxy.heal();
+    stage.github.advance(Duration::from_secs(60));
+    assert_eq!(watch.news().await, ["ada: pr.opened blog#1"]);
 }

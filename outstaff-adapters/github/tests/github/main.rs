@@ -11,4 +11,5 @@ mod quota;
 mod schemas;
 mod shared_login;
 mod stage;
+mod vaults;
 mod webhooks;

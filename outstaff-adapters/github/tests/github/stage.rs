@@ -97,7 +97,7 @@ impl Stage {
         check(&format!("{:#}", self.team), &[GitHubAdapter.descriptor(), other])
     }
 
-    fn context(&self, seat: Seat) -> AdapterContext {
+    pub(crate) fn context(&self, seat: Seat) -> AdapterContext {
         let checked = self.checked();
         let secrets = self.secrets.iter().map(|(name, value)| (name.clone(), value.as_str().into()));
         AdapterContext {

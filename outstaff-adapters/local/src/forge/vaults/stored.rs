@@ -26,6 +26,13 @@ impl StoredVault {
         Some(path(workplace, name)).filter(|path| !name.as_str().contains('/') && path.is_dir()).map(Self)
     }
 
+    /// As [`find`](Self::find), but makes an empty one if there is none, to fetch a vault from elsewhere into.
+    pub fn make(workplace: &Path, name: &RepoName) -> PortResult<Self> {
+        let path = path(workplace, name);
+        Graph::init(&path, &BRANCH.into())?;
+        Ok(Self(path))
+    }
+
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.0

@@ -1,12 +1,14 @@
-//! `ost vault`. It works on the built-in forge's folder, so it needs no running office.
+//! `ost vault`. It works on the built-in forge's folder, or on a copy of an outside vault, so it needs no running office.
 
+mod outside;
+
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use clap::Subcommand;
 use outstaff_adapters::host::SystemClock;
 use outstaff_adapters::local::StoredVault;
-use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::team::{MemoryStore, Team};
@@ -17,6 +19,7 @@ use outstaff_core::verbs::lookup;
 use outstaff_ports::Clock;
 use serde_json::json;
 
+use self::outside::OutsideVault;
 use crate::args::Globals;
 use crate::output::{Outcome, columns};
 use crate::project::TeamSource;
@@ -27,7 +30,7 @@ const MADE_WITHIN: Duration = Duration::from_secs(20);
 
 #[derive(Subcommand)]
 pub(crate) enum VaultAction {
-    /// Print the path of an agent's vault, to clone and push to
+    /// Print the path or address of an agent's vault, to clone and push to
     Path {
         /// The agent
         handle: String,
@@ -60,16 +63,26 @@ pub(crate) enum VaultAction {
 }
 
 pub(crate) fn run(globals: &Globals, action: VaultAction) -> Result<Outcome, Failure> {
-    let (team, state) = (TeamSource::find(globals.team.as_deref())?.load()?.team, StateDir::find(globals)?);
-    let find = |handle: String| find(&team, &state, &handle.into());
+    let (project, state) = (TeamSource::find(globals.team.as_deref())?.load()?, StateDir::find(globals)?);
+    let (team, acting_as) = (&project.team, globals.acting_as.as_deref());
+    let (VaultAction::Path { handle }
+    | VaultAction::Log { handle, .. }
+    | VaultAction::Diff { handle, .. }
+    | VaultAction::Revert { handle, .. }) = &action;
+    let handle = Handle::from(handle.as_str());
+    let outside = OutsideVault::of(&project, &state, &handle, acting_as)?;
+    let find = || outside.as_ref().map_or_else(|| find(team, &state, &handle), OutsideVault::fetch);
     match action {
-        VaultAction::Path { handle } => {
-            let path = find(handle)?.path().display().to_string();
+        VaultAction::Path { .. } => {
+            let path = match &outside {
+                Some(outside) => outside.url().to_owned(),
+                None => find()?.path().display().to_string(),
+            };
             Ok(Outcome::of(&path, json!({ "path": path })))
         }
-        VaultAction::Log { handle, path, limit } => log(&find(handle)?, path, limit),
-        VaultAction::Diff { handle, commit } => {
-            let mut show = git(&find(handle)?);
+        VaultAction::Log { path, limit, .. } => log(&find()?, path, limit),
+        VaultAction::Diff { commit, .. } => {
+            let mut show = git(find()?.path());
             show.args(["show", "--no-color", "--no-ext-diff", "--no-textconv", "--end-of-options", &commit, "--"]);
             let diff = crate::git::run(&mut show).map_err(|_| {
                 let message = format!("There is no commit `{}`. `ost vault log` lists them.", clip(&commit, 80));
@@ -77,10 +90,11 @@ pub(crate) fn run(globals: &Globals, action: VaultAction) -> Result<Outcome, Fai
             })?;
             Ok(Outcome::of(&diff, json!({ "diff": diff })))
         }
-        VaultAction::Revert { handle, commit } => {
-            let human = &team.humans()[lookup::human(&team, globals.acting_as.as_deref())?];
+        VaultAction::Revert { commit, .. } => {
+            let human = &team.humans()[lookup::human(team, acting_as)?];
             let by = human.identities.vcs.clone().unwrap_or_else(|| human.name.as_str().into());
-            let reverted = find(handle)?.revert(&commit, &team, &by, SystemClock.now())?;
+            let revert = |vault: &StoredVault| Ok(vault.revert(&commit, team, &by, SystemClock.now())?);
+            let reverted = outside.as_ref().map_or_else(|| revert(&find()?), |outside| outside.change(revert))?;
             let text = match &reverted {
                 Some(commit) => format!("Reverted, in {:.10}. The agent's next round sees it.", commit.as_str()),
                 None => "That commit is undone already.".to_owned(),
@@ -96,7 +110,6 @@ fn find(team: &Team, state: &StateDir, handle: &Handle) -> Result<StoredVault, F
     loop {
         let why = match StoredVault::find(&state.workplace(), &name) {
             Some(vault) => return Ok(vault),
-            None if !team.is_built_in(PortKind::Vcs) => "The team's code host is not the built-in forge: look there.",
             None if team.memory_store() != MemoryStore::Vault => "Set `memory.store: vault` in the team file.",
             None if team.person(handle).is_none() => "`ost team` lists the agents.",
             None if state.holder().is_none() || began.elapsed() > MADE_WITHIN => "`ost up` makes it.",
@@ -112,14 +125,14 @@ fn find(team: &Team, state: &StateDir, handle: &Handle) -> Result<StoredVault, F
     }
 }
 
-fn git(vault: &StoredVault) -> Command {
+fn git(repository: &Path) -> Command {
     let mut git = Command::new("git");
-    git.arg("--git-dir").arg(vault.path()).args(["--literal-pathspecs", "-c", "log.showSignature=false"]);
+    git.arg("--git-dir").arg(repository).args(["--literal-pathspecs", "-c", "log.showSignature=false"]);
     git
 }
 
 fn log(vault: &StoredVault, path: Option<String>, limit: u16) -> Result<Outcome, Failure> {
-    let mut log = git(vault);
+    let mut log = git(vault.path());
     log.args(["log", "--format=%H%x00%at%x00%an%x00%s", &format!("--max-count={limit}"), BRANCH, "--"]).args(path);
     let (mut rows, mut data) = (Vec::new(), Vec::new());
     for line in crate::git::run(&mut log)?.lines() {
