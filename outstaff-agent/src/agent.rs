@@ -8,7 +8,7 @@ use std::time::Duration;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::round::Home;
-use outstaff_ports::{Checkouts, Clock, Launcher, OfficeLink, Registry, SecretString, Secrets, Stop};
+use outstaff_ports::{Checkouts, Clock, Examiner, Launcher, OfficeLink, Registry, SecretString, Secrets, Stop};
 use tokio::task::JoinHandle;
 use tracing::Instrument;
 
@@ -36,11 +36,12 @@ pub(crate) struct Kit {
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) launcher: Arc<dyn Launcher>,
     pub(crate) checkouts: Arc<dyn Checkouts>,
+    pub(crate) examiner: Option<Arc<dyn Examiner>>,
 }
 
 macro_rules! builder {
     ($($(#[$doc:meta])* $part:ident: $type:ty,)+) => {
-        /// Gathers what an agent needs. Everything but `secrets_dir` must be given.
+        /// Gathers what an agent needs. Everything but `secrets_dir` and `examiner` must be given.
         #[must_use]
         pub struct AgentBuilder {
             handle: Handle,
@@ -84,6 +85,8 @@ builder! {
     checkouts: Arc<dyn Checkouts>,
     /// The program that rounds run as `ost`, whatever it is called.
     ost_program: PathBuf,
+    /// Makes the doctor's checks of the agent.
+    examiner: Arc<dyn Examiner>,
 }
 
 impl Agent {
@@ -139,6 +142,7 @@ impl AgentBuilder {
             team_dir: given(self.team_dir, "team_dir")?,
             secrets: given(self.secrets, "secrets")?,
             secrets_dir: self.secrets_dir,
+            examiner: self.examiner,
             clock,
             launcher: given(self.launcher, "launcher")?,
             checkouts: given(self.checkouts, "checkouts")?,

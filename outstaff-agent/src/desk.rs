@@ -37,6 +37,7 @@ pub(crate) struct Desk {
     pub(crate) runtime_name: AdapterName,
     pub(crate) acts: Acts,
     pub(crate) messages: Messages,
+    pub(crate) checkup_wanted: tokio::sync::Notify,
     /// Raised once whatever is written to the agent in chat will reach it, or chat has failed to say so.
     pub(crate) listening: Stop,
     pub(crate) notebook: Notebook,
@@ -88,6 +89,7 @@ impl Desk {
             runtime_name,
             acts: Acts::default(),
             messages: Messages::default(),
+            checkup_wanted: tokio::sync::Notify::new(),
             listening: Stop::new(),
             work_slot: tokio::sync::Mutex::default(),
             claims: Mutex::default(),

@@ -9,6 +9,7 @@ mod borrowed;
 mod clones;
 mod crashes;
 mod desk;
+mod doctor;
 mod notes;
 mod office;
 mod probes;

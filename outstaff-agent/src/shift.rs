@@ -76,7 +76,13 @@ impl Shift {
         let chores = async move {
             let probes = desk.keep_probing(connected.clone(), || locked(&runs).is_empty());
             let relay = relay::keep_listening(&desk, cursor);
-            tokio::join!(desk.acts.keep_making(&desk), relay, sweep::keep_house(&desk, connected), probes)
+            tokio::join!(
+                desk.acts.keep_making(&desk),
+                relay,
+                sweep::keep_house(&desk, connected),
+                probes,
+                desk.keep_checking_up()
+            )
         };
         let _chores = AbortOnDropHandle::new(tokio::spawn(chores.in_current_span()));
         self.rounds.close();
@@ -173,6 +179,7 @@ impl Shift {
                     self.desk.messages.add(run, message);
                 }
             }
+            (OfficeMessage::Doctor {}, _) => self.desk.checkup_wanted.notify_one(),
             (answer, Some(id)) => self.desk.kit.office.answered(&id, answer),
             (_, None) => tracing::warn!("the office sent an answer to nothing"),
         }

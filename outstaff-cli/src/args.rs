@@ -100,6 +100,14 @@ pub(crate) enum Command {
     Vault(VaultAction),
     /// Try the promises on the running installation, as each agent. It fails if one does not hold
     Verify,
+    /// Check the tools, secrets and services that the team needs, and say how to fix what fails
+    Doctor {
+        /// Have the running office and its agents make the checks, with what they were started with
+        #[arg(long)]
+        via_office: bool,
+    },
+    /// List the schedules, and when each next fires
+    Schedules,
     /// List the team's policies
     Policies,
     /// Try the team's policies on a described situation

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod demo;
+mod examiner;
 mod git;
 mod help;
 mod outlet;
@@ -64,6 +65,8 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Transcript(options) => on_this_thread(commands::transcript::run(globals, options)),
         Command::Ledger(action) => on_this_thread(commands::ledger::run(globals, action)),
         Command::Vault(action) => commands::vault::run(globals, action),
+        Command::Doctor { via_office } => on_this_thread(commands::doctor::run(globals, via_office)),
+        Command::Schedules => on_this_thread(commands::schedules::run(globals)),
         Command::Verify => on_this_thread(commands::verify::run(globals)),
         Command::Policies => policies::list(globals),
         Command::Policy(action) => policies::test(globals, action),

@@ -16,6 +16,8 @@ pub mod chat;
 
 pub mod doc;
 
+pub mod doctor;
+
 pub mod event;
 
 pub mod failure;
@@ -47,6 +49,8 @@ pub mod protocol;
 pub mod pull_request;
 
 pub mod recall;
+
+mod recurrence;
 
 pub mod repository;
 

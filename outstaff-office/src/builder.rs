@@ -6,16 +6,18 @@ use std::sync::{Arc, RwLock};
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
-use outstaff_core::office::Activity;
+use outstaff_core::office::{Activity, Revisions};
 use outstaff_core::pipeline::Pipeline;
 use outstaff_core::policies::Policy;
 use outstaff_core::team::Team;
+use outstaff_core::time::TimeZone;
 use outstaff_ports::{
-    Clock, ExposeSecret, Notifier, SecretString, Stop, Store, TokenDigest, Transcripts, VaultAdmin, Workplace,
+    Clock, Examiner, ExposeSecret, Notifier, SecretString, Stop, Store, TokenDigest, Transcripts, VaultAdmin, Workplace,
 };
 use tokio::sync::{broadcast, mpsc, watch};
 use tracing::Instrument;
 
+use crate::doctor::Doctor;
 use crate::staffing::Terms;
 use crate::turns::{Mail, Phase, Turns};
 
@@ -42,6 +44,7 @@ pub(crate) struct Shared {
     /// Weak, so that watchers hear of the end.
     pub(crate) activity: broadcast::WeakSender<Activity>,
     phase: watch::Receiver<Phase>,
+    revisions: watch::Receiver<Revisions>,
 }
 
 /// Gathers what an office needs.
@@ -56,6 +59,7 @@ pub struct OfficeBuilder {
     transcripts: Option<Arc<dyn Transcripts>>,
     vaults: Option<Arc<dyn VaultAdmin>>,
     notifier: Option<Arc<dyn Notifier>>,
+    doctor: Doctor,
 }
 
 impl Office {
@@ -76,6 +80,7 @@ impl Office {
             transcripts: None,
             vaults: None,
             notifier: None,
+            doctor: Doctor::default(),
         }
     }
 
@@ -83,6 +88,11 @@ impl Office {
     /// stop: its store refused it, or another office took the store over.
     pub async fn stopped(&self) -> Result<(), Failure> {
         self.reaches(|phase| matches!(phase, Phase::Ended(_))).await
+    }
+
+    /// Counters that go up after each commit that may have changed an answer. They close when the office ends.
+    pub fn revisions(&self) -> watch::Receiver<Revisions> {
+        self.0.revisions.clone()
     }
 
     async fn reaches(&self, awaited: impl FnMut(&Phase) -> bool) -> Result<(), Failure> {
@@ -125,15 +135,23 @@ impl OfficeBuilder {
         self
     }
 
+    /// Has the office make the doctor's checks with this, and ask its agents for theirs. `office.doctor.daily_at` is
+    /// meant in `zone`.
+    pub fn doctor(mut self, examiner: Arc<dyn Examiner>, zone: TimeZone) -> Self {
+        self.doctor = Doctor::new(examiner, zone);
+        self
+    }
+
     /// Starts the office on the current tokio runtime. Once this returns, whatever happens is news to it, on each
     /// service that it could reach.
     pub async fn start(self, stop: Stop) -> Result<Office, Failure> {
-        let Self { team, store, workplace, clock, tokens, policies, transcripts, vaults, notifier } = self;
+        let Self { team, store, workplace, clock, tokens, policies, transcripts, vaults, notifier, doctor } = self;
         let pipeline = policies.iter().cloned().try_fold(Pipeline::new(team.clone()), Pipeline::with)?;
         let (epoch, live) = store.load().await?;
         let (mailbox, mail) = mpsc::unbounded_channel();
         let (activity, _) = broadcast::channel(WATCHER_BACKLOG);
         let (phase_out, phase) = watch::channel(Phase::Starting);
+        let (revisions_out, revisions) = watch::channel(Revisions::default());
         let shared = Shared {
             terms: RwLock::new(Arc::new(Terms { team: team.clone(), tokens, vaults })),
             policies,
@@ -145,11 +163,13 @@ impl OfficeBuilder {
             mailbox,
             activity: activity.downgrade(),
             phase,
+            revisions,
         };
         let mind = outstaff_core::office::Office::new(pipeline, live, clock.now());
         let mut turns = Turns::new(mind, workplace, store, epoch, clock, activity, stop);
         turns.transcripts = transcripts;
         turns.calls.notifier = notifier;
+        (turns.doctor, turns.published) = (doctor, revisions_out);
         tokio::spawn(turns.run(mail, phase_out).instrument(tracing::info_span!("office", team = %team.team.name)));
         let office = Office(Arc::new(shared));
         office.reaches(|phase| *phase != Phase::Starting).await?;

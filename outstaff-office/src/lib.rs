@@ -6,6 +6,7 @@
 mod builder;
 mod calls;
 mod channel;
+mod doctor;
 mod door;
 mod errands;
 mod ledger;

@@ -1,10 +1,11 @@
 //! Answering questions: about the present from the core, about the past from the store.
 
 use async_trait::async_trait;
+use outstaff_core::doctor::StoredCheck;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{EventId, Handle, ItemId, TicketKey};
 use outstaff_core::office::{
-    Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, Office as Mind, PersonView, TraceFilter,
+    Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, Office as Mind, PersonView, ScheduleView, TraceFilter,
 };
 use outstaff_core::pipeline::Trace;
 use outstaff_core::spend::{Family, Period, TicketUsage, UsageReport};
@@ -84,6 +85,14 @@ impl OfficeQueries for Office {
                 Err(lookup) => family.found(self.0.store.look_up(&lookup).await?),
             }
         }
+    }
+
+    async fn doctor(&self) -> Result<Vec<StoredCheck>, Failure> {
+        self.check_up().await
+    }
+
+    async fn schedules(&self) -> Result<Vec<ScheduleView>, Failure> {
+        self.visit(|mind, now| mind.schedules(now)).await
     }
 
     async fn traces(&self, filter: TraceFilter) -> Result<Vec<Trace>, Failure> {

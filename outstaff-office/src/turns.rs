@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use outstaff_core::failure::Failure;
-use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Office as Mind};
+use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Office as Mind, Revisions};
 use outstaff_core::protocol::{Frame, FrameId, OfficeMessage};
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store, Transcripts, Workplace};
@@ -14,6 +14,7 @@ use tokio::sync::{broadcast, mpsc, watch};
 
 use crate::calls::Calls;
 use crate::channel::Channel;
+use crate::doctor::Doctor;
 use crate::observe::Observer;
 use crate::staffing::Change;
 
@@ -51,6 +52,10 @@ pub(crate) struct Turns {
     pub(crate) calls: Calls,
     store: Arc<dyn Store>,
     pub(crate) transcripts: Option<Arc<dyn Transcripts>>,
+    pub(crate) doctor: Doctor,
+    revisions: Revisions,
+    /// The revisions as of the latest turn that has ended.
+    pub(crate) published: watch::Sender<Revisions>,
     epoch: Epoch,
     commits: u64,
     clock: Arc<dyn Clock>,
@@ -81,6 +86,9 @@ impl Turns {
             calls: Calls::new(None),
             store,
             transcripts: None,
+            doctor: Doctor::default(),
+            revisions: Revisions::default(),
+            published: watch::Sender::default(),
             epoch,
             commits: 0,
             clock,
@@ -94,6 +102,7 @@ impl Turns {
     }
 
     pub(crate) async fn run(mut self, mut mail: mpsc::UnboundedReceiver<Mail>, phase: watch::Sender<Phase>) {
+        self.doctor.attend(&mut self.mind);
         let outcome = loop {
             let starting = *phase.borrow() == Phase::Starting;
             let stopping = self.stop.is_raised();
@@ -125,6 +134,8 @@ impl Turns {
         self.channel = Channel::new(workplace.chat.clone());
         self.calls = Calls::new(self.calls.notifier.take());
         (self.mind, self.observer) = (Mind::new(pipeline, live, self.clock.now()), Observer::new(workplace));
+        self.doctor.attend(&mut self.mind);
+        self.revisions.people += 1;
         self.connections.clear();
         self.replies.push(Box::new(|| done.send(()).unwrap_or(())));
         Ok(())
@@ -139,6 +150,7 @@ impl Turns {
             observed = self.observer.next() => Some(Mail::Input(observed)),
             posted = self.channel.next() => Some(Mail::Input(posted)),
             called = self.calls.next() => Some(Mail::Input(called)),
+            examined = self.doctor.next() => Some(Mail::Input(examined)),
             Some(mail) = mail.recv() => Some(mail),
             () = async { clock.sleep_until(deadline.unwrap_or_default()).await }, if deadline.is_some() => None,
         };
@@ -156,6 +168,8 @@ impl Turns {
                 if let Input::Disconnected { connection, .. } = &input {
                     self.connections.remove(connection);
                 }
+                self.revisions.people +=
+                    u64::from(matches!(input, Input::Connected { .. } | Input::Disconnected { .. }));
                 self.mind.take(input, now);
             }
             Mail::Attach(connection, sender) => {
@@ -187,11 +201,13 @@ impl Turns {
         if let Some(batch) = self.mind.flush(commit_at_once || !self.replies.is_empty()) {
             if !batch.changes.is_empty() {
                 self.commits += 1;
+                self.revisions.count(&batch.changes);
                 let commit = Commit { epoch: self.epoch, number: self.commits, changes: batch.changes };
                 patiently(&*self.clock, &self.stop, || self.store.commit(&commit)).await?;
             }
             batch.effects.into_iter().for_each(|effect| self.act(effect));
         }
+        self.published.send_if_modified(|it| std::mem::replace(it, self.revisions) != self.revisions);
         self.replies.drain(..).for_each(|reply| reply());
         Ok(())
     }
@@ -210,6 +226,7 @@ impl Turns {
             }
             Effect::Post { number, channel, text, once } => self.channel.post(number, channel, text, once),
             Effect::Call { webhook, alert } => self.calls.call(webhook, alert),
+            Effect::Examine => self.doctor.examine(self.mind.team().clone()),
             Effect::Tell(activity) => {
                 // It fails only when nobody is watching.
                 self.activity.send(activity).ok();

@@ -49,6 +49,11 @@ impl Post {
 #[cfg_attr(feature = "testing", mockall::automock)]
 #[async_trait]
 pub trait Chat: Send + Sync {
+    /// The account that the service takes this port's token for; `None` if it works with no token.
+    async fn account(&self) -> PortResult<Option<Login>> {
+        Ok(None)
+    }
+
     /// A direct conversation with another account that both can read, opened if there is none.
     async fn direct(&self, with: &Login) -> PortResult<ChannelId>;
 

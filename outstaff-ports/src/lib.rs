@@ -13,6 +13,8 @@ mod clock;
 #[cfg(feature = "testing")]
 pub mod contract;
 
+mod doctor;
+
 mod error;
 
 mod knowledge;
@@ -53,6 +55,8 @@ pub use chat::*;
 pub use checkouts::*;
 
 pub use clock::*;
+
+pub use doctor::*;
 
 pub use error::*;
 

@@ -1,9 +1,12 @@
 //! Asking and steering a running office. The command line and the HTTP API drive it.
 
 use async_trait::async_trait;
+use outstaff_core::doctor::StoredCheck;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{EventId, Handle, ItemId, TicketKey};
-use outstaff_core::office::{Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, PersonView, TraceFilter};
+use outstaff_core::office::{
+    Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, PersonView, ScheduleView, TraceFilter,
+};
 use outstaff_core::pipeline::Trace;
 use outstaff_core::spend::{Period, TicketUsage, UsageReport};
 
@@ -31,6 +34,12 @@ pub trait OfficeQueries: Send + Sync {
 
     /// What a ticket has used. For one that the office does not know, that is nothing.
     async fn ticket_usage(&self, key: TicketKey) -> Result<TicketUsage, Failure>;
+
+    /// Has the office and each connected agent make the doctor's checks now, and gives all the latest results.
+    async fn doctor(&self) -> Result<Vec<StoredCheck>, Failure>;
+
+    /// Every schedule, with when it next comes due.
+    async fn schedules(&self) -> Result<Vec<ScheduleView>, Failure>;
 
     /// The traces that pass the filter, the last judged first.
     async fn traces(&self, filter: TraceFilter) -> Result<Vec<Trace>, Failure>;

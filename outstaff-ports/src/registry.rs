@@ -7,6 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use outstaff_core::adapter::{Capability, Descriptor, PortKind};
 use outstaff_core::catalog::Layout;
+use outstaff_core::doctor::Check;
 use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, Team};
 
@@ -134,6 +135,12 @@ pub trait Adapter: Send + Sync {
     /// does not offer the port at all.
     async fn capabilities(&self, _context: &AdapterContext, port: PortKind) -> PortResult<Vec<Capability>> {
         Ok(self.descriptor().port(port).map(|port| port.capabilities.to_vec()).unwrap_or_default())
+    }
+
+    /// Checks of its own for the doctor, such as that a tracker has the fields that costs are written to. They are
+    /// made for the office and for each agent once the port has answered, and change nothing.
+    async fn checks(&self, _context: &AdapterContext, _port: PortKind) -> Vec<Check> {
+        Vec::new()
     }
 
     /// Makes the code host's port.
@@ -340,7 +347,7 @@ impl Registry {
         self.descriptors.iter().position(|descriptor| descriptor.name == chosen.adapter)
     }
 
-    fn adapter(&self, chosen: &Integration) -> PortResult<&dyn Adapter> {
+    pub(crate) fn adapter(&self, chosen: &Integration) -> PortResult<&dyn Adapter> {
         self.position(chosen).map(|at| &*self.adapters[at]).ok_or_else(|| {
             let carried: Vec<_> = self.descriptors.iter().map(|descriptor| descriptor.name.as_str()).collect();
             PortError::NotSetUp(format!(

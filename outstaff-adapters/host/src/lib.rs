@@ -1,6 +1,7 @@
 //! The machine that Outstaff runs on: its clock, secrets and supervised, sandboxed processes.
 
 mod clock;
+mod doctor;
 mod environment;
 mod keeper;
 mod launcher;
@@ -9,6 +10,7 @@ mod secrets;
 mod transcripts;
 
 pub use clock::SystemClock;
+pub use doctor::{check_git, check_sandbox, check_space};
 pub use keeper::{Keeper, keep};
 pub use launcher::HostLauncher;
 pub use sandbox::{SandboxGap, SandboxSettings};

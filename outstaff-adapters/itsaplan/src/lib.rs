@@ -12,6 +12,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape, PortDescriptor, PortKind};
+use outstaff_core::doctor::Check;
+use outstaff_core::office::USAGE_FIELDS;
 use outstaff_core::team::System;
 use outstaff_ports::{
     Acting, Adapter, AdapterContext, ExposeSecret, Knowledge, PortError, PortResult, TokenDigest, Tracker,
@@ -153,6 +155,24 @@ impl Adapter for ItsAPlanAdapter {
             self.check_agents_keys(context, port).await?;
         }
         Ok(offered)
+    }
+
+    async fn checks(&self, context: &AdapterContext, port: PortKind) -> Vec<Check> {
+        let usage = &context.team.usage;
+        if port != PortKind::Tracker || context.acting != Acting::Office || !(usage.track_cost && usage.tracker_fields)
+        {
+            return Vec::new();
+        }
+        let lacking = async {
+            let project = self.member(context, port)?.project().await?;
+            PortResult::Ok(Vec::from_iter(USAGE_FIELDS.into_iter().filter(|name| project.number_field(name).is_none())))
+        };
+        let (name, fix) = ("tracker.fields", "Add those number fields there, or turn `usage.tracker_fields` off.");
+        vec![match lacking.await {
+            Ok(lacking) if lacking.is_empty() => Check::pass(name, "Tickets have the fields for tokens and cost."),
+            Ok(lacking) => Check::warn(name, format!("The project has no field `{}`.", lacking.join("` or `")), fix),
+            Err(error) => Check::warn(name, error.to_string(), "Run `ost doctor` again once the service answers."),
+        }]
     }
 
     async fn tracker(&self, context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {

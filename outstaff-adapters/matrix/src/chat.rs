@@ -73,6 +73,10 @@ impl MatrixChat {
 
 #[async_trait]
 impl Chat for MatrixChat {
+    async fn account(&self) -> PortResult<Option<Login>> {
+        Ok(Some(self.me().await?.clone()))
+    }
+
     async fn direct(&self, with: &Login) -> PortResult<ChannelId> {
         self.plain_room(with).await
     }

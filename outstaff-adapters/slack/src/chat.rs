@@ -175,6 +175,10 @@ fn in_order(channel: &ChannelId, messages: Vec<Message>) -> Messages {
 
 #[async_trait]
 impl Chat for SlackChat {
+    async fn account(&self) -> PortResult<Option<Login>> {
+        Ok(Some(self.me().await?.user_id.clone()))
+    }
+
     async fn direct(&self, with: &Login) -> PortResult<ChannelId> {
         let user = with.as_str().to_ascii_uppercase();
         read(&self.api.call("conversations.open", &[("users", &user)]).await?["channel"]["id"])

@@ -2,13 +2,16 @@
 //!
 //! [`api_routes`], [`agent_routes`] and [`webhook_routes`] are axum routers for the host program to serve.
 //! [`ApiClient`] and [`WebSocketLink`] are the far ends of the first two, and implement the same ports as what stands
-//! behind them. [`HttpNotifier`] calls a team's webhooks.
+//! behind them. [`HttpNotifier`] calls a team's webhooks, and [`ServiceLink`] connects out to a service that
+//! watches the office.
 
 mod api;
+mod link;
 mod notifier;
 mod socket;
 
 pub use api::{ApiClient, api_routes, webhook_routes};
+pub use link::{LinkState, ServiceLink};
 pub use notifier::HttpNotifier;
 pub use socket::{WebSocketLink, agent_routes};
 

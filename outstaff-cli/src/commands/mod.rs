@@ -1,12 +1,14 @@
 //! The commands that ask, check or set up, and then end.
 
 pub(crate) mod catalog;
+pub(crate) mod doctor;
 pub(crate) mod explain;
 pub(crate) mod init;
 pub(crate) mod ledger;
 pub(crate) mod permissions;
 pub(crate) mod policies;
 pub(crate) mod render;
+pub(crate) mod schedules;
 pub(crate) mod slack;
 pub(crate) mod staffing;
 pub(crate) mod status;

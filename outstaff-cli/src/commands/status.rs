@@ -38,6 +38,9 @@ pub(crate) async fn status(globals: &Globals) -> Result<Outcome, Failure> {
     for source in &health.sources {
         text.extend(source.error.iter().map(|error| format!("\nThe {} cannot be read: {error}\n", source.source)));
     }
+    if let failed @ 1.. = health.doctor.iter().filter(|stored| stored.has_failed()).count() {
+        text += &format!("\n{} failed. `ost doctor --via-office` says what to do.\n", counted(failed, "health check"));
+    }
     let data = json!({
         "running": true,
         "url": running.url,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
-use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SandboxSettings, SystemClock};
+use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SandboxSettings, SystemClock, check_sandbox};
 use outstaff_adapters::local::{LocalWorkplace, Settings};
 use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::{HttpNotifier, agent_routes, api_routes, webhook_routes};
@@ -15,6 +15,7 @@ use outstaff_agent::HumanVerbs;
 use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
 use outstaff_core::repository::Repository;
+use outstaff_core::time::TimeZone;
 use outstaff_office::Office;
 use outstaff_ports::{
     Acting, AdapterContext, ExposeSecret, OfficeQueries, PortResult, Registry, SecretString, Stop, Watcher,
@@ -25,8 +26,10 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 
 use super::front_desk::{FrontDesk, Ordered};
+use super::link::Uplink;
 use super::staff::Staff;
 use super::watch::Watch;
+use crate::examiner::HostExaminer;
 use crate::output::cannot;
 use crate::project::{Project, TeamSource, variable};
 use crate::state::{Claim, RemoteAccess, Running, StateDir};
@@ -44,6 +47,7 @@ pub(crate) struct Assembly {
     pub(crate) verbs: Arc<FrontDesk>,
     pub(crate) primary_repo: Option<Repository>,
     pub(super) staff: Staff,
+    pub(super) link: Uplink,
     pub(super) source: TeamSource,
     pub(super) watch: Watch,
     pub(super) orders: mpsc::UnboundedReceiver<Ordered>,
@@ -77,7 +81,9 @@ impl Assembly {
         let (claim, watch) = (state.claim()?, Watch::of(&project.source.path));
         let listener = listen(port).await?;
         let address = listener.local_addr().map_err(cannot("listen", "Try another `--port`."))?;
-        let (url, mut context) = (format!("http://{address}"), context_of(project, state)?);
+        let launcher = usable_launcher(project, state)?;
+        let sandbox = check_sandbox(&launcher);
+        let (url, mut context) = (format!("http://{address}"), context_with(project, launcher));
         check_runtimes(&crate::registry(), &context).await?;
         let (served, remarks) = crate::registry().team_as_served(&context).await?;
         remarks.iter().for_each(|remark| tracing::warn!("{remark}"));
@@ -94,13 +100,23 @@ impl Assembly {
             _ => None,
         };
 
+        let mut link = Uplink::default();
+        let examiner = HostExaminer {
+            registry: registry.clone(),
+            context: context.clone(),
+            state: state.clone(),
+            sandbox,
+            link: Some(link.state.subscribe()),
+        };
         let builder = Office::builder(team.clone(), Arc::new(store.clone()), ports, context.clock.clone())
+            .doctor(Arc::new(examiner.clone()), TimeZone::system())
             .transcripts(Arc::new(state.transcripts()))
             .notifier(Arc::new(HttpNotifier::new(context.secrets.clone(), context.clock.clone())))
             .vaults(registry.vault_admin(&context).await?);
         let stop_office = Stop::new();
         let office = builder.start(stop_office.clone()).await?;
         let watcher = office.watch().await?;
+        link.follow(&office, &context).await;
 
         let verbs = HumanVerbs::new(registry.clone(), context.clone()).with_office(Arc::new(office.clone()));
         let (token, (to_order, orders)) = (random_token(), mpsc::unbounded_channel());
@@ -120,7 +136,8 @@ impl Assembly {
             office,
             verbs,
             primary_repo,
-            staff: Staff::default(),
+            staff: Staff::new(examiner),
+            link,
             source: project.source.clone(),
             watch,
             orders,
@@ -204,16 +221,24 @@ pub(crate) async fn open_workplace(
 }
 
 pub(crate) fn context_of(project: &Project, state: &StateDir) -> Result<AdapterContext, Failure> {
+    Ok(context_with(project, usable_launcher(project, state)?))
+}
+
+fn usable_launcher(project: &Project, state: &StateDir) -> Result<HostLauncher, Failure> {
     let launcher = launcher(project, state)?;
     launcher.sandbox_gaps()?.iter().for_each(|gap| tracing::warn!("{gap}"));
-    Ok(AdapterContext {
+    Ok(launcher)
+}
+
+pub(crate) fn context_with(project: &Project, launcher: HostLauncher) -> AdapterContext {
+    AdapterContext {
         team: project.team.clone(),
         acting: Acting::Office,
         team_dir: project.source.folder().to_owned(),
         secrets: Arc::new(HostSecrets::new(Some(secrets_dir()), std::env::vars_os())),
         clock: Arc::new(SystemClock),
         launcher: Arc::new(launcher),
-    })
+    }
 }
 
 async fn listen(port: Option<u16>) -> Result<TcpListener, Failure> {

@@ -3,6 +3,7 @@
 pub(crate) mod assembly;
 mod background;
 mod front_desk;
+mod link;
 mod reload;
 mod staff;
 mod verify;

@@ -69,6 +69,7 @@ impl Assembly {
             self.announce()?;
             tracing::info!("The changed team file is taken up.");
         }
+        self.link.follow(&self.office, &self.context).await;
         self.office.tend_vaults().await;
         self.staff.fill(&self.office, &self.registry, &self.context, &self.state).await?;
         let people = Vec::from_iter(self.context.team.people.iter().map(|person| &person.handle));

@@ -12,10 +12,11 @@ use outstaff_ports::{AdapterContext, Registry, Stop, random_token};
 use tokio::task::JoinSet;
 
 use super::assembly::{secrets_dir, this_program};
+use crate::examiner::HostExaminer;
 use crate::state::StateDir;
 
-#[derive(Default)]
 pub(super) struct Staff {
+    examiner: HostExaminer,
     seats: HashMap<Handle, Seat>,
     running: JoinSet<Result<(), Failure>>,
     stop: Stop,
@@ -27,6 +28,10 @@ struct Seat {
 }
 
 impl Staff {
+    pub(super) fn new(examiner: HostExaminer) -> Self {
+        Self { examiner, seats: HashMap::new(), running: JoinSet::new(), stop: Stop::new() }
+    }
+
     /// Starts each of the team's agents that is not running, and returns once they are connected.
     pub(super) async fn fill(
         &mut self,
@@ -44,6 +49,7 @@ impl Staff {
                 .registry(registry.clone())
                 .checkouts(Arc::new(GitCheckouts::new(&home, context.launcher.clone())))
                 .home(home)
+                .examiner(Arc::new(self.examiner.of_agent(&handle)))
                 .team_dir(context.team_dir.clone())
                 .secrets(context.secrets.clone())
                 .secrets_dir(secrets_dir())

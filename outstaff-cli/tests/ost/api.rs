@@ -35,6 +35,10 @@ impl Api {
         Self { runtime, client, url: up.url.clone(), token: up.token.clone() }
     }
 
+    pub(crate) fn with_token(up: &Up, token: &str) -> Self {
+        Self { token: token.to_owned(), ..Self::of(up) }
+    }
+
     pub(crate) fn call(&self, method: Method, path: &str, body: String) -> (u16, Value) {
         let request = self.client.request(method, format!("{}{path}", self.url)).bearer_auth(&self.token).body(body);
         self.runtime.block_on(async {

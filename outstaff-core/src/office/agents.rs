@@ -3,6 +3,7 @@
 use super::reads::{Ready, all};
 use super::{ConnectionId, Doing, Input, Level, Office, Record, RecordKey};
 use crate::adapter::PortKind;
+use crate::doctor::Scope;
 use crate::event::{Actor, Event, Happening, Source};
 use crate::failure::Failure;
 use crate::ids::{DocId, Handle, ItemId, RunId, Subject, TicketKey};
@@ -107,6 +108,7 @@ impl Office {
             }
         }
         self.stop_over_budget(person, None);
+        self.check_up_soon(Scope::Agent(person.clone()));
         self.tell(Doing::Connected { person: person.clone() });
         self.stir(person);
     }
@@ -181,6 +183,7 @@ impl Office {
             AgentMessage::Spent { .. } => {}
             AgentMessage::ChatCursor { cursor } => self.mark_inbox(person, cursor),
             AgentMessage::ActResult(result) | AgentMessage::ReportPosted(result) => self.act_answered(person, result),
+            AgentMessage::DoctorReport { checks } => self.take_checks(Scope::Agent(person.clone()), checks),
             AgentMessage::Usage { windows } => self.note_usage(person, &windows),
             AgentMessage::NotesChanged { change, page } => self.notes_changed(person, &change, page),
             request => return Some(self.grant(person, request).unwrap_or_else(OfficeMessage::Error)),

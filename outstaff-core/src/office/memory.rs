@@ -160,6 +160,8 @@ impl Office {
             }
             Record::Notices(notices) => self.hold_notices(notices),
             Record::Mirror(mirror) => self.resume_mirror(mirror),
+            Record::Schedule(mark) => _ = self.schedules.insert(mark.id.clone(), mark),
+            Record::Checkup(checkup) => _ = self.checkups.latest.insert(checkup.scope.clone(), checkup),
             Record::Purse(purse) => {
                 self.scheduler.spending.purses.insert(purse.person.clone(), *purse);
             }
@@ -202,6 +204,8 @@ impl Office {
             RecordKey::Mirror(number) => Record::Mirror(self.mirrors.get(number)?.clone()),
             RecordKey::Purse(owner) => Record::Purse(Box::new(self.scheduler.spending.purses.get(owner)?.clone())),
             RecordKey::Alert(number) => Record::Alert(self.alerts.get(number)?.clone()),
+            RecordKey::Schedule(id) => Record::Schedule(self.schedules.get(id)?.clone()),
+            RecordKey::Checkup(scope) => Record::Checkup(self.checkups.latest.get(scope)?.clone()),
             RecordKey::Person(person) => Record::Person(self.scheduler.people.get(person)?.clone()),
             RecordKey::RecentRuns(person, subject) => {
                 Record::RecentRuns(self.scheduler.recent_runs.get(&(person.clone(), subject.clone()))?.clone())

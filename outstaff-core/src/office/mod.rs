@@ -20,6 +20,7 @@ mod attaching;
 mod budgets;
 mod calling_off;
 mod chat;
+mod checkups;
 mod chronicle;
 mod context;
 mod feeds;
@@ -43,7 +44,9 @@ mod reads;
 mod record;
 mod reports;
 mod requests;
+mod revisions;
 mod runs;
+mod schedules;
 mod spending;
 mod start;
 mod steering;
@@ -59,20 +62,25 @@ use std::time::Duration;
 
 pub use activity::{Activity, Doing, Level};
 pub use alerts::Alert;
+pub use checkups::Checkup;
 pub use chronicle::{Muster, Transcribing};
 pub use mirrors::Mirror;
 pub use notices::Notices;
 pub use reads::{Observation, Read, ReadError, ReadErrorKind};
 pub use record::{Bookmark, Books, Changes, Found, Keep, Lookup, Owed, Pending, Record, RecordKey};
+pub use revisions::Revisions;
+pub use schedules::{ScheduleMark, ScheduleView};
 pub use steering::Command;
+pub use ticket_totals::USAGE_FIELDS;
 pub use views::{
     Health, ItemHistory, ItemView, NeedsHuman, PersonView, Remembered, SourceHealth, TraceFilter, WaitingTicket,
 };
 
 use self::timers::{Timer, Timers};
 use crate::chat::InboxMark;
+use crate::doctor::Check;
 use crate::event::{FeedEntry, Source};
-use crate::ids::{ChannelId, Handle, ItemId, OnceKey, QuestionId, TicketKey};
+use crate::ids::{ChannelId, Handle, ItemId, OnceKey, QuestionId, ScheduleId, TicketKey};
 use crate::pipeline::Pipeline;
 use crate::protocol::{AgentMessage, FrameId, OfficeMessage};
 use crate::scheduler::{Question, Scheduler};
@@ -103,6 +111,8 @@ pub enum Input {
     Posted { number: u64, error: Option<String> },
     /// The call of this number to a webhook was answered, or else failed like this.
     Called { number: u64, error: Option<String> },
+    /// The office's own checks have been made.
+    Examined { checks: Vec<Check> },
     /// An agent has proved who it is with this `hello` frame.
     Connected { person: Handle, connection: ConnectionId, hello: FrameId },
     /// An agent sent a frame.
@@ -121,6 +131,8 @@ pub enum Effect {
     Post { number: u64, channel: ChannelId, text: String, once: OnceKey },
     /// Call a webhook, and answer with [`Input::Called`].
     Call { webhook: Webhook, alert: Alert },
+    /// Make the office's own checks, in place of any that are under way, and answer with [`Input::Examined`].
+    Examine,
     /// Tell those who watch.
     Tell(Activity),
     /// Write a log line. It never holds what anyone wrote.
@@ -157,6 +169,8 @@ pub struct Office {
     alerts: BTreeMap<u64, Alert>,
     /// The tickets whose rounds have gone quiet, and whose usage is yet to be totalled.
     due_totals: BTreeSet<TicketKey>,
+    schedules: BTreeMap<ScheduleId, ScheduleMark>,
+    checkups: checkups::Checkups,
     inboxes: HashMap<Handle, InboxMark>,
     /// Answers, each with who gave it, whose askers' items are being looked up. None outlasts a call of `advance`.
     answers: Vec<(QuestionId, Handle, Question)>,
@@ -194,6 +208,7 @@ impl Office {
             Input::Reported { source, entries } => self.receive(source, entries),
             Input::Posted { number, error } => self.posted(number, error),
             Input::Called { number, error } => self.called(number, error),
+            Input::Examined { checks } => self.office_examined(checks),
             from_an_agent => self.inbox.push_back(from_an_agent),
         }
     }
@@ -276,6 +291,8 @@ impl Office {
             Timer::Notices(by, human) => self.notices.due.extend([(by, human)]),
             Timer::Total(ticket) => self.due_totals.extend([ticket]),
             Timer::Alert(number) => self.call(number),
+            Timer::Schedule(id) => self.fire_schedule(id, due),
+            Timer::Checkup(scope) => self.checkup_is_due(scope),
             Timer::SweepBoard => self.sweep_board(),
             Timer::Forget => self.forget_old(),
         }

@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::{Alert, Mirror, Notices};
 use crate::act::Act;
 use crate::chat::{InboxMark, ThreadRecord};
+use crate::doctor::Scope;
 use crate::event::{Event, Source};
 use crate::ids::{
-    AdapterName, ConversationId, Cursor, DocId, EventId, Handle, ItemId, Login, PrId, RunId, Subject, TicketKey,
+    AdapterName, ConversationId, Cursor, DocId, EventId, Handle, ItemId, Login, PrId, RunId, ScheduleId, Subject,
+    TicketKey,
 };
 use crate::ledger::{LedgerEntry, LedgerHead};
 use crate::pipeline::{Sequel, Trace};
@@ -66,6 +68,10 @@ pub enum Record {
     TicketSpend(Box<TicketSpend>),
     /// A call to a webhook that has yet to succeed.
     Alert(Alert),
+    /// How far a schedule has got.
+    Schedule(super::ScheduleMark),
+    /// The latest checks of the office or of an agent.
+    Checkup(super::Checkup),
 }
 
 /// The key of a [`Record`]. Its `Display` form is unique and never changes.
@@ -92,6 +98,8 @@ pub enum RecordKey {
     DaySpend(Date),
     TicketSpend(TicketKey),
     Alert(u64),
+    Schedule(ScheduleId),
+    Checkup(Scope),
 }
 
 impl fmt::Display for RecordKey {
@@ -118,6 +126,8 @@ impl fmt::Display for RecordKey {
             Self::DaySpend(date) => write!(f, "day_spend/{date}"),
             Self::TicketSpend(key) => write!(f, "ticket_spend/{key}"),
             Self::Alert(number) => write!(f, "alert/{number}"),
+            Self::Schedule(id) => write!(f, "schedule/{id}"),
+            Self::Checkup(scope) => write!(f, "checkup/{scope}"),
         }
     }
 }
@@ -146,6 +156,8 @@ impl Record {
             Self::DaySpend(day) => RecordKey::DaySpend(day.date),
             Self::TicketSpend(spend) => RecordKey::TicketSpend(spend.key.clone()),
             Self::Alert(alert) => RecordKey::Alert(alert.number),
+            Self::Schedule(mark) => RecordKey::Schedule(mark.id.clone()),
+            Self::Checkup(checkup) => RecordKey::Checkup(checkup.scope.clone()),
         }
     }
 }

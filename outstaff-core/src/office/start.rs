@@ -33,6 +33,8 @@ impl Office {
             mirrors: BTreeMap::new(),
             alerts: BTreeMap::new(),
             due_totals: Default::default(),
+            schedules: BTreeMap::new(),
+            checkups: Default::default(),
             inboxes: HashMap::new(),
             answers: Vec::new(),
             connected: HashMap::new(),
@@ -54,6 +56,8 @@ impl Office {
         office.rescan(Source::Vcs);
         office.rescan(Source::Tracker);
         office.plan_upkeep();
+        office.plan_schedules();
+        office.drop_checkups_of_leavers();
         office
     }
 

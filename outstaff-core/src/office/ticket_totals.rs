@@ -18,6 +18,9 @@ const QUIET_FOR: Duration = Duration::from_secs(30);
 const TOKENS_FIELD: &str = "Agent tokens";
 const COST_FIELD: &str = "Agent cost, USD (API-equivalent)";
 
+/// The number fields that a ticket's totals are written to.
+pub const USAGE_FIELDS: [&str; 2] = [TOKENS_FIELD, COST_FIELD];
+
 impl Office {
     /// Has a ticket totalled once it has been quiet, in this person's name. Its totals must have been looked up.
     pub(super) fn total_soon(&mut self, key: &TicketKey, person: &Handle) {

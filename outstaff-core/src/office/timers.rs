@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use crate::doctor::Scope;
 use crate::event::Source;
-use crate::ids::{Handle, ItemId, Login, PrId, Subject, TicketKey};
+use crate::ids::{Handle, ItemId, Login, PrId, ScheduleId, Subject, TicketKey};
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +25,9 @@ pub(super) enum Timer {
     Total(TicketKey),
     /// A call to a webhook is tried again.
     Alert(u64),
+    Schedule(ScheduleId),
+    /// Checks are to be made, or have taken too long.
+    Checkup(Scope),
     SweepBoard,
     Forget,
 }

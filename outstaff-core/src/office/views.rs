@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Office, Pending};
 use crate::adapter::PortKind;
+use crate::doctor::StoredCheck;
 use crate::event::Source;
 use crate::ids::{AdapterName, EventId, Handle, ItemId, Login, ModelName, PrId, RoleId, Subject, TicketKey};
 use crate::scheduler::{Hold, Item, Reference, Run};
@@ -171,6 +172,9 @@ pub struct Health {
     pub call_error: Option<String>,
     /// The events that were given up on.
     pub given_up: Vec<Pending>,
+    /// The latest result of each of the doctor's checks. They have no bearing on `ok`.
+    #[serde(default)]
+    pub doctor: Vec<StoredCheck>,
 }
 
 /// How one source is doing.
@@ -340,6 +344,7 @@ impl Office {
             call_error: self.alerts.values().rev().find_map(|alert| alert.error.clone()),
             sources,
             given_up,
+            doctor: self.stored_checks(),
         }
     }
 }

@@ -99,7 +99,9 @@ impl Office {
     }
 
     fn hold_for(&self, wake: &Wake, event: &Event) -> Duration {
-        if wake.kind == WorkKind::Chat || matches!(event.what, Happening::AgentIdle { .. }) {
+        if wake.kind == WorkKind::Chat
+            || matches!(event.what, Happening::AgentIdle { .. } | Happening::ScheduleDue { .. })
+        {
             return Duration::ZERO;
         }
         let port = match wake.subject {

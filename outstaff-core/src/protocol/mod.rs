@@ -14,6 +14,7 @@ pub use offer::{
 
 use crate::act::{Act, ActResult};
 use crate::chat::{ChatMessage, Filed, RequestKey, Target};
+use crate::doctor::Check;
 use crate::failure::Failure;
 use crate::ids::{
     ActId, AdapterName, CommentId, Cursor, DocId, Handle, ItemId, Login, ModelName, OnceKey, QuestionId, RunId,
@@ -109,6 +110,8 @@ pub enum AgentMessage {
     ActResult(ActResult),
     /// How much of the model subscription is used.
     Usage { windows: Vec<UsageWindow> },
+    /// The agent's own checks, in place of its earlier ones.
+    DoctorReport { checks: Vec<Check> },
     /// Something happened to the agent's notes, which are on this page if the knowledge base keeps them.
     NotesChanged { change: NotesChange, page: Option<DocId> },
     /// Asks the office to make its vault, or to check its protected files there, and says which of them it had to put
@@ -196,6 +199,8 @@ pub enum OfficeMessage {
     Stop { run: RunId, reason: String },
     /// A human's message for this run. It is sent again on each connection until `heard` names it.
     Tell { run: RunId, message: Feedback },
+    /// Make your checks, and send `doctor_report`.
+    Doctor {},
     /// Answers `work_status`, in the order asked.
     WorkStates { states: Vec<(ItemId, WorkState)> },
     /// Answers `work_list`, in the order in which they run, with at most the first 200.

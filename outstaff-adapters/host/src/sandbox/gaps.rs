@@ -19,32 +19,41 @@ pub enum SandboxGap {
     CargoSettings(PathBuf),
 }
 
-impl fmt::Display for SandboxGap {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Off => out.write_str(
-                "The sandbox is off: agents' commands can read and change all that this user can. Take `sandbox: off` \
-                 out of the team file to confine them.",
-            ),
-            Self::Moves => out.write_str(
-                "Commands in the sandbox cannot rename or link a file into another directory, which breaks some \
-                 builds. Linux 5.19 allows it.",
-            ),
-            Self::Signals => out.write_str(
-                "Commands in the sandbox can signal this user's other processes and reach abstract sockets. Linux \
-                 6.12 prevents both.",
-            ),
-            Self::Sockets => out.write_str(
+impl SandboxGap {
+    pub(crate) fn lack(&self) -> String {
+        let words = match self {
+            Self::Off => "The sandbox is off: agents' commands can read and change all that this user can.",
+            Self::Moves => {
+                "Commands in the sandbox cannot rename or link a file into another directory, which breaks some builds."
+            }
+            Self::Signals => {
+                "Commands in the sandbox can signal this user's other processes and reach abstract sockets."
+            }
+            Self::Sockets => {
                 "Commands in the sandbox can connect to this user's sockets, such as a container engine's, an SSH \
-                 agent's or the session bus, and act outside it through them. Linux 7.1 prevents it; until then, run \
-                 the team as a user who has none.",
-            ),
-            Self::CargoSettings(file) => write!(
-                out,
-                "{} holds a credential, so the sandbox keeps it closed, and Cargo fails in any directory below it. \
-                 Move the credential to credentials.toml.",
+                 agent's or the session bus, and act outside it through them."
+            }
+            Self::CargoSettings(file) => &format!(
+                "{} holds a credential, so the sandbox keeps it closed, and Cargo fails in any directory below it.",
                 file.display()
             ),
+        };
+        words.to_owned()
+    }
+
+    pub(crate) fn remedy(&self) -> &'static str {
+        match self {
+            Self::Off => "Take `sandbox: off` out of the team file to confine them.",
+            Self::Moves => "Linux 5.19 allows it.",
+            Self::Signals => "Linux 6.12 prevents both.",
+            Self::Sockets => "Linux 7.1 prevents it; until then, run the team as a user who has none.",
+            Self::CargoSettings(_) => "Move the credential to credentials.toml.",
         }
+    }
+}
+
+impl fmt::Display for SandboxGap {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {}", self.lack(), self.remedy())
     }
 }

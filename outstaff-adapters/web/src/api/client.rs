@@ -5,9 +5,12 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
+use outstaff_core::doctor::StoredCheck;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{EventId, Handle, ItemId, TicketKey};
-use outstaff_core::office::{Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, PersonView, TraceFilter};
+use outstaff_core::office::{
+    Activity, Command, Health, ItemHistory, ItemView, NeedsHuman, PersonView, ScheduleView, TraceFilter,
+};
 use outstaff_core::pipeline::Trace;
 use outstaff_core::spend::{Period, TicketUsage, UsageReport};
 use outstaff_core::verbs::Answer;
@@ -19,7 +22,7 @@ use serde_json::Value;
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
 
-use super::{ACTING_AS, ById, ByPerson, ByTicket, ErrorBody, EventsQuery};
+use super::{ACTING_AS, ById, ByPerson, ByTicket, DoctorBody, ErrorBody, EventsQuery};
 
 /// Long enough for the merge of a large repository.
 const ANSWER_WITHIN: Duration = Duration::from_secs(120);
@@ -108,6 +111,14 @@ impl OfficeQueries for ApiClient {
 
     async fn ticket_usage(&self, key: TicketKey) -> Result<TicketUsage, Failure> {
         self.get("ticket_usage", ByTicket { key }).await
+    }
+
+    async fn doctor(&self) -> Result<Vec<StoredCheck>, Failure> {
+        Ok(self.call::<DoctorBody>(self.client.post(format!("{}/doctor", self.url))).await?.checks)
+    }
+
+    async fn schedules(&self) -> Result<Vec<ScheduleView>, Failure> {
+        self.get("schedules", ()).await
     }
 
     async fn traces(&self, filter: TraceFilter) -> Result<Vec<Trace>, Failure> {

@@ -1,10 +1,12 @@
 //! The HTTP API: verbs, the office's queries and its orders.
 
 mod client;
+pub(crate) mod methods;
 mod metrics;
 mod server;
 mod webhooks;
 
+use outstaff_core::doctor::StoredCheck;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{EventId, Handle, PrId, Subject, TicketKey};
 use outstaff_core::office::TraceFilter;
@@ -21,6 +23,18 @@ const ACTING_AS: &str = "as";
 #[derive(Serialize, Deserialize)]
 struct ErrorBody {
     error: Failure,
+}
+
+#[derive(Serialize, Deserialize)]
+struct DoctorBody {
+    ok: bool,
+    checks: Vec<StoredCheck>,
+}
+
+impl From<Vec<StoredCheck>> for DoctorBody {
+    fn from(checks: Vec<StoredCheck>) -> Self {
+        Self { ok: !checks.iter().any(StoredCheck::has_failed), checks }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

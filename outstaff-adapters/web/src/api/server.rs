@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
 use axum::extract::rejection::BytesRejection;
-use axum::extract::{DefaultBodyLimit, FromRequestParts, Path, Query, Request, State};
+use axum::extract::{DefaultBodyLimit, Path, Request, State};
 use axum::http::header::{AUTHORIZATION, CONTENT_DISPOSITION, CONTENT_TYPE, WWW_AUTHENTICATE};
-use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -17,12 +16,12 @@ use base64::prelude::BASE64_STANDARD;
 use outstaff_core::failure::Failure;
 use outstaff_core::verbs::Answer;
 use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, TokenDigest, VerbRunner};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use super::methods::{METHODS, Params, answer};
 use super::metrics::metrics;
-use super::{ACTING_AS, ById, ByPerson, ByTicket, ErrorBody, EventsQuery};
+use super::{ACTING_AS, DoctorBody, ErrorBody};
 
 /// The most bytes in a request's body.
 const MOST_BYTES: usize = 8 << 20;
@@ -33,23 +32,12 @@ struct Api {
     verbs: Arc<dyn VerbRunner>,
 }
 
-/// The routes under `/api`, which answer only to `Authorization: Bearer <token>`; and `/healthz` and `/readyz`.
+/// `/healthz` and `/readyz`; and `/doctor` and the routes under `/api`, which need `Authorization: Bearer <token>`.
 pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, token: &SecretString) -> Router {
-    Router::new()
+    (METHODS.iter().copied().fold(Router::new(), with_method))
         .route("/api/verbs/{name}", post(verb))
         .route("/api/artifacts/{owner}/{folder}", get(artifact))
-        .route("/api/people", get(async |State(api): State<Api>| reply(api.office.people().await)))
-        .route(
-            "/api/items",
-            get(async |State(api): State<Api>, Asked(ByPerson { person })| reply(api.office.items(person).await)),
-        )
-        .route("/api/item", get(async |State(api): State<Api>, Asked(ById { id })| reply(api.office.item(id).await)))
-        .route("/api/needs_human", get(async |State(api): State<Api>| reply(api.office.needs_human().await)))
-        .route("/api/health", get(async |State(api): State<Api>| reply(api.office.health().await)))
-        .route("/api/usage", get(async |State(api): State<Api>, Asked(period)| reply(api.office.usage(period).await)))
-        .route("/api/ticket_usage", get(ticket_usage))
-        .route("/api/events", get(events))
-        .route("/api/trace", get(trace))
+        .route("/doctor", get(stored_checks).post(make_checks))
         .route("/api/steer", post(steer))
         .route("/api/watch", get(watch))
         .route("/metrics", get(async |State(api): State<Api>| metrics(&*api.office).await.map_err(Refusal)))
@@ -99,23 +87,6 @@ impl IntoResponse for Refusal {
     }
 }
 
-fn reply(answer: Result<impl Serialize, Failure>) -> Response {
-    answer.map(Json).map_err(Refusal).into_response()
-}
-
-/// A request's query, refused in the API's own shape when it does not fit.
-struct Asked<T>(T);
-
-impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Asked<T> {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Refusal> {
-        let query =
-            Query::try_from_uri(&parts.uri).map_err(|error| Failure::new("request.query", format!("{error}.")))?;
-        Ok(Self(query.0))
-    }
-}
-
 pub(super) fn whole_body(body: Result<Bytes, BytesRejection>, most_bytes: usize) -> Result<Bytes, Failure> {
     body.map_err(|error| match error.status() {
         StatusCode::PAYLOAD_TOO_LARGE => Failure::new(
@@ -154,18 +125,20 @@ async fn artifact(State(api): State<Api>, Path((owner, folder)): Path<(String, S
     Ok(([(CONTENT_TYPE, "application/octet-stream"), (CONTENT_DISPOSITION, "attachment")], content).into_response())
 }
 
-async fn ticket_usage(State(api): State<Api>, Asked(ByTicket { key }): Asked<ByTicket>) -> Response {
-    reply(api.office.ticket_usage(key.as_str().to_ascii_uppercase().into()).await)
+fn with_method(routes: Router<Api>, method: &'static str) -> Router<Api> {
+    let ask = move |State(api): State<Api>, uri: Uri| async move {
+        let answer = answer(&*api.office, method, Params::Query(uri)).await;
+        answer.map(|json| ([(CONTENT_TYPE, "application/json")], json)).map_err(Refusal)
+    };
+    routes.route(&format!("/api/{method}"), get(ask))
 }
 
-async fn events(State(api): State<Api>, Asked(query): Asked<EventsQuery>) -> Response {
-    reply(api.office.traces(query.into()).await)
+async fn stored_checks(State(api): State<Api>) -> Result<Json<DoctorBody>, Refusal> {
+    Ok(Json(api.office.health().await?.doctor.into()))
 }
 
-async fn trace(State(api): State<Api>, Asked(ById { id }): Asked<ById<outstaff_core::ids::EventId>>) -> Response {
-    let missing =
-        Failure::new("event.not_found", format!("No event {id} has been judged. `/api/events` lists the latest."));
-    reply(api.office.trace(id).await.and_then(|trace| trace.ok_or(missing)))
+async fn make_checks(State(api): State<Api>) -> Result<Json<DoctorBody>, Refusal> {
+    Ok(Json(api.office.doctor().await?.into()))
 }
 
 async fn steer(State(api): State<Api>, body: Result<Bytes, BytesRejection>) -> Result<Json<Answer>, Refusal> {

@@ -17,7 +17,7 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 pub use client::WebSocketLink;
 pub use server::agent_routes;
 
-fn config() -> WebSocketConfig {
+pub(crate) fn config() -> WebSocketConfig {
     // Frames are small and connections many, so the buffers start small too.
     WebSocketConfig::default()
         .max_message_size(Some(FRAME_LIMIT))

@@ -1,6 +1,5 @@
 //! The file's smaller sections, and its numbers.
 
-use croner::parser::{CronParser, Seconds, Year};
 use jiff::tz::TimeZoneDatabase;
 
 use super::Checker;
@@ -148,8 +147,7 @@ impl Checker<'_> {
     fn schedule(&self, schedule: &Schedule, at: Spot<'_>) {
         SLUG.check(&schedule.id, "a schedule's id", "schedules.invalid_id", at.key("id"));
         not_blank(&schedule.instruction, "instruction", at.key("instruction"));
-        let five_fields = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).build();
-        if let Err(cause) = five_fields.parse(&schedule.cron) {
+        if let Err(cause) = crate::recurrence::parse(&schedule.cron) {
             at.key("cron").error("schedules.invalid_cron", || {
                 format!("`cron` is minute, hour, day, month and weekday, as in `0 9 * * mon-fri`: {cause}")
             });

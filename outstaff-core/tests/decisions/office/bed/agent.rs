@@ -55,6 +55,8 @@ pub(crate) struct Agent {
     pub(crate) checked: Vec<RunId>,
     /// The messages that the office has passed on to it.
     pub(crate) told: Vec<(RunId, Feedback)>,
+    /// How often it was asked for its checks.
+    pub(crate) checkups: usize,
     /// The frames that are about to go out.
     pub(super) outgoing: Vec<(u64, AgentMessage)>,
     welcomed: bool,
@@ -137,6 +139,7 @@ impl Agent {
                 reports.into_iter().for_each(|it| self.hear(None, OfficeMessage::Act(it)))
             }
             OfficeMessage::Tell { run, message } => self.told.push((run, message)),
+            OfficeMessage::Doctor {} => self.checkups += 1,
             OfficeMessage::Stop { run, .. } => self.stop(|other| other == run),
             OfficeMessage::Accepted { acts } => {
                 if let Some(round) =

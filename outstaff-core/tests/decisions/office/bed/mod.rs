@@ -24,6 +24,7 @@ use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Observ
 use outstaff_core::pipeline::Pipeline;
 use outstaff_core::protocol::{FRAME_LIMIT, OfficeMessage};
 use outstaff_core::team::Team;
+use outstaff_core::time::Timestamp;
 use outstaff_core::world::ReadNo;
 use proptest::prelude::Rng;
 use proptest::test_runner::TestRng;
@@ -77,6 +78,8 @@ pub(crate) struct Bed {
     pub(crate) frozen: bool,
     /// The reads since a test last emptied this.
     pub(crate) reads: Vec<Read>,
+    /// When the office asked for its own checks.
+    pub(crate) examinations: Vec<Timestamp>,
     /// The time spent inside the office.
     pub(crate) spent: Duration,
     /// The body of each attempt to call a webhook.
@@ -136,6 +139,7 @@ impl Bed {
             stutters: false,
             frozen: true,
             reads: Vec::new(),
+            examinations: Vec::new(),
             spent: Duration::ZERO,
             calls: Vec::new(),
             refuses_calls: false,
@@ -303,6 +307,7 @@ impl Bed {
                     let error = self.refuses_calls.then(|| "It answered 500.".to_owned());
                     self.moves.push_back(Move::ToOffice(Input::Called { number: alert.number, error }));
                 }
+                Effect::Examine => self.examinations.push(now),
                 Effect::Tell(activity) => self.activity.push(activity),
                 Effect::Log(level, line) => self.logs.push((level, line)),
             }

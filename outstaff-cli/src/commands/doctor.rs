@@ -1,0 +1,84 @@
+//! `ost doctor`.
+
+use outstaff_adapters::host::{SystemClock, check_sandbox};
+use outstaff_core::doctor::{Check, CheckStatus, Scope, StoredCheck};
+use outstaff_core::failure::Failure;
+use outstaff_ports::{Clock, Examiner, OfficeQueries};
+use serde_json::json;
+use tokio::task::JoinSet;
+
+use crate::args::Globals;
+use crate::examiner::HostExaminer;
+use crate::output::{Outcome, answer, columns, counted, indented};
+use crate::project::{Project, TeamSource};
+use crate::state::StateDir;
+use crate::up::assembly::{context_with, launcher};
+
+pub(crate) async fn run(globals: &Globals, via_office: bool) -> Result<Outcome, Failure> {
+    let state = StateDir::find(globals)?;
+    let checks = if via_office { state.office()?.doctor().await? } else { examine_here(globals, state).await? };
+    let count = |status| checks.iter().filter(|stored| stored.check.status == status).count();
+    let (failed, warned) = (count(CheckStatus::Fail), count(CheckStatus::Warn));
+    let verdict = match (failed, warned) {
+        (0, 0) => "Every check passes.".to_owned(),
+        (0, _) => format!("Nothing fails, with {}.", counted(warned, "warning")),
+        _ => format!("{} failed.", counted(failed, "check")),
+    };
+    let text = format!("{}\n{}\n{verdict}", passes(&checks), problems(&checks));
+    let answer = answer(text.trim_start(), json!({ "ok": failed == 0, "checks": checks }));
+    Ok(Outcome::Verdict { answer, styled: None, fault: (failed > 0).then(|| Failure::new("doctor.failed", verdict)) })
+}
+
+/// With this shell's variables, and with no office.
+async fn examine_here(globals: &Globals, state: StateDir) -> Result<Vec<StoredCheck>, Failure> {
+    let stored = |scope: &Scope, check| StoredCheck::new(scope.clone(), check, SystemClock.now());
+    let fix = "Correct what `ost validate` reports.";
+    let project = match TeamSource::find(globals.team.as_deref())?.load() {
+        Ok(project) => project,
+        Err(failure) => return Ok(vec![stored(&Scope::Office, Check::fail("team_file", failure.message, fix))]),
+    };
+    let team_file = match &project {
+        Project { warnings, .. } if warnings.is_empty() => Check::pass("team_file", "It is valid."),
+        _ => Check::warn("team_file", "It is valid, but has warnings.", fix),
+    };
+    let launcher = launcher(&project, &state)?;
+    let (sandbox, context) = (check_sandbox(&launcher), context_with(&project, launcher));
+    let office = HostExaminer { registry: crate::registry(), context, state, sandbox, link: None };
+    let agents = project.team.people.iter().map(|it| (Scope::Agent(it.handle.clone()), office.of_agent(&it.handle)));
+    let examine = |(scope, examiner): (Scope, HostExaminer)| {
+        let team = project.team.clone();
+        async move { examiner.examine(team).await.into_iter().map(|check| stored(&scope, check)).collect::<Vec<_>>() }
+    };
+    let examining: JoinSet<_> = agents.chain([(Scope::Office, office.clone())]).map(examine).collect();
+    let mut checks = [vec![stored(&Scope::Office, team_file)], examining.join_all().await.concat()].concat();
+    checks.sort_by(|a, b| a.scope.cmp(&b.scope));
+    Ok(checks)
+}
+
+/// A row for each scope.
+fn passes(checks: &[StoredCheck]) -> String {
+    let passed: Vec<_> = checks.iter().filter(|stored| stored.check.status == CheckStatus::Pass).collect();
+    let row = |of_scope: &[&StoredCheck]| {
+        let names: Vec<_> = of_scope.iter().map(|stored| stored.check.name.as_str()).collect();
+        vec!["pass".to_owned(), of_scope[0].scope.to_string(), names.join(", ")]
+    };
+    columns(passed.chunk_by(|a, b| a.scope == b.scope).map(row))
+}
+
+/// A paragraph for each, the failures last. What several scopes have in common is said once.
+fn problems(checks: &[StoredCheck]) -> String {
+    let mut distinct: Vec<(&Check, Vec<String>)> = Vec::new();
+    for StoredCheck { scope, check, .. } in checks.iter().filter(|stored| stored.check.status != CheckStatus::Pass) {
+        match distinct.iter_mut().find(|(known, _)| *known == check) {
+            Some((_, scopes)) => scopes.push(scope.to_string()),
+            None => distinct.push((check, vec![scope.to_string()])),
+        }
+    }
+    distinct.sort_by_key(|(check, _)| check.status);
+    let paragraph = |(Check { name, status, message, fix }, scopes): (&Check, Vec<String>)| {
+        let fix = fix.iter().map(|fix| format!("\nFix: {fix}")).collect::<String>();
+        let status = status.as_str().to_uppercase();
+        format!("\n{status}  {name} ({})\n{}", scopes.join(", "), indented(&format!("{}{fix}", message.trim_end())))
+    };
+    distinct.into_iter().map(paragraph).collect()
+}
