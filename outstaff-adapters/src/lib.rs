@@ -4,6 +4,8 @@
 pub use outstaff_checkouts as checkouts;
 #[cfg(feature = "claude")]
 pub use outstaff_claude as claude;
+#[cfg(feature = "dashboard")]
+pub use outstaff_dashboard as dashboard;
 #[cfg(feature = "gitea")]
 pub use outstaff_gitea as gitea;
 #[cfg(feature = "github")]

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use futures_util::{StreamExt, stream};
 use outstaff_adapters::web::ApiClient;
 use outstaff_fixtures::site::{Site, Up, person, round};
+use outstaff_fixtures::timing::{millis, percentiles};
 use outstaff_ports::{OfficeQueries, VerbRunner};
 use serde_json::json;
 
@@ -198,17 +199,6 @@ fn since_epoch() -> f64 {
 fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     let began = Instant::now();
     (work(), began.elapsed())
-}
-
-fn millis(length: Duration) -> f64 {
-    length.as_secs_f64() * 1000.0
-}
-
-/// By nearest rank.
-fn percentiles(mut millis: Vec<f64>) -> String {
-    millis.sort_by(f64::total_cmp);
-    let at = |rank: usize| millis[(rank * millis.len()).div_ceil(100) - 1];
-    format!("p50 {:.1} ms, p95 {:.1} ms, p99 {:.1} ms", at(50), at(95), at(99))
 }
 
 /// The content of this file of each of a process's threads.

@@ -7,6 +7,7 @@ use outstaff_core::ids::ItemId;
 
 use crate::commands::catalog::{CatalogAction, RoleAction};
 use crate::commands::ledger::LedgerAction;
+use crate::commands::open::OpenOptions;
 use crate::commands::render::RenderOptions;
 use crate::commands::staffing::HireOptions;
 use crate::commands::transcript::TranscriptOptions;
@@ -57,6 +58,8 @@ pub(crate) enum Command {
         /// The agent
         handle: String,
     },
+    /// Open the dashboard in a browser, signed in
+    Open(OpenOptions),
     /// Show who is on what, and what waits for you
     Status,
     /// Follow what the agents do, step by step

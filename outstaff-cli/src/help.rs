@@ -9,7 +9,7 @@ const WISHES: &[(&str, &[&str])] = &[
     ("Get started", &["demo", "init", "validate", "doctor", "remote"]),
     ("Run the team", &["up", "down", "pause", "resume", "hire", "fire", "office", "agent"]),
     ("Give and review work", &["ticket", "pr", "ci", "doc", "milestone", "chat", "mail"]),
-    ("See what goes on", &["status", "watch", "work", "roster", "usage", "schedules", "team", "me"]),
+    ("See what goes on", &["open", "status", "watch", "work", "roster", "usage", "schedules", "team", "me"]),
     ("Ask why", &["explain", "events", "policies", "policy", "replay", "permissions"]),
     ("Check the record", &["transcript", "ledger", "vault", "artifact", "verify"]),
     ("Shape the roles", &["render", "catalog", "role"]),

@@ -51,6 +51,7 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Down => up::down(globals),
         Command::Hire(options) => on_this_thread(commands::staffing::hire(globals, options)),
         Command::Fire { handle } => on_this_thread(commands::staffing::fire(globals, handle.into())),
+        Command::Open(options) => commands::open::run(globals, options),
         Command::Status => on_this_thread(status::status(globals)),
         Command::Roster => verbs::roster_in_round().unwrap_or_else(|| on_this_thread(status::roster(globals))),
         Command::Usage(options) => on_this_thread(commands::usage::run(globals, options)),

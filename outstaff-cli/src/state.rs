@@ -6,12 +6,14 @@ use std::io::{self, BufReader};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use outstaff_adapters::dashboard::DashboardKey;
 use outstaff_adapters::host::FileTranscripts;
 use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::ApiClient;
 use outstaff_agent::RoundClient;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Handle, RepoName};
+use outstaff_ports::{ExposeSecret, random_token};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -124,6 +126,17 @@ impl StateDir {
 
     pub(crate) fn log(&self) -> PathBuf {
         self.0.join("office/up.log")
+    }
+
+    /// It is made when first needed, and kept, so that a browser stays signed in across restarts.
+    pub(crate) fn dashboard_key(&self) -> Result<DashboardKey, Failure> {
+        let path = self.0.join("office/dashboard.key");
+        if let Some(kept) = std::fs::read_to_string(&path).ok().filter(|kept| kept.len() >= 64) {
+            return Ok(DashboardKey::new(kept.into()));
+        }
+        let secret = random_token();
+        std::fs::write(path, secret.expose_secret()).map_err(cannot("write to the state directory", REMEDY))?;
+        Ok(DashboardKey::new(secret))
     }
 
     pub(crate) fn announcement(&self) -> PathBuf {

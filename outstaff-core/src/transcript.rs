@@ -64,3 +64,15 @@ pub fn read(text: &str) -> impl Iterator<Item = Line> {
         is_new
     })
 }
+
+/// The same, with each long prompt, which travels in pieces, in one.
+pub fn read_whole(text: &str) -> Vec<Line> {
+    let mut whole: Vec<Line> = Vec::new();
+    for line in read(text) {
+        match (whole.last_mut().map(|last| &mut last.step), &line.step) {
+            (Some(TranscriptEntry::Asked { text }), TranscriptEntry::Asked { text: more, .. }) => *text += more,
+            _ => whole.push(line),
+        }
+    }
+    whole
+}

@@ -12,7 +12,8 @@ use outstaff_core::policies::Policy;
 use outstaff_core::team::Team;
 use outstaff_core::time::TimeZone;
 use outstaff_ports::{
-    Clock, Examiner, ExposeSecret, Notifier, SecretString, Stop, Store, TokenDigest, Transcripts, VaultAdmin, Workplace,
+    Bell, Clock, Examiner, ExposeSecret, Notifier, SecretString, Stop, Store, TokenDigest, Transcripts, VaultAdmin,
+    Workplace,
 };
 use tokio::sync::{broadcast, mpsc, watch};
 use tracing::Instrument;
@@ -35,6 +36,8 @@ pub(crate) struct Shared {
     pub(crate) terms: RwLock<Arc<Terms>>,
     pub(crate) policies: Vec<Arc<dyn Policy>>,
     pub(crate) store: Arc<dyn Store>,
+    pub(crate) transcripts: Option<Arc<dyn Transcripts>>,
+    pub(crate) bell: Bell,
     pub(crate) workplace: Workplace,
     pub(crate) clock: Arc<dyn Clock>,
     /// Held from choosing an artifact's folder until it is committed.
@@ -156,6 +159,8 @@ impl OfficeBuilder {
             terms: RwLock::new(Arc::new(Terms { team: team.clone(), tokens, vaults })),
             policies,
             store: store.clone(),
+            transcripts: transcripts.clone(),
+            bell: Bell::default(),
             workplace: workplace.clone(),
             clock: clock.clone(),
             publishing: tokio::sync::Mutex::default(),
@@ -167,7 +172,7 @@ impl OfficeBuilder {
         };
         let mind = outstaff_core::office::Office::new(pipeline, live, clock.now());
         let mut turns = Turns::new(mind, workplace, store, epoch, clock, activity, stop);
-        turns.transcripts = transcripts;
+        (turns.transcripts, turns.bell) = (transcripts, shared.bell.clone());
         turns.calls.notifier = notifier;
         (turns.doctor, turns.published) = (doctor, revisions_out);
         tokio::spawn(turns.run(mail, phase_out).instrument(tracing::info_span!("office", team = %team.team.name)));

@@ -12,6 +12,7 @@ mod errands;
 mod ledger;
 mod observe;
 mod queries;
+mod records;
 mod staffing;
 mod turns;
 mod vaults;

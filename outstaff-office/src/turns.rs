@@ -9,7 +9,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Office as Mind, Revisions};
 use outstaff_core::protocol::{Frame, FrameId, OfficeMessage};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store, Transcripts, Workplace};
+use outstaff_ports::{Bell, Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store, Transcripts, Workplace};
 use tokio::sync::{broadcast, mpsc, watch};
 
 use crate::calls::Calls;
@@ -56,6 +56,7 @@ pub(crate) struct Turns {
     revisions: Revisions,
     /// The revisions as of the latest turn that has ended.
     pub(crate) published: watch::Sender<Revisions>,
+    pub(crate) bell: Bell,
     epoch: Epoch,
     commits: u64,
     clock: Arc<dyn Clock>,
@@ -89,6 +90,7 @@ impl Turns {
             doctor: Doctor::default(),
             revisions: Revisions::default(),
             published: watch::Sender::default(),
+            bell: Bell::default(),
             epoch,
             commits: 0,
             clock,
@@ -207,7 +209,9 @@ impl Turns {
             }
             batch.effects.into_iter().for_each(|effect| self.act(effect));
         }
-        self.published.send_if_modified(|it| std::mem::replace(it, self.revisions) != self.revisions);
+        if self.published.send_if_modified(|it| std::mem::replace(it, self.revisions) != self.revisions) {
+            self.bell.ring();
+        }
         self.replies.drain(..).for_each(|reply| reply());
         Ok(())
     }

@@ -4,6 +4,8 @@
 //! chooses adapters for the first five by name, from a [`Registry`]. With the feature `testing`, each has a mock and
 //! a suite in `contract` that every adapter must pass.
 
+mod bell;
+
 mod chat;
 
 mod checkouts;
@@ -28,6 +30,8 @@ mod mail;
 mod notifier;
 mod queries;
 
+mod records;
+
 mod registry;
 
 mod runtime;
@@ -50,6 +54,8 @@ mod verbs;
 
 mod webhook;
 
+pub use bell::*;
+
 pub use chat::*;
 
 pub use checkouts::*;
@@ -70,6 +76,8 @@ pub use mail::*;
 
 pub use notifier::*;
 pub use queries::*;
+
+pub use records::*;
 
 pub use registry::*;
 

@@ -4,9 +4,9 @@ use async_trait::async_trait;
 use outstaff_core::ids::{CommitId, Handle};
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::team::Person;
-use outstaff_core::vault::{VaultChanges, VaultFiles};
+use outstaff_core::vault::{Revision, VaultChanges, VaultFiles};
 
-use crate::{GitCredentials, Origin, PortResult, SecretString};
+use crate::{GitCredentials, Origin, PortError, PortResult, SecretString};
 
 /// The team's vaults, under an identity of their own that only the office holds. A vault has the
 /// [name](outstaff_core::vault::name) of its owner, and one [branch](outstaff_core::vault::BRANCH).
@@ -30,6 +30,16 @@ pub trait VaultAdmin: Send + Sync {
     /// The names in a folder, in order; none if there is no such folder.
     async fn names(&self, owner: &Handle, folder: &str) -> PortResult<Vec<String>>;
 
+    /// The latest `limit` commits, the newest first.
+    async fn history(&self, _owner: &Handle, _limit: usize) -> PortResult<Vec<Revision>> {
+        Err(no_history())
+    }
+
+    /// What a commit changed, as a unified diff.
+    async fn patch(&self, _owner: &Handle, _commit: &CommitId) -> PortResult<String> {
+        Err(no_history())
+    }
+
     /// Where a human can get the artifact in this folder of `artifacts`.
     fn link(&self, owner: &Handle, artifact: &str) -> String;
 
@@ -38,6 +48,10 @@ pub trait VaultAdmin: Send + Sync {
 
     /// Takes a person's access away, with the tokens that they have. The vault stays.
     async fn dismiss(&self, owner: &Person) -> PortResult<()>;
+}
+
+fn no_history() -> PortError {
+    PortError::Unsupported("This vault's history is on the code host. Look there.".into())
 }
 
 /// An agent's own vault, under its own account.

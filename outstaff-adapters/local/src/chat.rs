@@ -126,7 +126,9 @@ impl Chat for LocalChat {
 
     async fn acknowledge(&self, channel: &ChannelId, message: &MessageId) -> PortResult<()> {
         let remark = self.find(channel, message).await?;
-        Ok(comments::acknowledge(&self.records.db, &remark, self.account.writer()?).await?)
+        comments::acknowledge(&self.records.db, &remark, self.account.writer()?).await?;
+        self.records.bell.ring();
+        Ok(())
     }
 
     async fn seen_by(&self, channel: &ChannelId, message: &MessageId) -> PortResult<Vec<Login>> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use outstaff_core::adapter::PortKind;
 use outstaff_core::ids::RepoName;
 use outstaff_core::team::{System, Team};
-use outstaff_ports::{Acting, Clock, GitCredentials, Launcher, PortResult, Secrets};
+use outstaff_ports::{Acting, Bell, Clock, GitCredentials, Launcher, PortResult, Secrets};
 
 use crate::account::Account;
 use crate::adapter::{LocalAdapter, NAME};
@@ -61,6 +61,11 @@ impl LocalWorkplace {
     /// Git over HTTP, under `/git/<repo>.git`. The routes check their own tokens.
     pub fn routes(&self) -> axum::Router {
         self.forge.routes()
+    }
+
+    /// Rings whenever a ticket, a pull request, a document, a conversation or a mail has changed.
+    pub fn bell(&self) -> Bell {
+        self.records.bell.clone()
     }
 
     /// The adapter whose ports work on this workplace.

@@ -6,7 +6,7 @@ mod markdown;
 mod parts;
 
 pub use accounts::{Absent, check_identity, office_token, own_token};
-pub use markdown::inert_events;
+pub use markdown::{inert, inert_events};
 use outstaff_ports::{PortError, PortResult};
 pub use parts::{Part, parts};
 

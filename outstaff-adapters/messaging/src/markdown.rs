@@ -2,11 +2,16 @@
 
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
-/// The events of a text in which HTML is text, an image is a link, and a link that does not lead to the web or that
-/// `is_harmless` turns down is its words with the address behind them. Tables stay as they were typed.
+/// The [inert] events of a chat message. Tables stay as they were typed.
 pub fn inert_events(markdown: &str, is_harmless: impl Fn(&str) -> bool) -> Vec<Event<'_>> {
+    inert(Parser::new_ext(markdown, Options::ENABLE_STRIKETHROUGH), is_harmless)
+}
+
+/// The same events, but HTML is text, an image is a link, and a link that does not lead to the web or that
+/// `is_harmless` turns down is its words with the address behind them.
+pub fn inert<'a>(parsed: impl Iterator<Item = Event<'a>>, is_harmless: impl Fn(&str) -> bool) -> Vec<Event<'a>> {
     let (mut events, mut link_ends) = (Vec::new(), Vec::new());
-    for event in Parser::new_ext(markdown, Options::ENABLE_STRIKETHROUGH) {
+    for event in parsed {
         events.push(match event {
             Event::Start(
                 Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },

@@ -7,11 +7,13 @@
 
 mod api;
 mod link;
+mod loopback;
 mod notifier;
 mod socket;
 
 pub use api::{ApiClient, api_routes, webhook_routes};
 pub use link::{LinkState, ServiceLink};
+pub use loopback::for_loopback_only;
 pub use notifier::HttpNotifier;
 pub use socket::{WebSocketLink, agent_routes};
 

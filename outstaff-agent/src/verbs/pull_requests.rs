@@ -86,7 +86,7 @@ impl Caller<'_> {
 
     pub(super) async fn pr_diff(&self, options: PrDiff) -> Result<Answer, Failure> {
         let id = self.pr(options.repo, options.number).await?.id;
-        Ok(answers::diff(&id, &self.workplace.vcs.diff(&id).await?))
+        Ok(answers::diff(&id, &self.workplace.vcs.diff(&id).await?, self.member))
     }
 
     /// A pull request that the caller may edit, ready or close.

@@ -5,6 +5,7 @@ pub(crate) mod doctor;
 pub(crate) mod explain;
 pub(crate) mod init;
 pub(crate) mod ledger;
+pub(crate) mod open;
 pub(crate) mod permissions;
 pub(crate) mod policies;
 pub(crate) mod render;

@@ -48,24 +48,12 @@ pub(crate) async fn run(globals: &Globals, options: TranscriptOptions) -> Result
     let mut parts = Vec::new();
     for part in 1..=run.parts + 1 {
         let text = state.transcripts().read(Part { run: run.id, part }).await?;
-        parts.extend(text.map(|text| joined(transcript::read(&text))));
+        parts.extend(text.map(|text| transcript::read_whole(&text)));
     }
     let styled = story(&history, run, &parts, options.prompts);
     let data = json!({ "run": run, "person": history.item.person, "steps": parts.concat() });
     let answer = answer(anstream::adapter::strip_str(&styled).to_string(), data);
     Ok(Outcome::Verdict { answer, styled: Some(styled), fault: None })
-}
-
-/// A long prompt travels in pieces.
-fn joined(lines: impl Iterator<Item = Line>) -> Vec<Line> {
-    let mut whole: Vec<Line> = Vec::new();
-    for line in lines {
-        match (whole.last_mut().map(|last| &mut last.step), &line.step) {
-            (Some(TranscriptEntry::Asked { text }), TranscriptEntry::Asked { text: more, .. }) => *text += more,
-            _ => whole.push(line),
-        }
-    }
-    whole
 }
 
 fn story(ItemHistory { item, .. }: &ItemHistory, run: &Run, parts: &[Vec<Line>], prompts: bool) -> String {

@@ -45,7 +45,10 @@ pub(crate) async fn run(globals: &Globals, options: DemoOptions) -> Result<Outco
         format!("That took {:.1} s. In your own repository: ost init && ost up", began.elapsed().as_secs_f64());
     let outcome = match played {
         Ok(_) if !options.exit => {
-            let invitation = format!("\n{ending}\n\n{invitation}");
+            let invitation = format!(
+                "\n{ending}\n\nThe demo is still up. See it in the dashboard:\n\n  {}\n\n{invitation}",
+                team.dashboard
+            );
             out.line(if globals.json { up::ready(&team, &invitation).to_string() } else { invitation });
             let voice = Voice::for_output(globals.json);
             up::stay_up(team, watcher, &interrupted, &out, voice, story::is_shown).await.map(|()| Outcome::Nothing)
@@ -63,7 +66,7 @@ pub(crate) async fn run(globals: &Globals, options: DemoOptions) -> Result<Outco
 
 fn invitation(shop: &Shop) -> Result<String, Failure> {
     Ok(format!(
-        "The demo is still up. In another terminal, file a ticket of your own:\n\n  \
+        "Or, in another terminal, file a ticket of your own:\n\n  \
          cd {}\n  \
          ./ost ticket create --assignee sam --title \"Sell gift cards\"\n  \
          ./ost status\n  \

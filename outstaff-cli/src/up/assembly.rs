@@ -7,10 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
+use outstaff_adapters::dashboard::Dashboard;
 use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SandboxSettings, SystemClock, check_sandbox};
 use outstaff_adapters::local::{LocalWorkplace, Settings};
 use outstaff_adapters::store::SqlStore;
-use outstaff_adapters::web::{HttpNotifier, agent_routes, api_routes, webhook_routes};
+use outstaff_adapters::web::{HttpNotifier, agent_routes, api_routes, for_loopback_only, webhook_routes};
 use outstaff_agent::HumanVerbs;
 use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
@@ -18,8 +19,8 @@ use outstaff_core::repository::Repository;
 use outstaff_core::time::TimeZone;
 use outstaff_office::Office;
 use outstaff_ports::{
-    Acting, AdapterContext, ExposeSecret, OfficeQueries, PortResult, Registry, SecretString, Stop, Watcher,
-    random_token,
+    Acting, AdapterContext, ExposeSecret, OfficeQueries, PortResult, Registry, SecretString, Stop, TokenDigest,
+    Watcher, random_token,
 };
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
@@ -29,6 +30,7 @@ use super::front_desk::{FrontDesk, Ordered};
 use super::link::Uplink;
 use super::staff::Staff;
 use super::watch::Watch;
+use crate::commands::open;
 use crate::examiner::HostExaminer;
 use crate::output::cannot;
 use crate::project::{Project, TeamSource, variable};
@@ -43,6 +45,8 @@ const LAST_REQUESTS: Duration = Duration::from_secs(2);
 pub(crate) struct Assembly {
     pub(crate) url: String,
     pub(crate) token: SecretString,
+    /// The link that signs the first human in to the dashboard.
+    pub(crate) dashboard: String,
     pub(crate) office: Office,
     pub(crate) verbs: Arc<FrontDesk>,
     pub(crate) primary_repo: Option<Repository>,
@@ -90,7 +94,7 @@ impl Assembly {
         context.team = Arc::new(served);
         let team = &context.team;
 
-        let store_path = state.store();
+        let (store_path, key) = (state.store(), state.dashboard_key()?);
         let (workplace, store) =
             tokio::try_join!(open_workplace(project, state, &context, &url), SqlStore::open(&store_path))?;
         let registry = crate::registry().with(workplace.adapter());
@@ -121,7 +125,18 @@ impl Assembly {
         let verbs = HumanVerbs::new(registry.clone(), context.clone()).with_office(Arc::new(office.clone()));
         let (token, (to_order, orders)) = (random_token(), mpsc::unbounded_channel());
         let verbs = Arc::new(FrontDesk { verbs: watch::Sender::new(Arc::new(verbs)), orders: to_order });
-        let routes = api_routes(Arc::new(office.clone()), verbs.clone(), &token)
+        let dashboard = Dashboard {
+            office: Arc::new(office.clone()),
+            records: Arc::new(office.clone()),
+            verbs: verbs.clone(),
+            bells: vec![workplace.bell()],
+            clock: context.clock.clone(),
+            token: TokenDigest::of(token.expose_secret()),
+            key,
+        };
+        let link = dashboard.key.link(&url, &open::printed(String::new()), None);
+        let for_humans = api_routes(Arc::new(office.clone()), verbs.clone(), &token).merge(dashboard.routes());
+        let routes = for_loopback_only(for_humans)
             .merge(agent_routes(Arc::new(office.clone())))
             .merge(webhook_routes(Arc::new(office.clone())))
             .merge(workplace.routes());
@@ -133,6 +148,7 @@ impl Assembly {
         let mut up = Self {
             url,
             token,
+            dashboard: link,
             office,
             verbs,
             primary_repo,

@@ -48,7 +48,10 @@ pub(crate) fn detach(globals: &Globals, options: &UpOptions) -> Result<Outcome, 
         said["text"].as_str().unwrap_or_default(),
         log.display()
     );
-    let answer = answer(text, json!({ "url": said["url"], "token": said["token"], "pid": said["pid"] }));
+    let answer = answer(
+        text,
+        json!({ "url": said["url"], "token": said["token"], "dashboard": said["dashboard"], "pid": said["pid"] }),
+    );
     if !globals.json {
         return Ok(Outcome::Answer(answer));
     }

@@ -67,7 +67,7 @@ pub(crate) async fn run(globals: &Globals, options: UpOptions) -> Result<Outcome
 
 /// The line that says that every agent is connected.
 pub(crate) fn ready(assembly: &Assembly, text: &str) -> Value {
-    json!({ "event": "ready", "url": assembly.url, "token": assembly.token.expose_secret(), "pid": std::process::id(), "text": text })
+    json!({ "event": "ready", "url": assembly.url, "token": assembly.token.expose_secret(), "dashboard": assembly.dashboard, "pid": std::process::id(), "text": text })
 }
 
 /// Tells what happens until the user interrupts or something breaks, and then stops everything.
@@ -127,6 +127,7 @@ fn greeting(Project { team, .. }: &Project, state: &StateDir, assembly: &Assembl
     people.extend(team.people.len().checked_sub(MOST_NAMED + 1).map(|more| format!("and {} more", more + 1)));
     let mut text = format!("{} is up at {}, with {}.\n", team.team.name, assembly.url, people.join(", "));
     let _ = writeln!(text, "Its state is in {}.\n", state.path().display());
+    let _ = writeln!(text, "The dashboard, which `ost open` opens too:\n  {}\n", assembly.dashboard);
     if let Some(first) = team.people.first().filter(|_| team.integrations.tracker.is_some()) {
         let _ = writeln!(text, "  ost ticket create --assignee {} --title \"…\"", first.handle);
     }

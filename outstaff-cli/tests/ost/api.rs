@@ -197,3 +197,24 @@ async fn exchange(socket: &mut Socket, frame: String) -> Value {
     socket.send(Message::text(frame)).await.unwrap();
     serde_json::from_str(socket.next().await.unwrap().unwrap().to_text().unwrap()).unwrap()
 }
+
+#[test]
+fn the_verbs_answer_as_their_openapi_document_says() {
+    let site = site();
+    site.team(json!({}), json!([]));
+    let up = site.up();
+    let api = Api::of(&up);
+    let (_, document) = api.call(Method::GET, "/api/openapi.json", String::new());
+    let paths = document["paths"].as_object().unwrap();
+    assert!(paths.contains_key("/api/verbs/ticket_create") && !paths.contains_key("/api/verbs/handback"));
+    for (path, methods) in paths {
+        let (status, answer) = api.call(Method::POST, path, "{}".into());
+        let schema = if status == 200 { "Answer" } else { "Refusal" };
+        let fields = document["components"]["schemas"][schema]["required"].as_array().unwrap();
+        assert!(fields.iter().all(|field| answer.get(field.as_str().unwrap()).is_some()), "{path}: {answer}");
+        if methods["post"]["requestBody"]["required"] == true {
+            assert_eq!(answer["error"]["code"], "option.missing", "{path}");
+        }
+    }
+    insta::assert_json_snapshot!(document["paths"]["/api/verbs/pr_review"]);
+}

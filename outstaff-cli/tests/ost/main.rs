@@ -9,6 +9,7 @@ mod chat;
 mod commands;
 mod cost;
 mod crashes;
+mod dashboard;
 mod demo;
 mod doctor;
 mod e2e_chat;

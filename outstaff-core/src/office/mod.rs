@@ -31,6 +31,7 @@ mod hand_back;
 mod history;
 mod intake;
 mod judging;
+mod known;
 mod memory;
 mod merges;
 mod messages;

@@ -23,6 +23,26 @@ impl Trace {
         printable(&format!("{} → {}", self.event, shown.join("; "))).into_owned()
     }
 
+    /// How its ticket and its pull request stood, a clause for each.
+    pub fn circumstances(&self) -> Vec<String> {
+        let (ticket, pr) = (self.situation.ticket.as_deref(), self.situation.pr.as_deref());
+        ticket.map(standing).into_iter().chain(pr.map(pr_standing)).collect()
+    }
+
+    /// Why one of its policies did not apply, in words that follow the policy's name; `None` if it did.
+    pub fn objection(&self, run: &PolicyRun) -> Option<String> {
+        Some(match (&run.error, &run.unmet) {
+            (Some(error), _) => format!("failed, so it was left out: {error}"),
+            (_, Some(Test::BuiltIn(Requirement::SwitchedOn))) => "is switched off in `pipeline.policies`".to_owned(),
+            (_, Some(unmet)) => {
+                let found = if let Test::BuiltIn(it) = unmet { self.found(it.facet()) } else { None };
+                let but = found.map(|found| format!(", but {found}")).unwrap_or_default();
+                format!("applies only when {unmet}{but}")
+            }
+            (None, None) => return None,
+        })
+    }
+
     fn write_story(&self, out: &mut String) -> fmt::Result {
         let event = &self.event;
         // A scenario's event has no time.
@@ -32,8 +52,7 @@ impl Trace {
         if let Some(act) = &event.echo {
             writeln!(out, "  It is the echo of an act ({act}): it only reports a change that the office asked for.")?;
         }
-        let (ticket, pr) = (self.situation.ticket.as_deref(), self.situation.pr.as_deref());
-        ticket.map(standing).into_iter().chain(pr.map(pr_standing)).try_for_each(|it| writeln!(out, "  {it}."))?;
+        self.circumstances().iter().try_for_each(|it| writeln!(out, "  {it}."))?;
         if !self.policies.is_empty() {
             writeln!(out, "\nPolicies")?;
         }
@@ -47,19 +66,8 @@ impl Trace {
     }
 
     fn write_policy(&self, out: &mut String, run: &PolicyRun) -> fmt::Result {
-        let policy = &run.policy;
-        match (&run.error, &run.unmet) {
-            (Some(error), _) => writeln!(out, "  ! {policy} failed, so it was left out: {error}"),
-            (_, Some(Test::BuiltIn(Requirement::SwitchedOn))) => {
-                writeln!(out, "  ✗ {policy} is switched off in `pipeline.policies`")
-            }
-            (_, Some(unmet)) => {
-                let found = if let Test::BuiltIn(it) = unmet { self.found(it.facet()) } else { None };
-                let but = found.map(|found| format!(", but {found}")).unwrap_or_default();
-                writeln!(out, "  ✗ {policy} applies only when {unmet}{but}")
-            }
-            (None, None) => write_match(out, run),
-        }
+        let Some(objection) = self.objection(run) else { return write_match(out, run) };
+        writeln!(out, "  {} {} {objection}", if run.error.is_some() { '!' } else { '✗' }, run.policy)
     }
 }
 
@@ -78,13 +86,7 @@ fn write_match(out: &mut String, run: &PolicyRun) -> fmt::Result {
     }
     run.proposals.iter().try_for_each(|proposed| {
         writeln!(out, "      → {}", proposed.proposal)?;
-        match &proposed.fate {
-            Fate::Kept => Ok(()),
-            Fate::Merged(policy) => writeln!(out, "        merged with the same wake from {policy}"),
-            Fate::Suppressed(policy) => writeln!(out, "        suppressed by {policy}"),
-            Fate::Outranked(policy) => writeln!(out, "        overruled where {policy} sets something else"),
-            Fate::Rejected(invariant) => writeln!(out, "        rejected: {}", invariant.in_words()),
-        }
+        proposed.fate.in_words().iter().try_for_each(|fate| writeln!(out, "        {fate}"))
     })
 }
 
@@ -155,6 +157,19 @@ impl Display for HandedOver {
             write!(f, ", review comments: {}", self.reviews)?;
         }
         self.url.iter().try_for_each(|url| write!(f, ", {url}"))
+    }
+}
+
+impl Fate {
+    /// What kept the proposal from standing as it was; `None` if nothing did.
+    pub fn in_words(&self) -> Option<String> {
+        Some(match self {
+            Self::Kept => return None,
+            Self::Merged(policy) => format!("merged with the same wake from {policy}"),
+            Self::Suppressed(policy) => format!("suppressed by {policy}"),
+            Self::Outranked(policy) => format!("overruled where {policy} sets something else"),
+            Self::Rejected(invariant) => format!("rejected: {}", invariant.in_words()),
+        })
     }
 }
 

@@ -9,7 +9,7 @@ pub use artifact::{Artifact, Publication, Published};
 pub use merge::merge;
 use serde_json::{Value, json};
 
-use crate::ids::{Handle, RepoName};
+use crate::ids::{CommitId, Handle, RepoName};
 use crate::ledger::sha256;
 use crate::protocol::Offer;
 use crate::team::{Person, Team};
@@ -21,6 +21,19 @@ pub type VaultFiles = BTreeMap<String, Vec<u8>>;
 
 /// Files to write, or with `None` to delete.
 pub type VaultChanges = BTreeMap<String, Option<Vec<u8>>>;
+
+/// A commit in a vault's history.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Revision {
+    /// Its id.
+    pub commit: CommitId,
+    /// When it was written.
+    pub at: Timestamp,
+    /// Its author's name.
+    pub author: String,
+    /// The first line of its message.
+    pub subject: String,
+}
 
 /// A vault's one branch.
 pub const BRANCH: &str = "main";

@@ -148,7 +148,7 @@ impl Vcs for LocalVcs {
     }
 
     async fn diff(&self, id: &PrId) -> PortResult<String> {
-        self.compare(id, Graph::patch).await
+        self.compare(id, |graph, base, head| graph.patch(Some(base), head)).await
     }
 
     async fn changed_files(&self, id: &PrId) -> PortResult<Vec<String>> {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use outstaff_core::ids::{Login, OnceKey};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::Clock;
+use outstaff_ports::{Bell, Clock};
 use sea_orm::ActiveValue::Set;
 use sea_orm::{DatabaseConnection, DatabaseTransaction, EntityTrait};
 use serde::Serialize;
@@ -30,6 +30,7 @@ pub(crate) const BATCH: usize = 500;
 pub(crate) struct Records {
     /// It has one connection: while a [`Write`] is open, its task must read through that.
     pub(crate) db: DatabaseConnection,
+    pub(crate) bell: Bell,
     clock: Arc<dyn Clock>,
     ends: Arc<FeedEnds>,
 }
@@ -37,12 +38,12 @@ pub(crate) struct Records {
 impl Records {
     pub(crate) async fn open(path: &Path, clock: Arc<dyn Clock>) -> Outcome<Self> {
         let db = outstaff_database::open::<migrations::Migrator>(path).await?;
-        Ok(Self { db, clock, ends: Arc::default() })
+        Ok(Self { db, bell: Bell::default(), clock, ends: Arc::default() })
     }
 
     pub(crate) async fn write(&self) -> Outcome<Write> {
         let db = outstaff_database::begin_write(&self.db).await?;
-        Ok(Write { db, now: self.clock.now(), news: Vec::new(), ends: self.ends.clone() })
+        Ok(Write { db, now: self.clock.now(), news: Vec::new(), ends: self.ends.clone(), bell: self.bell.clone() })
     }
 
     pub(crate) async fn close(&self) {
@@ -57,6 +58,7 @@ pub(crate) struct Write {
     pub(crate) db: DatabaseTransaction,
     pub(crate) now: Timestamp,
     news: Vec<(Feed, String)>,
+    bell: Bell,
     ends: Arc<FeedEnds>,
 }
 
@@ -81,12 +83,13 @@ impl Write {
     }
 
     pub(crate) async fn commit(self) -> Outcome<()> {
-        let Self { db, news, ends, .. } = self;
+        let Self { db, news, ends, bell, .. } = self;
         let written = feed::append(&db, news).await?;
         // In a task of its own, so that a caller who gives up cannot part the commit from its nudge.
         let commit = tokio::spawn(async move {
             db.commit().await?;
             ends.advance(written);
+            bell.ring();
             Ok(())
         });
         commit.await?

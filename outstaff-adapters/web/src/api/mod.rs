@@ -3,6 +3,7 @@
 mod client;
 pub(crate) mod methods;
 mod metrics;
+mod openapi;
 mod server;
 mod webhooks;
 
@@ -14,6 +15,7 @@ use outstaff_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use client::ApiClient;
+pub(crate) use server::Refusal;
 pub use server::api_routes;
 pub use webhooks::webhook_routes;
 

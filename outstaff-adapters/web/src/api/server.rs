@@ -36,6 +36,7 @@ struct Api {
 pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, token: &SecretString) -> Router {
     (METHODS.iter().copied().fold(Router::new(), with_method))
         .route("/api/verbs/{name}", post(verb))
+        .route("/api/openapi.json", get(async || Json(super::openapi::document())))
         .route("/api/artifacts/{owner}/{folder}", get(artifact))
         .route("/doctor", get(stored_checks).post(make_checks))
         .route("/api/steer", post(steer))
@@ -63,7 +64,7 @@ async fn authorize(State(token): State<TokenDigest>, request: Request, next: Nex
     }
 }
 
-pub(super) struct Refusal(Failure);
+pub(crate) struct Refusal(Failure);
 
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {

@@ -4,6 +4,7 @@ use outstaff_fixtures::site::{OPEN_A_PULL_REQUEST, Site, Up, person, round};
 use serde_json::{Value, json};
 
 use super::{Board, Forge};
+use crate::dashboard::Reader;
 
 const KEEP_THE_PROMPT: &str = r#"cp "$OUTSTAFF_PROMPT_FILE" "$SHARED/$OUTSTAFF_KIND""#;
 const REPLY: &str = r#"ost pr reply --resolve --thread "$(sed -n 's/.*(thread \([^)]*\)).*/\1/p' "$OUTSTAFF_PROMPT_FILE" | head -n 1)" --body "I will.""#;
@@ -83,8 +84,23 @@ impl<'a> Story<'a> {
 
     /// Plays all of it.
     pub(crate) fn play(&self) {
-        let _up = self.up();
+        let up = self.up();
         self.play_on();
+        self.look_at_the_dashboard(&Reader::of(&up));
+    }
+
+    /// The ticket's page has its whole story, and leads to the services that are not built in.
+    fn look_at_the_dashboard(&self, reader: &Reader) {
+        let key = self.read(&["ticket", "list"])[0]["key"].as_str().unwrap().to_owned();
+        let ticket = reader.page(&format!("/tickets/{key}"));
+        assert!(ticket.contains("asked for changes to"), "{ticket}");
+        let link = ticket.split("href=\"pulls/").nth(1).unwrap().split('"').next().unwrap();
+        let pull = reader.page(&format!("/pulls/{link}"));
+        assert!(pull.contains("Merged"), "{pull}");
+        for (page, service) in [(ticket, self.board.tracker()), (pull, self.forge.vcs())] {
+            let name = service["adapter"].as_str().unwrap();
+            assert_eq!(page.contains(&format!(" in {name}<svg")), name != "local", "{page}");
+        }
     }
 
     /// Plays all of it on a team that is running, and has had no round yet.

@@ -7,11 +7,12 @@ use crate::ids::{CommitId, PrId, TicketKey};
 use crate::prompt::describe;
 use crate::prompt::quoting::{block, word};
 use crate::pull_request::{Check, CheckState, Conversation, PullRequest, ReviewState, ReviewThread};
+use crate::team::Member;
 use crate::text::clip;
 use crate::verbs::Answer;
 use crate::wake::check_log;
 
-/// The most characters of a diff that an answer carries.
+/// The most characters of a diff that a model is given.
 const DIFF_LIMIT: usize = 200_000;
 
 fn data(pr: &PullRequest, ticket: Option<&TicketKey>) -> Value {
@@ -57,9 +58,9 @@ pub fn pr_status(pr: &PullRequest, ticket: Option<&TicketKey>) -> Answer {
     answer(&describe::pr(pr, ticket), data, &pr.url)
 }
 
-/// The answer to `pr diff`.
-pub fn diff(id: &PrId, diff: &str) -> Answer {
-    let shown = clip(diff, DIFF_LIMIT);
+/// The answer to `pr diff`. Only an agent's is cut.
+pub fn diff(id: &PrId, diff: &str, caller: Member<'_>) -> Answer {
+    let shown = if let Member::Agent(_) = caller { clip(diff, DIFF_LIMIT) } else { diff.into() };
     let cut = shown != diff;
     let mut lines: Vec<_> = shown.lines().map(str::to_owned).collect();
     lines.extend(cut.then(|| "The diff is cut here. Fetch the branch and use `git diff` for all of it.".to_owned()));

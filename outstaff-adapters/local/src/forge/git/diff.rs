@@ -8,7 +8,8 @@ use crate::fault::Outcome;
 use crate::limits::{DIFF_BYTES, MIB};
 
 impl Graph {
-    pub(in crate::forge) fn patch(&self, base: &CommitId, head: &CommitId) -> Outcome<String> {
+    /// With no base, everything is new.
+    pub(in crate::forge) fn patch(&self, base: Option<&CommitId>, head: &CommitId) -> Outcome<String> {
         let mut diff = self.diff(base, head)?;
         diff.find_similar(None)?;
         let mut patch = Vec::new();
@@ -30,7 +31,7 @@ impl Graph {
 
     /// A file that was renamed is there under both of its names.
     pub(in crate::forge) fn changed_files(&self, base: &CommitId, head: &CommitId) -> Outcome<Vec<String>> {
-        let diff = self.diff(base, head)?;
+        let diff = self.diff(Some(base), head)?;
         let paths = diff.deltas().filter_map(|delta| delta.new_file().path_bytes());
         let mut paths: Vec<_> = paths.map(|path| String::from_utf8_lossy(path).into_owned()).collect();
         paths.dedup();
@@ -42,8 +43,8 @@ impl Graph {
         Ok(self.commit(commit)?.tree()?.get_path(path.as_ref()).is_ok())
     }
 
-    fn diff(&self, base: &CommitId, head: &CommitId) -> Outcome<Diff<'_>> {
-        let before = match self.fork_point(base, head)? {
+    fn diff(&self, base: Option<&CommitId>, head: &CommitId) -> Outcome<Diff<'_>> {
+        let before = match base.map(|base| self.fork_point(base, head)).transpose()?.flatten() {
             Some(fork) => Some(self.commit(&fork)?.tree()?),
             None => None,
         };

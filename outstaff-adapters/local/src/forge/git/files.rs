@@ -5,7 +5,7 @@ use std::path::Path;
 use git2::{Delta, FileMode, Index, IndexEntry, IndexTime, Repository, RepositoryInitOptions, Tree};
 use outstaff_core::ids::{Branch, CommitId};
 use outstaff_core::time::Timestamp;
-use outstaff_core::vault::{VaultChanges, VaultFiles};
+use outstaff_core::vault::{Revision, VaultChanges, VaultFiles};
 
 use super::graph::{commit_id, oid};
 use super::{Author, Graph, branch_ref};
@@ -112,6 +112,18 @@ impl Graph {
             Err(_) if self.tip(branch)?.as_ref() != from => Ok(false),
             moved => Ok(moved.map(|_| true)?),
         }
+    }
+
+    /// The latest commits of a branch, along its first parents.
+    pub(in crate::forge) fn history(&self, branch: &Branch, limit: usize) -> Outcome<Vec<Revision>> {
+        let tip = self.tip(branch)?.map(|tip| self.commit(&tip)).transpose()?;
+        let revision = |commit: git2::Commit<'_>| Revision {
+            commit: commit_id(commit.id()),
+            at: Timestamp(commit.time().seconds().saturating_mul(1000)),
+            author: String::from_utf8_lossy(commit.author().name_bytes()).into_owned(),
+            subject: String::from_utf8_lossy(commit.summary_bytes().unwrap_or_default()).into_owned(),
+        };
+        Ok(std::iter::successors(tip, |commit| commit.parent(0).ok()).take(limit).map(revision).collect())
     }
 
     /// The commit that a name such as `HEAD~2` or the start of an id means, with its first parent and its subject.

@@ -125,6 +125,20 @@ impl VaultAdmin for LocalVaultAdmin {
         Ok(vault.with_graph(read).await?)
     }
 
+    async fn history(&self, owner: &Handle, limit: usize) -> PortResult<Vec<vault::Revision>> {
+        let vault = self.forge.vault(&vault::name(&self.team, owner))?;
+        Ok(vault.with_graph(move |graph| graph.history(&BRANCH.into(), limit)).await?)
+    }
+
+    async fn patch(&self, owner: &Handle, commit: &CommitId) -> PortResult<String> {
+        let (vault, name) = (self.forge.vault(&vault::name(&self.team, owner))?, commit.clone());
+        let read = move |graph: &Graph| {
+            let (commit, parent, _) = graph.look_up(name.as_str())?;
+            graph.patch(parent.as_ref(), &commit)
+        };
+        Ok(vault.with_graph(read).await?)
+    }
+
     /// The forge has no pages, so this is the API's route.
     fn link(&self, owner: &Handle, artifact: &str) -> String {
         format!("{}/api/artifacts/{owner}/{artifact}", self.forge.settings.base_url.trim_end_matches('/'))
