@@ -93,6 +93,8 @@ rules! {
         "this round pushes nothing. Say what should change in a comment or a ticket.";
     GIT_REDIRECT = "git.redirect",
         "git's remotes, URL rewrites, credential helper and hooks path stay as they are. Use `origin` as it is set up.";
+    VAULT_CHECKOUT = "git.vault_checkout",
+        "this is your vault, which is merged and pushed for you. Only edit its files and commit. For a repository, `cd` to your worktree first.";
 
     RUNTIME_SETTINGS = "files.runtime_settings",
         "the runtime's settings are not yours to change. Ask a human to change the team file.";

@@ -35,6 +35,9 @@ pub(in crate::permissions) fn judge_assignment(assignment: &str) -> Judged {
 fn subcommand(shell: &mut Shell, command: &str, args: &[&str]) -> Judged {
     let mixed = |valued| Arguments::mixed(args, valued);
     match command {
+        _ if replaces_files(command, args) && is_vault(shell.policy, &shell.cwd) => {
+            rules::VAULT_CHECKOUT.deny(&format!("git {command}"))
+        }
         "push" => push(shell.policy, &shell.cwd, &mixed("-o --push-option --repo --receive-pack --exec")),
         "config" => config(shell, &mixed("-f --file --blob --type --default --comment --value")),
         "clone" => {
@@ -78,6 +81,23 @@ fn subcommand(shell: &mut Shell, command: &str, args: &[&str]) -> Judged {
         | "restore" | "revert" | "stash" | "switch" => change_checkout(shell, command),
         _ => Ok(()),
     }
+}
+
+/// In a vault such a command fails halfway, since the sandbox does not let it replace `MEMORY.md`.
+fn replaces_files(command: &str, args: &[&str]) -> bool {
+    let has = |options| Arguments::mixed(args, "-e -s --source").has(options);
+    match command {
+        "stash" => !matches!(args.first(), Some(&("list" | "show"))),
+        "clean" => !has("-n --dry-run"),
+        "restore" => !has("-S --staged") || has("-W --worktree"),
+        "am" | "bisect" | "checkout" | "checkout-index" | "cherry-pick" | "merge" | "pull" | "read-tree" | "rebase"
+        | "reset" | "revert" | "sparse-checkout" | "switch" => true,
+        _ => false,
+    }
+}
+
+fn is_vault(policy: &PermissionPolicy, dir: &str) -> bool {
+    policy.has_vault && matches!(policy.area(dir), Area::Work { .. })
 }
 
 fn change_checkout(shell: &Shell, command: &str) -> Judged {
@@ -133,8 +153,7 @@ fn judge_key(key: &str) -> Judged {
 }
 
 fn push(policy: &PermissionPolicy, cwd: &str, args: &Arguments) -> Judged {
-    let area = policy.area(cwd);
-    let repo = match area {
+    let repo = match policy.area(cwd) {
         Area::Worktree { repo, .. } | Area::Clone { repo, .. } => Some(repo),
         _ => None,
     };
@@ -171,8 +190,7 @@ fn push(policy: &PermissionPolicy, cwd: &str, args: &Arguments) -> Judged {
     if args.has("-f --force") {
         return rules::PUSH_FORCE.deny("git push --force");
     }
-    let is_vault = policy.has_vault && matches!(area, Area::Work { .. });
-    if policy.profile == Profile::Chat || !(policy.profile.honours_write_grants() || is_vault) {
+    if policy.profile == Profile::Chat || !(policy.profile.honours_write_grants() || is_vault(policy, cwd)) {
         return rules::PUSH_READ_ONLY.deny("git push");
     }
     repo.map_or(Ok(()), |repo| policy.judge_grant(repo, "git push"))

@@ -12,7 +12,7 @@ use options::Arguments;
 use super::paths::{UNKNOWN, file_name};
 use super::rules::Judged;
 use super::shell::{Shell, Stream};
-use crate::verbs;
+use crate::verbs::{self, OptionKind};
 
 /// Judges a command, and returns what it prints where the line shows that.
 pub(super) fn run(shell: &mut Shell, command: &[&str]) -> Judged<Stream> {
@@ -53,11 +53,15 @@ fn change_directory(shell: &mut Shell, args: &[&str]) -> Judged {
     }
 }
 
-fn judge_verb(shell: &Shell, args: &[&str]) -> Judged {
-    let args = Arguments::mixed(args, "--team --as");
+fn judge_verb(shell: &mut Shell, args: &[&str]) -> Judged {
+    let args = Arguments::mixed(args, "--team --as --title --name");
     let named = verbs::ALL.iter().filter(|verb| args.operands.starts_with(verb.words));
     match named.max_by_key(|verb| verb.words.len()) {
-        Some(verb) if !args.has("-h --help") => shell.policy.judge_verb(verb.name),
+        Some(verb) if !args.has("-h --help") => {
+            shell.policy.judge_verb(verb.name)?;
+            let given = verb.options.iter().filter(|option| option.positional).zip(&args.operands[verb.words.len()..]);
+            given.filter(|(option, _)| option.kind == OptionKind::File).try_for_each(|(_, file)| shell.read(file))
+        }
         _ => Ok(()),
     }
 }
