@@ -10,7 +10,7 @@ use crate::work::TranscriptEntry;
 
 /// One stretch of a run. A run that was cut short and goes on begins another, so that a sealed one never changes.
 /// `Display` gives its file's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Part {
     /// The run.
     pub run: RunId,
@@ -24,6 +24,15 @@ impl fmt::Display for Part {
             1 => write!(f, "{}.jsonl", self.run),
             part => write!(f, "{}-{part}.jsonl", self.run),
         }
+    }
+}
+
+impl Part {
+    /// The part whose file has this name.
+    pub fn named(file: &str) -> Option<Self> {
+        let stem = file.strip_suffix(".jsonl")?;
+        let (run, part) = stem.split_once('-').unwrap_or((stem, "1"));
+        Some(Self { run: run.parse().ok()?, part: part.parse().ok()? }).filter(|it| it.to_string() == file)
     }
 }
 

@@ -1,11 +1,16 @@
 //! Keeping transcripts, and checking them and the ledger afterwards.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use futures_util::future::join_all;
 use outstaff_core::ledger::{Anchor, Audit, Flaw, LedgerHead};
 use outstaff_core::office::{Lookup, Office as Mind, Record, RecordKey, Transcribing};
+use outstaff_core::scheduler::Run;
+use outstaff_core::transcript::{self, Line, Part};
 use outstaff_ports::{PortError, PortResult, Store, Transcripts};
 
 const PAGE: usize = 2000;
+const RUNS_AT_ONCE: usize = 200;
 
 /// Writes what has gathered, and seals the runs that have ended. A transcript that cannot be kept stops no work.
 pub(crate) async fn transcribe(mind: &mut Mind, transcripts: &dyn Transcripts) {
@@ -27,13 +32,27 @@ pub async fn ledger_head(store: &dyn Store) -> PortResult<LedgerHead> {
     })
 }
 
-/// Checks the whole chain and every transcript that it vouches for, and that it passes through `anchor`. Gives its
-/// head, or its first flaw. It needs no running office, and disturbs none.
+/// A run's transcript, part by part: those that the ledger vouches for, and the one that is still being written.
+pub async fn read_transcript(transcripts: &dyn Transcripts, run: &Run) -> PortResult<Vec<Vec<Line>>> {
+    let mut parts = Vec::new();
+    for part in (1..=run.parts).map(|part| Part { run: run.id, part }).chain(run.open_part()) {
+        parts.extend(transcripts.read(part).await?.as_deref().map(transcript::read_whole));
+    }
+    Ok(parts)
+}
+
+/// Checks the whole chain and every transcript, and that the chain passes through `anchor`. Gives its head, or its
+/// first flaw. It needs no running office, and disturbs none.
 pub async fn verify_ledger(
     store: &dyn Store,
     transcripts: &dyn Transcripts,
     anchor: Option<Anchor>,
 ) -> PortResult<Result<LedgerHead, Flaw>> {
+    let mut unvouched = transcripts.parts().await?;
+    // Before the chain is read, so that a run that ends meanwhile is found either open or in it.
+    for part in open_parts(store, &unvouched).await? {
+        unvouched.remove(&part);
+    }
     let mut audit = Audit::new(anchor.into_iter().chain([ledger_head(store).await?.into()]));
     let mut page = store.ledger(0, PAGE).await?;
     while let Some(last) = page.last().map(|entry| entry.number) {
@@ -43,10 +62,31 @@ pub async fn verify_ledger(
             match transcripts.measure(sealed.of).await? {
                 None => return Ok(Err(Flaw::TranscriptRemoved { entry, file })),
                 Some(found) if found != sealed => return Ok(Err(Flaw::TranscriptChanged { entry, file })),
-                Some(_) => {}
+                Some(_) => _ = unvouched.remove(&sealed.of),
             }
         }
         page = store.ledger(last, PAGE).await?;
     }
-    Ok(audit.finish())
+    let added = unvouched.first().map(|part| Flaw::TranscriptAdded { file: part.to_string() });
+    Ok(audit.finish().and_then(|head| added.map_or(Ok(head), Err)))
+}
+
+/// The parts that the runs of these are still writing.
+async fn open_parts(store: &dyn Store, parts: &BTreeSet<Part>) -> PortResult<Vec<Part>> {
+    let (runs, mut open) = (Vec::from_iter(parts.iter().map(|part| part.run)), Vec::new());
+    for runs in runs.chunks(RUNS_AT_ONCE) {
+        let records = runs.iter().flat_map(|&run| [RecordKey::Item(run.item), RecordKey::Run(run)]).collect();
+        let lookup = Lookup { records, ..Lookup::default() };
+        let mut found = BTreeMap::new();
+        for record in store.look_up(&lookup).await?.records {
+            match record {
+                // An item has the later word on its latest run, which may have ended once and gone on.
+                Record::Item(item) => found.extend(item.run.map(|run| (run.id, run.open_part()))),
+                Record::Run(run) => _ = found.entry(run.id).or_insert(run.open_part()),
+                _ => {}
+            }
+        }
+        open.extend(found.into_values().flatten());
+    }
+    Ok(open)
 }

@@ -19,6 +19,6 @@ mod vaults;
 mod webhooks;
 
 pub use builder::{Office, OfficeBuilder};
-pub use ledger::{ledger_head, verify_ledger};
+pub use ledger::{ledger_head, read_transcript, verify_ledger};
 pub use staffing::let_go;
 pub use vaults::tend_vault;

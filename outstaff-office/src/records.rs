@@ -9,12 +9,12 @@ use outstaff_core::ledger::{Flaw, LedgerEntry, LedgerHead};
 use outstaff_core::office::{Lookup, Record, RecordKey};
 use outstaff_core::scheduler::Run;
 use outstaff_core::team::Team;
-use outstaff_core::transcript::{self, Line, Part};
+use outstaff_core::transcript::Line;
 use outstaff_core::vault::Revision;
 use outstaff_core::world::{PrRecord, TicketRecord};
 use outstaff_ports::{Bell, OfficeRecords, Transcripts, VaultAdmin};
 
-use crate::{Office, ledger_head, verify_ledger};
+use crate::{Office, ledger_head, read_transcript, verify_ledger};
 
 impl Office {
     async fn on_file(&self, records: Vec<RecordKey>) -> Result<Vec<Record>, Failure> {
@@ -62,12 +62,7 @@ impl OfficeRecords for Office {
     }
 
     async fn transcript(&self, run: &Run) -> Result<Vec<Vec<Line>>, Failure> {
-        let mut parts = Vec::new();
-        for part in 1..=run.parts + u32::from(run.ended_at.is_none()) {
-            let text = self.transcripts()?.read(Part { run: run.id, part }).await?;
-            parts.extend(text.as_deref().map(transcript::read_whole));
-        }
-        Ok(parts)
+        Ok(read_transcript(self.transcripts()?, run).await?)
     }
 
     async fn ledger(&self, limit: usize) -> Result<Vec<LedgerEntry>, Failure> {

@@ -1,5 +1,7 @@
 //! Where the office keeps what its agents' rounds did.
 
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
 use outstaff_core::transcript::{Part, Seal};
 
@@ -17,6 +19,9 @@ pub trait Transcripts: Send + Sync {
 
     /// The seal that a part would have as it is now. Nothing is written.
     async fn measure(&self, part: Part) -> PortResult<Option<Seal>>;
+
+    /// Every part that is kept.
+    async fn parts(&self) -> PortResult<BTreeSet<Part>>;
 
     /// A part's text.
     async fn read(&self, part: Part) -> PortResult<Option<String>>;

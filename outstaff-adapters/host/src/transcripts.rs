@@ -1,5 +1,6 @@
 //! Transcripts as files in one folder.
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt};
@@ -76,6 +77,20 @@ impl Transcripts for FileTranscripts {
 
     async fn measure(&self, part: Part) -> PortResult<Option<Seal>> {
         self.on_file(part, "read", move |_, path| seal_of(part, File::open(path)?)).await
+    }
+
+    async fn parts(&self) -> PortResult<BTreeSet<Part>> {
+        let list = async {
+            let (mut entries, mut parts) = (tokio::fs::read_dir(&self.0).await?, BTreeSet::new());
+            while let Some(entry) = entries.next_entry().await? {
+                parts.extend(entry.file_name().to_str().and_then(Part::named));
+            }
+            io::Result::Ok(parts)
+        };
+        match list.await {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeSet::new()),
+            listed => listed.map_err(|error| PortError::unavailable(format_args!("list {}", self.0.display()), error)),
+        }
     }
 
     async fn read(&self, part: Part) -> PortResult<Option<String>> {

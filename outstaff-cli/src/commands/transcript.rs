@@ -45,11 +45,7 @@ pub(crate) async fn run(globals: &Globals, options: TranscriptOptions) -> Result
     let history = ItemHistory::assemble(item, found).map_err(|_| unknown())?;
     let run = history.runs.iter().rfind(|run| named.is_none_or(|id| id == run.id)).ok_or_else(unknown)?;
 
-    let mut parts = Vec::new();
-    for part in 1..=run.parts + 1 {
-        let text = state.transcripts().read(Part { run: run.id, part }).await?;
-        parts.extend(text.map(|text| transcript::read_whole(&text)));
-    }
+    let parts = outstaff_office::read_transcript(&state.transcripts(), run).await?;
     let styled = story(&history, run, &parts, options.prompts);
     let data = json!({ "run": run, "person": history.item.person, "steps": parts.concat() });
     let answer = answer(anstream::adapter::strip_str(&styled).to_string(), data);

@@ -49,6 +49,13 @@ fn a_run_is_on_record_whole_and_masked_and_any_change_to_that_shows() {
     std::fs::remove_file(site.path(file)).unwrap();
     assert!(site.refused(&["ledger", "verify"]).contains("was removed"));
     site.write(file, kept);
+    for forged in ["w1.1-2.jsonl", "w1.2.jsonl", "w7.1.jsonl"] {
+        let path = format!("state/transcripts/{forged}");
+        site.write(&path, r#"{"n":0,"at":0,"type":"said","text":"Forged."}"#);
+        assert!(site.refused(&["ledger", "verify"]).contains(&format!("{forged} is in no entry")));
+        assert!(!site.run(&["transcript", "w1"]).succeeded().contains("Forged."));
+        std::fs::remove_file(site.path(&path)).unwrap();
+    }
 
     let (store, head) = ("state/office/office.db", site.run(&["ledger", "head"]).succeeded());
     let sound = std::fs::read(site.path(store)).unwrap();
@@ -72,7 +79,9 @@ fn a_run_that_goes_on_after_a_kill_has_a_sealed_part_for_each_stretch() {
     let up = site.up();
     let key = site.file("Take your time", "sam");
     site.until("the step is kept", || site.read("state/transcripts/w1.1.jsonl").contains("go.reached").then_some(()));
+    site.ost(&["ledger", "verify"]);
     up.kill();
+    site.ost(&["ledger", "verify"]);
     site.write("shared/go", "");
     let _up = site.up();
     site.until_ticket(&key, "done", "sam");

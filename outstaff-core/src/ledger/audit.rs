@@ -55,6 +55,8 @@ pub enum Flaw {
     TranscriptChanged { entry: u64, file: String },
     /// It is gone.
     TranscriptRemoved { entry: u64, file: String },
+    /// No entry vouches for this transcript, and no run is still writing it.
+    TranscriptAdded { file: String },
 }
 
 impl fmt::Display for Flaw {
@@ -70,6 +72,7 @@ impl fmt::Display for Flaw {
             }
             Self::TranscriptChanged { entry, file } => write!(f, "The transcript {file} of entry {entry} was changed."),
             Self::TranscriptRemoved { entry, file } => write!(f, "The transcript {file} of entry {entry} was removed."),
+            Self::TranscriptAdded { file } => write!(f, "The transcript {file} is in no entry: it was added."),
         }
     }
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::ids::{AdapterName, ModelName, RunId, Subject};
 use crate::spend::Meter;
 use crate::time::Timestamp;
+use crate::transcript::Part;
 use crate::work::{HandBackStatus, ModelUsage};
 
 /// One accepted run of an item.
@@ -39,6 +40,12 @@ pub struct Run {
 }
 
 impl Run {
+    /// The part of its transcript that can still get steps, and so is not in the ledger yet.
+    pub fn open_part(&self) -> Option<Part> {
+        let is_open = matches!(self.state, RunState::Running | RunState::Ending | RunState::Stale);
+        is_open.then_some(Part { run: self.id, part: self.parts + 1 })
+    }
+
     /// The same run, going on.
     pub(crate) fn resumed(self) -> Self {
         let meter = match self.state {
