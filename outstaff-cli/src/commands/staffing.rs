@@ -108,7 +108,7 @@ async fn reload(state: &StateDir, person: &Handle, on_team: bool) -> Result<Opti
         return Ok(None);
     }
     let reloaded = async {
-        let data = state.office()?.run(RELOAD, json!({}), None).await?.data;
+        let data = state.office()?.run(RELOAD, json!({ "fired": (!on_team).then_some(person) }), None).await?.data;
         if data["people"].as_array().is_some_and(|people| people.contains(&json!(person))) != on_team {
             return Err(Failure::new(
                 "team.other",

@@ -8,9 +8,9 @@ use outstaff_core::ids::{ItemId, RunId};
 use outstaff_core::office::ItemHistory;
 use outstaff_core::scheduler::Run;
 use outstaff_core::text::{clip, printable};
-use outstaff_core::transcript::{self, Line, Part};
+use outstaff_core::transcript::Line;
 use outstaff_core::work::TranscriptEntry;
-use outstaff_ports::{Store, Transcripts};
+use outstaff_ports::Store;
 use serde_json::json;
 
 use super::work::what_it_is;

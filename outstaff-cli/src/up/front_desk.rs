@@ -5,19 +5,20 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use outstaff_agent::HumanVerbs;
 use outstaff_core::failure::Failure;
+use outstaff_core::ids::Handle;
 use outstaff_core::verbs::Answer;
 use outstaff_ports::VerbRunner;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot, watch};
 
-/// The name under which a running office is told to read its team file.
+/// The name under which a running office is told to read its team file, and whom that lacks since they are `fired`.
 pub(crate) const RELOAD: &str = "team_reload";
 
 /// The name under which it is told to try the promises about the agent `person`, or else about itself.
 pub(crate) const VERIFY: &str = "verify";
 
 pub(super) enum Order {
-    Reload,
+    Reload { fired: Option<Handle> },
     Verify { person: Option<String> },
 }
 
@@ -33,7 +34,7 @@ pub(crate) struct FrontDesk {
 impl VerbRunner for FrontDesk {
     async fn run(&self, verb: &str, options: Value, acting_as: Option<String>) -> Result<Answer, Failure> {
         let order = match verb {
-            RELOAD => Order::Reload,
+            RELOAD => Order::Reload { fired: options["fired"].as_str().map(Into::into) },
             VERIFY => Order::Verify { person: options["person"].as_str().map(Into::into) },
             _ => {
                 let verbs = self.verbs.borrow().clone();

@@ -18,6 +18,8 @@ use crate::state::StateDir;
 pub(super) struct Staff {
     examiner: HostExaminer,
     seats: HashMap<Handle, Seat>,
+    /// Those whom the team file has lost, each with the office's context from when they were last on its team.
+    pub(super) away: HashMap<Handle, AdapterContext>,
     running: JoinSet<Result<(), Failure>>,
     stop: Stop,
 }
@@ -29,10 +31,10 @@ struct Seat {
 
 impl Staff {
     pub(super) fn new(examiner: HostExaminer) -> Self {
-        Self { examiner, seats: HashMap::new(), running: JoinSet::new(), stop: Stop::new() }
+        Self { examiner, seats: HashMap::new(), away: HashMap::new(), running: JoinSet::new(), stop: Stop::new() }
     }
 
-    /// Starts each of the team's agents that is not running, and returns once they are connected.
+    /// Starts each of the team's agents that is neither running nor away, and returns once they are connected.
     pub(super) async fn fill(
         &mut self,
         office: &Office,
@@ -41,7 +43,8 @@ impl Staff {
         state: &StateDir,
     ) -> Result<(), Failure> {
         let (mut starting, ost) = (JoinSet::new(), this_program()?);
-        for person in context.team.people.iter().filter(|person| !self.seats.contains_key(&person.handle)) {
+        let is_due = |handle: &Handle| !self.seats.contains_key(handle) && !self.away.contains_key(handle);
+        for person in context.team.people.iter().filter(|person| is_due(&person.handle)) {
             let (handle, token, stop) = (person.handle.clone(), random_token(), self.stop.child());
             let home = state.home(&handle);
             office.admit(handle.clone(), &token);

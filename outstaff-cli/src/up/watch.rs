@@ -9,29 +9,56 @@ const SETTLING: std::time::Duration = std::time::Duration::from_millis(100);
 
 #[cfg(target_os = "linux")]
 mod system {
-    use std::ffi::OsString;
+    use std::ffi::{CStr, OsString};
+    use std::iter::repeat;
     use std::mem::MaybeUninit;
     use std::os::fd::OwnedFd;
+    use std::path::PathBuf;
 
     use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+    use rustix::io::Errno;
     use tokio::io::unix::AsyncFd;
 
     use super::{Path, SETTLING};
 
     pub(in crate::up) struct Watch {
+        /// The file, and what it was last seen to link to.
+        paths: [PathBuf; 2],
         events: Option<AsyncFd<OwnedFd>>,
-        names: Vec<OsString>,
+        /// Each watched folder, with the name in it that leads to the file.
+        names: Vec<(i32, OsString)>,
         is_saved: bool,
     }
 
     impl Watch {
-        /// Its folder is watched, since a save may replace the file; and so is that of what it links to.
         pub(in crate::up) fn of(file: &Path) -> Self {
-            let paths = [file.to_owned(), file.canonicalize().unwrap_or_else(|_| file.to_owned())];
-            let watch = || {
+            let paths = [file.to_owned(), file.to_owned()];
+            let mut watch = Self { paths, events: None, names: Vec::new(), is_saved: false };
+            watch.begin();
+            watch
+        }
+
+        /// A save may replace the file, and a change of branch its folder. So the nearest two folders on the way to it
+        /// are watched, of those that exist now.
+        fn begin(&mut self) {
+            if let Ok(target) = self.paths[0].canonicalize() {
+                self.paths[1] = target;
+            }
+            let (mut names, arrivals) = (Vec::new(), WatchFlags::CREATE | WatchFlags::MOVED_TO | WatchFlags::MASK_ADD);
+            let mut watch = || {
                 let events = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC)?;
-                for folder in paths.iter().filter_map(|path| path.parent()) {
-                    inotify::add_watch(&events, folder, WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO)?;
+                for path in &self.paths {
+                    let steps = path.ancestors().filter_map(|step| Some((step.parent()?, step.file_name()?)));
+                    let watched = steps.zip(
+                        [arrivals | WatchFlags::CLOSE_WRITE | WatchFlags::MOVE_SELF]
+                            .into_iter()
+                            .chain(repeat(arrivals)),
+                    );
+                    let added =
+                        watched.map(|((folder, name), flags)| (inotify::add_watch(&events, folder, flags), name));
+                    for (added, name) in added.filter(|(added, _)| *added != Err(Errno::NOENT)).take(2) {
+                        names.push((added?, name.to_owned()));
+                    }
                 }
                 #[expect(unsafe_code, reason = "it is given the only owner of the descriptor")]
                 Ok(unsafe { AsyncFd::register(events) }?)
@@ -41,8 +68,7 @@ mod system {
                     "Cannot watch the team file: {error}. Only `ost hire` and `ost fire` will have it read again."
                 );
             });
-            let names = paths.iter().filter_map(|path| path.file_name()).map(Into::into).collect();
-            Self { events: events.ok(), names, is_saved: false }
+            (self.events, self.names) = (events.ok(), names);
         }
 
         /// Safe to cancel.
@@ -53,14 +79,17 @@ mod system {
                 let mut buffer = [MaybeUninit::uninit(); 1024];
                 let mut reader = inotify::Reader::new(events.get_ref(), &mut buffer);
                 while let Ok(event) = reader.next() {
-                    let is_ours =
-                        |name: &std::ffi::CStr| self.names.iter().any(|it| it.as_encoded_bytes() == name.to_bytes());
+                    let is_ours = |name: &CStr| {
+                        self.names.iter().any(|(at, it)| *at == event.wd() && it.as_encoded_bytes() == name.to_bytes())
+                    };
+                    // One with no name says that a folder is gone, or that events were lost.
                     self.is_saved |= event.file_name().is_none_or(is_ours);
                 }
                 ready.clear_ready();
             }
             tokio::time::sleep(SETTLING).await;
             self.is_saved = false;
+            self.begin();
         }
     }
 }

@@ -82,6 +82,55 @@ fn a_file_that_is_changed_by_hand_is_taken_up_unless_it_cannot_be() {
 }
 
 #[test]
+fn someone_whom_the_file_lacks_keeps_their_work_until_they_are_back_or_fired() {
+    let site = site();
+    let both = json!({ "people": [person("sam", "developer"), person("kim", "developer")] });
+    team(&site, both.clone());
+    let _up = site.up();
+    let gone = |times| {
+        team(&site, json!({}));
+        site.until("Kim is missed", || (site.read("up.log").matches("ost fire kim").count() == times).then_some(()));
+    };
+    let (running, queued) = (site.file("slow", "kim"), site.file("Later", "kim"));
+    let shell = reached(&site, "slow");
+    gone(1);
+    assert!(!is_running(shell.trim()));
+    site.write("shared/slow", "");
+    team(&site, both);
+    for key in [running, queued] {
+        assert!(!site.until_ticket(&key, "done", "kim").to_string().contains("no longer on the team"));
+    }
+    assert!(deeds(&site, "fire").is_empty());
+
+    let key = site.file("endless", "kim");
+    reached(&site, "endless");
+    gone(2);
+    assert_eq!(site.ost(&["fire", "kim"])["handedBack"], json!([key]));
+    site.until_ticket(&key, "ready", "ada");
+    assert_eq!(deeds(&site, "fire").len(), 1);
+}
+
+#[test]
+fn the_file_is_still_watched_after_its_folder_was_away() {
+    let site = site();
+    team(&site, json!({}));
+    let (_up, folder, mut people) = (site.up(), site.path("shop/.outstaff"), vec![person("sam", "developer")]);
+    let logged = |words: &str| site.read("up.log").matches(words).count();
+    let mut add = |handle: &str| {
+        let taken = logged("file is taken up");
+        people.push(person(handle, "developer"));
+        team(&site, json!({ "people": people }));
+        site.until(handle, || (logged("file is taken up") > taken).then_some(()));
+    };
+    for (removes, handles) in [(true, ["kim", "lee"]), (false, ["rae", "tom"])] {
+        let missed = logged("could not be taken up");
+        if removes { std::fs::remove_dir_all(&folder) } else { std::fs::rename(&folder, site.path("moved")) }.unwrap();
+        site.until("it is missed", || (logged("could not be taken up") > missed).then_some(()));
+        handles.into_iter().for_each(&mut add);
+    }
+}
+
+#[test]
 fn hiring_and_firing_need_no_running_office_and_write_no_invalid_file() {
     let site = site();
     site.ost(&["init"]);

@@ -79,6 +79,17 @@ pub fn needs_restart(running: &Team, changed: &Team) -> Option<&'static str> {
     keys.into_iter().find(|(_, is_same)| !is_same).map(|(key, _)| key)
 }
 
+/// The team with these people too, whom its file lacks for now; but not with one whose account is another's by now.
+pub fn with_absent(team: &Team, absent: impl IntoIterator<Item = Person>) -> Team {
+    let is_taken =
+        |person: &Person, system| person.identities.on(system).is_some_and(|it| team.agent(system, it).is_some());
+    let is_free =
+        |person: &Person| ![System::Vcs, System::Tracker, System::Chat].into_iter().any(|it| is_taken(person, it));
+    let mut file = TeamFile::clone(team);
+    file.people.extend(absent.into_iter().filter(is_free));
+    file.into()
+}
+
 /// What gives a ticket that a leaver has to a human.
 pub fn hand_over(leaver: &Person, ticket: &Ticket, to: Option<&Login>) -> Vec<TicketEdit> {
     let holder = Expect::Still(leaver.identities.on(System::Tracker).cloned());
