@@ -14,6 +14,8 @@ use outstaff_agent::RoundClient;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Handle, RepoName};
 use outstaff_ports::{ExposeSecret, random_token};
+use rustix::fs::{FlockOperation, fcntl_lock};
+use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -120,8 +122,12 @@ impl StateDir {
         self.0.join("workplace")
     }
 
+    pub(crate) fn homes(&self) -> PathBuf {
+        self.0.join("agents")
+    }
+
     pub(crate) fn home(&self, agent: &Handle) -> PathBuf {
-        self.0.join("agents").join(agent.as_str())
+        self.homes().join(agent.as_str())
     }
 
     pub(crate) fn log(&self) -> PathBuf {
@@ -160,17 +166,19 @@ impl StateDir {
         self.create()?;
         let unusable = || cannot::<io::Error>(format!("lock the state directory {}", self.0.display()), REMEDY);
         let lock = File::create(self.0.join("office/lock")).map_err(unusable())?;
-        match lock.try_lock() {
+        // Unlike `File::lock`, no child inherits this, not even between its fork and its exec, which can outlast us.
+        // It ends when this process closes any descriptor of the file, so nothing else here may open that.
+        match fcntl_lock(&lock, FlockOperation::NonBlockingLockExclusive) {
             Ok(()) => {
                 let mut claim = Claim { state: self.clone(), _lock: lock, announcements: Vec::new() };
                 claim.announce(None).map(|()| claim)
             }
-            Err(TryLockError::WouldBlock) => Err(self.taken()),
-            Err(TryLockError::Error(error)) => Err(unusable()(error)),
+            Err(Errno::AGAIN | Errno::ACCESS) => Err(self.taken()),
+            Err(error) => Err(unusable()(error.into())),
         }
     }
 
-    pub(crate) fn taken(&self) -> Failure {
+    fn taken(&self) -> Failure {
         let at = self.running().map(|office| format!(" at {}", office.url));
         let message = format!(
             "Another `ost up` is already running{} on the state in {}. Use that one, or stop it with `ost down`.",

@@ -38,6 +38,9 @@ use crate::state::{Claim, RemoteAccess, Running, StateDir};
 
 const USUAL_PORT: u16 = 7411;
 
+/// A program that the last office was just starting has its socket for a moment longer than the office did.
+const PORT_RELEASE: Duration = Duration::from_millis(250);
+
 /// How long requests that are under way get to finish at the end.
 const LAST_REQUESTS: Duration = Duration::from_secs(2);
 
@@ -261,6 +264,10 @@ async fn listen(port: Option<u16>) -> Result<TcpListener, Failure> {
     let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
     let bound = match (bind(port.unwrap_or(USUAL_PORT)).await, port) {
         (Err(_), None) => bind(0).await,
+        (Err(_), Some(port)) => {
+            tokio::time::sleep(PORT_RELEASE).await;
+            bind(port).await
+        }
         (bound, _) => bound,
     };
     bound.map_err(|error| {

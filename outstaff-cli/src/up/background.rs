@@ -23,10 +23,8 @@ const STOP_WITHIN: Duration = Duration::from_secs(60);
 pub(crate) fn detach(globals: &Globals, options: &UpOptions) -> Result<Outcome, Failure> {
     let project = TeamSource::find(globals.team.as_deref())?.load()?;
     let state = StateDir::find(globals)?;
-    if state.holder().is_some() {
-        return Err(state.taken());
-    }
-    state.create()?;
+    // A running office keeps its log.
+    drop(state.claim()?);
     let log = state.log();
     std::fs::rename(&log, log.with_added_extension("1")).ok();
     let start = || {

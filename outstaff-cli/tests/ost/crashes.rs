@@ -122,3 +122,26 @@ fn an_office_can_be_stopped_while_it_is_starting() {
     assert_eq!(site.ost(&["down"])["stopped"], true);
     assert!(up.wait().unwrap().success());
 }
+
+/// A child has all of its parent's descriptors from its fork until its exec, and the parent may end in between.
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs the right to take a child's descriptors"]
+fn an_office_starts_while_something_still_has_the_last_ones_files_open() {
+    use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+
+    let site = site();
+    site.team(json!({}), json!([]));
+    let up = site.up();
+    let process = pidfd_open(Pid::from_raw(up.pid().cast_signed()).unwrap(), PidfdFlags::empty()).unwrap();
+    let open = std::fs::read_dir(format!("/proc/{}/fd", up.pid())).unwrap().flatten().map(|entry| entry.path());
+    let is_locked = |file: std::path::PathBuf| file.ends_with("office/lock") || file.ends_with("running.json");
+    let inherited = Vec::from_iter(open.filter(|link| link.read_link().is_ok_and(is_locked)).map(|link| {
+        let number = link.file_name().unwrap().to_str().unwrap().parse().unwrap();
+        pidfd_getfd(&process, number, PidfdGetfdFlags::empty()).unwrap()
+    }));
+    assert_eq!(inherited.len(), 2);
+    up.kill();
+    site.ost(&["up", "--detach", "--port", "0"]);
+    assert_eq!(site.ost(&["down"])["stopped"], true);
+}
