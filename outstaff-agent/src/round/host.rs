@@ -132,7 +132,8 @@ impl RoundHost for Host {
         self.policy.judge(call)
     }
 
-    async fn run_verb(&self, name: &str, options: Value) -> Result<Answer, Failure> {
+    async fn run_verb(&self, name: &str, mut options: Value) -> Result<Answer, Failure> {
+        self.read_named_file(verbs::find(name)?, &mut options).await?;
         self.verb(name, options, None).await
     }
 

@@ -8,6 +8,7 @@ mod setup;
 mod stage;
 mod temp_dir;
 mod tokens;
+mod tool_files;
 mod transcript;
 mod turns;
 mod workspace;

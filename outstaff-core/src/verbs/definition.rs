@@ -113,7 +113,7 @@ pub enum OptionKind {
     Text,
     /// An array of strings; the command line repeats the option.
     Texts,
-    /// A file's content in Base64; the command line takes its path, and reads it.
+    /// A file's content in Base64; the command line and a model's tool take its path, and read it.
     File,
     /// A whole number that is not negative.
     Number,

@@ -3,7 +3,7 @@
 use super::VerbSpec;
 use crate::adapter::{Capability, PortKind};
 use crate::permissions::Profile;
-use crate::team::{Person, StockRole, Team};
+use crate::team::{MemoryStore, Person, StockRole, Team};
 
 impl VerbSpec {
     /// Whether this person's rounds under this profile use the verb often enough to have it as a tool.
@@ -20,6 +20,7 @@ impl VerbSpec {
         let reviews = !chats && !writes && !plans;
         let useful = match self.name {
             "handback" | "recall" | "note_add" => true,
+            "artifact_publish" => team.memory_store() == MemoryStore::Vault,
             "ask" => team.people.len() > 1,
             "ticket_show" | "ticket_list" | "ticket_create" | "ticket_comment" | "ticket_move" => true,
             "pr_status" | "doc_search" | "doc_show" => true,

@@ -11,11 +11,18 @@ use crate::pull_request::Place;
 /// The most bytes that a file in an option may have.
 pub const FILE_LIMIT: usize = 5 << 20;
 
-/// A file, sent as its content in Base64. No verb takes a path: the caller's own process reads the file, with the
+/// A file, sent as its content in Base64. No verb takes a path: a process of the caller's reads the file, with the
 /// caller's own rights, so that neither the agent nor the office can be made to read what the caller may not.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct FileContent(pub Vec<u8>);
+
+impl FileContent {
+    /// As an option's value.
+    pub fn encoded(&self) -> String {
+        BASE64_STANDARD.encode(&self.0)
+    }
+}
 
 impl TryFrom<String> for FileContent {
     type Error = &'static str;

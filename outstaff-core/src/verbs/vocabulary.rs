@@ -541,7 +541,7 @@ verbs! {
 
     /// Publish a file as a deliverable. The office commits it to your vault, and gives a link.
     ArtifactPublish = "artifact_publish" ["artifact", "publish"] for Round {
-        /// The file, of at most 5 MiB
+        /// The path of a file of at most 5 MiB
         file as positional: FileContent,
         /// One line (default: the file's name)
         title: Option<String>,
