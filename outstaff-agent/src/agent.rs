@@ -1,7 +1,6 @@
 //! Starting an agent.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,6 +12,7 @@ use tokio::task::JoinHandle;
 use tracing::Instrument;
 
 use crate::desk::Desk;
+use crate::home;
 use crate::office::{Connection, Office};
 use crate::shift::{Shift, ShiftEnd};
 use crate::waiting::sleep;
@@ -30,6 +30,7 @@ pub(crate) struct Kit {
     pub(crate) office: Office,
     pub(crate) registry: Registry,
     pub(crate) home: Home,
+    pub(crate) ost_program: PathBuf,
     pub(crate) team_dir: PathBuf,
     pub(crate) secrets: Arc<dyn Secrets>,
     pub(crate) secrets_dir: Option<PathBuf>,
@@ -146,28 +147,16 @@ impl AgentBuilder {
             clock,
             launcher: given(self.launcher, "launcher")?,
             checkouts: given(self.checkouts, "checkouts")?,
-            home: furnish(&root, &ost_program).map_err(|error| {
+            home: home::furnish(&root, &ost_program).map_err(|error| {
                 Failure::new("agent.home", format!("Its home {} is unusable: {error}. Choose another.", root.display()))
             })?,
+            ost_program,
         })
     }
 }
 
 fn named(handle: &Handle, what: &str, failure: Failure) -> Failure {
     Failure { message: format!("The agent {handle} {what}. {}", failure.message), ..failure }
-}
-
-fn furnish(root: &Path, ost_program: &Path) -> io::Result<Home> {
-    std::fs::create_dir_all(root)?;
-    // Commands report their directory without symbolic links, and it must be recognised.
-    let home = Home::new(root.canonicalize()?);
-    std::env::join_paths([home.bin()]).map_err(io::Error::other)?;
-    for dir in [home.work(), home.bin(), home.scratches(), crate::round::records(&home)] {
-        std::fs::create_dir_all(dir)?;
-    }
-    let _ = std::fs::remove_file(home.ost());
-    std::os::unix::fs::symlink(std::path::absolute(ost_program)?, home.ost())?;
-    Ok(home)
 }
 
 /// Connects, and sets up for the team that the office names.

@@ -47,6 +47,8 @@ pub(crate) struct Desk {
     pub(crate) refreshes: Refreshes,
     /// Held by the one work item that runs.
     pub(crate) work_slot: tokio::sync::Mutex<()>,
+    /// Held while the home is looked over.
+    pub(crate) mending: Mutex<()>,
     claims: Mutex<HashMap<ItemId, Weak<tokio::sync::Mutex<()>>>>,
     repositories: Mutex<BTreeMap<RepoName, Repository>>,
 }
@@ -92,6 +94,7 @@ impl Desk {
             checkup_wanted: tokio::sync::Notify::new(),
             listening: Stop::new(),
             work_slot: tokio::sync::Mutex::default(),
+            mending: Mutex::default(),
             claims: Mutex::default(),
             repositories: Mutex::default(),
         })

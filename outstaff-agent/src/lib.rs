@@ -10,6 +10,7 @@ mod clones;
 mod crashes;
 mod desk;
 mod doctor;
+mod home;
 mod notes;
 mod office;
 mod probes;

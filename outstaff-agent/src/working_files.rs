@@ -64,11 +64,21 @@ pub(crate) fn set_up(
             return Err(Failure::new("catalog.invalid", message));
         }
     }
-    write(home, &catalog.working_files(team, person, home, layout)?).map_err(|error| {
-        let message = format!("Could not write to {}: {error}. Check its permissions.", home.work().display());
-        Failure::new("agent.home", message)
-    })?;
-    Ok(catalog)
+    render(&catalog, team, person, home, layout).map(|()| catalog)
+}
+
+pub(crate) fn render(
+    catalog: &Catalog,
+    team: &Team,
+    person: &Person,
+    home: &Home,
+    layout: Layout,
+) -> Result<(), Failure> {
+    write(home, &catalog.working_files(team, person, home, layout)?).map_err(|error| unwritable(&home.work(), &error))
+}
+
+pub(crate) fn unwritable(folder: &Path, error: &io::Error) -> Failure {
+    Failure::new("agent.home", format!("Could not write to {}: {error}. Check its permissions.", folder.display()))
 }
 
 /// Writes only what differs. `work` may hold other things, so only files that were rendered before are removed.

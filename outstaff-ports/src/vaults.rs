@@ -97,14 +97,15 @@ pub struct Settled {
     pub protected: VaultFiles,
 }
 
-/// The vault's checkout in an agent's `work`, whose [writable](outstaff_core::vault::WRITABLE) files, `artifacts` and
-/// `.git` must exist. The files are what counts: whatever a round or a crash has done to the repository, they are kept.
+/// The vault's checkout in an agent's `work`, whose [writable](outstaff_core::vault::WRITABLE) files, `artifacts`, `work`
+/// and `.git` must exist. The files are what counts: whatever a round or a crash has done to the repository, they are kept.
 /// Only `follow` and `push` wait for the code host, and nothing else waits for them.
 #[cfg_attr(feature = "testing", mockall::automock)]
 #[async_trait]
 pub trait VaultCheckout: Send + Sync {
-    /// Changes a file that was `from` to `to`, durably, and keeps what was done to it meanwhile.
-    async fn edit(&self, path: String, from: String, to: String) -> PortResult<()>;
+    /// Changes a file that was `from` to `to`, durably, and keeps what was done to it meanwhile. That change alone is
+    /// committed with this message, or else left to `settle`.
+    async fn edit(&self, path: String, from: String, to: String, message: String, pen: Pen) -> PortResult<()>;
 
     /// Adds to the end of a file.
     async fn append(&self, path: String, text: String) -> PortResult<()>;

@@ -31,6 +31,7 @@ pub(super) struct Stage {
 impl Stage {
     pub(super) async fn set(desk: &Arc<Desk>, offer: &Arc<Offer>) -> Result<Self, Failure> {
         let (kit, item) = (&desk.kit, offer.run.item);
+        desk.mend_home()?;
         // It comes first and goes last, so that the sweep finds whatever else the item has.
         let scratch = kit.home.scratch(item);
         std::fs::create_dir_all(&scratch).map_err(no_room)?;

@@ -7,14 +7,22 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::Path;
 
 use outstaff_core::ids::RepoName;
-use outstaff_core::vault::{self, ARTIFACTS, IGNORED, JOURNAL, LARGEST_FILE, MEMORY, NOTES, PROTECTED, VaultFiles};
+use outstaff_core::vault::{
+    self, ARTIFACTS, IGNORED, JOURNAL, LARGEST_FILE, LINKS, MEMORY, NOTES, PROTECTED, VaultFiles,
+};
 use outstaff_ports::remove_tree;
 use walkdir::WalkDir;
 
+const FOLDERS: [&str; 5] = [NOTES, JOURNAL, ARTIFACTS, LINKS, ".git"];
+
+pub(super) fn is_furnished(work: &Path) -> bool {
+    FOLDERS.iter().chain(&[MEMORY]).all(|name| work.join(name).exists())
+}
+
 /// Makes what the sandbox is to open, which it can only if that exists, and the links to the clones.
 pub(super) fn furnish(work: &Path, repos: &[RepoName]) -> io::Result<()> {
-    let links = work.join("work");
-    for folder in [NOTES, JOURNAL, ARTIFACTS, ".git", "work"] {
+    let links = work.join(LINKS);
+    for folder in FOLDERS {
         fs::create_dir_all(work.join(folder))?;
     }
     File::options().append(true).create(true).open(work.join(MEMORY))?;

@@ -5,7 +5,7 @@ mod sync;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{CommitId, RepoName};
@@ -23,6 +23,7 @@ use tokio::sync::watch;
 use crate::agent::Kit;
 use crate::crashes::locked;
 use crate::waiting::sleep;
+use crate::working_files::unwritable;
 
 /// How long a round waits to hear whether the vault has changed, and then for the change or for its own push.
 const ASKING: Duration = Duration::from_secs(2);
@@ -105,35 +106,38 @@ impl Vault {
             load: watch::Sender::default(),
             line: tokio::sync::Mutex::default(),
         };
-        let work = kit.home.work();
-        files::furnish(&work, &vault.repos).and_then(|()| files::restore(&work, &vault.protected)).map_err(
-            |error| {
-                Failure::new(
-                    "agent.home",
-                    format!("Could not write to {}: {error}. Check its permissions.", work.display()),
-                )
-            },
-        )?;
+        vault.furnish()?;
         Ok(Some(Arc::new(vault)))
+    }
+
+    /// Makes whatever the checkout lacks. The next round then waits for a sync.
+    pub(crate) fn furnish(&self) -> Result<(), Failure> {
+        let work = self.kit.home.work();
+        locked(&self.known).head = None;
+        let furnished = files::furnish(&work, &self.repos).and_then(|()| files::restore(&work, &self.protected));
+        furnished.map(drop).map_err(|error| unwritable(&work, &error))
     }
 
     /// Checks the protected files, and brings in what the code host has got since the last round.
     pub(crate) async fn before_round(self: &Arc<Self>) {
-        let work = self.kit.home.work();
-        let restored = files::restore(&work, &self.protected).and_then(|restored| {
-            if !restored.is_empty() || !work.join(MEMORY).exists() {
-                locked(&self.known).head = None;
-                files::furnish(&work, &self.repos)?;
-            }
-            Ok(restored)
-        });
-        match restored {
+        let (began, work) = (Instant::now(), self.kit.home.work());
+        match files::restore(&work, &self.protected) {
             Ok(restored) if restored.is_empty() => {}
-            Ok(restored) => self.kit.office.tell(AgentMessage::TendVault { restored }),
+            Ok(restored) => {
+                locked(&self.known).head = None;
+                self.kit.office.tell(AgentMessage::TendVault { restored });
+            }
             Err(error) => tracing::error!(%error, "could not restore the vault's protected files"),
         }
+        if !files::is_furnished(&work)
+            && let Err(error) = self.furnish()
+        {
+            tracing::error!(%error, "could not mend the vault's checkout");
+        }
         match self.within(ASKING, self.access.vault()).await {
-            Some(Ok(vault)) if vault.head.is_some() && vault.head == locked(&self.known).head => {}
+            Some(Ok(vault)) if vault.head.is_some() && vault.head == locked(&self.known).head => {
+                tracing::debug!(micros = began.elapsed().as_micros(), "the vault has nothing to sync");
+            }
             Some(Ok(_) | Err(PortError::NotFound(_))) => self.sync_in_time(LEFT_OVER.to_owned()).await,
             _ => {
                 tracing::warn!("the vault's code host does not answer: a round runs with the memory as it was");
@@ -171,12 +175,8 @@ impl Vault {
 
     /// Changes `MEMORY.md`, in a commit of its own so that it can be reverted alone.
     pub(crate) async fn remember(&self, from: String, to: String, message: String) -> PortResult<()> {
-        self.checkout.edit(MEMORY.to_owned(), from, to).await?;
+        self.checkout.edit(MEMORY.to_owned(), from, to, message, self.pen()).await?;
         self.owe();
-        // The file is what counts, and the next sync commits it.
-        if let Err(error) = self.checkout.settle(message, self.pen()).await {
-            tracing::warn!(%error, "could not commit a note yet");
-        }
         Ok(())
     }
 

@@ -1,15 +1,22 @@
 //! The vault around rounds, on the built-in forge.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use outstaff_agent::Agent;
 use outstaff_core::protocol::{AgentMessage, OfficeMessage};
+use outstaff_core::vault;
 use outstaff_core::work::WorkKind;
+use outstaff_fixtures::processes::sandboxed_launcher;
+use outstaff_ports::Acting;
 use serde_json::json;
 
 use crate::harness::{Cue, Office, REPO_SECRET, World, hear, offer, soon};
 
 async fn world() -> World {
-    World::with(&[("integrations:", "memory: { store: vault }\nintegrations:")]).await
+    let mut world = World::with(&[("integrations:", "memory: { store: vault }\nintegrations:")]).await;
+    world.context.launcher = Arc::new(sandboxed_launcher([world.home.root().with_file_name("renamed-ost")]));
+    world
 }
 
 /// Runs a shell line in a fresh clone of Sam's vault, as Ada.
@@ -176,4 +183,140 @@ async fn protected_files_are_checked_before_each_round() {
     assert_eq!(told, [vec![".office/more", "CLAUDE.md"], vec![]]);
     world.cue(outstaff_ports::TurnPurpose::Work).await.hand_back("blocked").await;
     assert!(read(&identity) == rendered && !extra.exists());
+}
+
+/// Gives the round's git a token for the vault.
+async fn sign_in(cue: &Cue) {
+    let credential = cue.credential(&cue.sh("git -C ~/work remote get-url origin").await).await;
+    std::fs::write(cue.spec.temp_dir.join("credential"), credential).unwrap();
+}
+
+/// Sam, once a round has left the notes "One." and "Two." and `notes/old.md` on the forge.
+async fn with_notes() -> (World, Agent, Office) {
+    let mut world = world().await;
+    let (agent, mut office) = world.start().await;
+    let cue = world.begin(&mut office, &offer("w1.1", WorkKind::Assigned)).await;
+    note(&cue, "One.").await;
+    note(&cue, "Two.").await;
+    cue.sh("echo Old > ~/work/notes/old.md").await;
+    end(cue, &mut office).await;
+    (world, agent, office)
+}
+
+const KEPT: &str = "grep -h '^- ' MEMORY.md || true; ls notes";
+
+#[tokio::test]
+async fn what_a_round_has_committed_survives_its_own_git_going_wrong() {
+    let (mut world, _agent, mut office) = with_notes().await;
+    let ways = [
+        "git pull --rebase",
+        "git pull --no-rebase",
+        "git fetch; git checkout origin/main",
+        "git fetch; git checkout -B main origin/main",
+        "git fetch; git reset origin/main",
+    ];
+    for (at, way) in ways.iter().enumerate() {
+        let cue = world.begin(&mut office, &offer(&format!("w1.{}", at + 2), WorkKind::Assigned)).await;
+        sign_in(&cue).await;
+        note(&cue, &format!("Sam {at}.")).await;
+        cue.sh(&format!("cd ~/work; echo New > notes/{at}.md; git add notes; git commit -qm Mine")).await;
+        in_clone(&world, &format!("sed -i '/One/d; $a- Ada {at}.' MEMORY.md; git commit -qam Hers; git push -q"));
+        cue.sh(&format!("cd ~/work; set +e; {way}; echo '- Late {at}.' >> MEMORY.md")).await;
+        end(cue, &mut office).await;
+
+        let mut wanted = vec!["- Two.".to_owned(), "old.md".to_owned()];
+        for at in 0..=at {
+            wanted.extend([
+                format!("- Ada {at}."),
+                format!("- Sam {at}."),
+                format!("- Late {at}."),
+                format!("{at}.md"),
+            ]);
+        }
+        let mut kept = Vec::from_iter(in_clone(&world, KEPT).lines().map(str::to_owned));
+        [&mut kept, &mut wanted].into_iter().for_each(|lines| lines.sort());
+        assert_eq!(kept, wanted, "{way}");
+        assert!(world.home.work().join(format!("notes/{at}.md")).exists(), "{way}");
+    }
+}
+
+#[tokio::test]
+async fn a_history_that_a_human_replaces_stays_replaced_and_a_vault_that_is_made_anew_is_filled_again() {
+    let (mut world, _agent, mut office) = with_notes().await;
+    let cue = world.begin(&mut office, &offer("w1.2", WorkKind::Assigned)).await;
+    note(&cue, "Three.").await;
+    let purge = "git checkout -q --orphan new; sed -i /One/d MEMORY.md; rm notes/old.md; git commit -qam Afresh";
+    in_clone(&world, &format!("{purge}; git push -qf origin new:main"));
+    end(cue, &mut office).await;
+    assert_eq!(in_clone(&world, KEPT), "- Two.\n- Three.\n");
+    assert_eq!(in_clone(&world, "git log --format=%s"), "Add to the journal\nNote: Three.\nAfresh\n");
+
+    std::fs::remove_dir_all(world.vault()).unwrap();
+    let (team, office_context) = (&world.context.team, world.context.acting_as(Acting::Office));
+    let (sam, admin) = (&team.people[0], world.registry.vault_admin(&office_context).await.unwrap().unwrap());
+    admin.provide(sam, &vault::first_files(team, sam, Default::default())).await.unwrap();
+    let _cue = world.begin(&mut office, &offer("w1.3", WorkKind::Assigned)).await;
+    assert_eq!(in_clone(&world, KEPT), "- Two.\n- Three.\n");
+}
+
+#[tokio::test]
+async fn losing_the_repository_or_the_files_brings_nothing_back_and_takes_nothing_away() {
+    let (mut world, _agent, mut office) = with_notes().await;
+    let cue = world.begin(&mut office, &offer("w1.2", WorkKind::Assigned)).await;
+    in_clone(&world, "sed -i /One/d MEMORY.md; git commit -qam Wrong; git push -q");
+    cue.sh("cd ~/work; rm -rf .git/* notes/old.md").await;
+    note(&cue, "Three.").await;
+    end(cue, &mut office).await;
+    assert_eq!(in_clone(&world, KEPT), "- Two.\n- Three.\n");
+
+    for (run, loss) in [("w1.3", "rm -r work/.git"), ("w1.4", "rm -r work/*"), ("w1.5", "rm -r work")] {
+        let lost = std::process::Command::new("sh").args(["-c", loss]).current_dir(world.home.root()).status();
+        assert!(lost.unwrap().success());
+        let cue = world.begin(&mut office, &offer(run, WorkKind::Assigned)).await;
+        assert_eq!(cue.sh("cd ~/work; git status -s; cat MEMORY.md").await, "# Memory\n\n- Two.\n- Three.", "{loss}");
+        cue.sh(&format!("echo {run} > ~/work/notes/last.md")).await;
+        end(cue, &mut office).await;
+        assert_eq!(in_clone(&world, KEPT), "- Two.\n- Three.\nlast.md\n", "{loss}");
+    }
+}
+
+#[tokio::test]
+async fn a_note_is_committed_alone() {
+    let (mut world, _agent, mut office) = with_notes().await;
+    let cue = world.begin(&mut office, &offer("w1.2", WorkKind::Assigned)).await;
+    cue.sh("cd ~/work; echo '- By hand.' >> MEMORY.md; echo A > notes/a.md; echo B > notes/b.md; git add notes/b.md")
+        .await;
+    note(&cue, "Three.").await;
+    assert_eq!(cue.sh("git -C ~/work status --porcelain").await, " M MEMORY.md\nA  notes/b.md\n?? notes/a.md");
+    end(cue, &mut office).await;
+    assert_eq!(in_clone(&world, "git log -p --format= --grep Three | grep '^[+-][^+]' | tail -n +2"), "+- Three.\n");
+    assert_eq!(in_clone(&world, KEPT), "- One.\n- Two.\n- By hand.\n- Three.\na.md\nb.md\nold.md\n");
+}
+
+#[tokio::test]
+async fn a_model_publishes_with_a_tool_only_what_its_round_may_read() {
+    let mut world = world().await;
+    let (_agent, mut office) = world.start().await;
+    let cue = world.begin(&mut office, &offer("w1.1", WorkKind::Assigned)).await;
+    assert!(cue.spec.tools.iter().any(|tool| tool.name == "artifact_publish"));
+    let (dir, closed) = (&cue.spec.item_dir, world.vault().join("HEAD"));
+    cue.sh("echo Totals > report.md; echo A=1 > .env; : > empty; mkfifo pipe; head -c 5242881 /dev/zero > big").await;
+    std::os::unix::fs::symlink(&closed, dir.join("link")).unwrap();
+    let publish = |file: PathBuf| cue.host.run_verb("artifact_publish", json!({ "file": file }));
+    for (file, why) in [
+        ("report.md".into(), "absolute path"),
+        (dir.join(".env"), "holds secrets"),
+        (dir.join("empty"), "is empty"),
+        (dir.join("big"), "larger than 5 MiB"),
+        (dir.join("pipe"), "no file that this round can read"),
+        (dir.join("link"), "no file that this round can read"),
+        (closed, "no file that this round can read"),
+    ] {
+        let refusal = soon(publish(file)).await.unwrap_err().message;
+        assert!(refusal.contains(why), "{refusal}");
+    }
+    let asked = async { hear!(office, AgentMessage::Publish(publication) => publication).1 };
+    let publication =
+        tokio::select! { asked = asked => asked, early = publish(dir.join("report.md")) => panic!("{early:?}") };
+    assert_eq!((publication.file, publication.sha256), ("report.md".into(), outstaff_core::ledger::sha256("Totals\n")));
 }

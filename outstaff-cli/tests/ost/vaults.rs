@@ -1,6 +1,6 @@
 //! An agent's memory, as its operator sees it.
 
-use outstaff_fixtures::site::{Site, person, round};
+use outstaff_fixtures::site::{Ran, Site, person, round};
 use serde_json::json;
 
 use crate::ledger::deeds;
@@ -65,6 +65,21 @@ fn a_lesson_is_a_commit_that_outlasts_the_home_and_is_gone_after_a_revert() {
     assert!(site.ost(&["vault", "revert", "sam", commit(2)])["commit"].is_null());
     let prompt = work(&site, "Recall");
     assert!(prompt.contains("of ACME-2") && !prompt.contains("of ACME-1") && !prompt.contains("of ACME-3"), "{prompt}");
+}
+
+#[test]
+fn a_lesson_outlasts_a_home_that_is_deleted_under_a_running_office() {
+    let site = site();
+    team(&site, json!({}));
+    let _up = site.up();
+    work(&site, "Learn");
+    let listed = || Ran::of(site.command("find").arg(site.path("state/agents/sam/work")).args(["-name", "SKILL.md"]));
+    let skills = listed().succeeded().lines().count();
+    site.until("the home is gone", || std::fs::remove_dir_all(site.path("state/agents/sam")).ok());
+    assert!(work(&site, "Recall").contains("Lesson of ACME-1."));
+    assert_eq!(site.rounds().len(), 2, "no round has failed");
+    assert!(skills > 0 && listed().succeeded().lines().count() == skills);
+    assert!(deeds(&site, "vault").iter().all(|deed| deed["what"] == "created"), "it is no tampering");
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! Git's own union merge will not do: it brings back a line that one side removed when the other added one next to it,
 //! which is just what a revert and a new note look like.
 
+use std::collections::HashSet;
+
 use diffy::{DiffOptions, Line};
 
 /// Past this, comparing line by line could take minutes.
@@ -29,12 +31,36 @@ pub fn merge(base: Option<&[u8]>, theirs: Option<&[u8]>, ours: Option<&[u8]>) ->
     };
     let (mut merged, mut lines) = (String::new(), base_text.split_inclusive('\n'));
     for (their, our) in edits(&base_text, &their_text).into_iter().zip(edits(&base_text, &our_text)) {
-        // The same change can arrive by both ways.
-        let shared = their.added.iter().zip(&our.added).take_while(|(one, other)| one == other).count();
-        merged.extend(their.added.iter().chain(&our.added[shared..]).copied());
+        merged.extend(together(&their.added, &our.added));
         merged.extend(lines.next().filter(|_| !their.removes && !our.removes));
     }
     (!merged.is_empty() || (theirs.is_some() && ours.is_some())).then(|| merged.into())
+}
+
+/// The lines that both sides added at one place. The same change can arrive by both ways, and then counts once.
+fn together<'a>(theirs: &[&'a str], ours: &[&'a str]) -> Vec<&'a str> {
+    let shared = theirs.iter().zip(ours).take_while(|(one, other)| one == other).count();
+    let (their_rest, our_rest) = (&theirs[shared..], &ours[shared..]);
+    if our_rest.is_empty() || their_rest.windows(our_rest.len()).any(|lines| lines == our_rest) {
+        return theirs.to_vec();
+    }
+    // A note stands by itself, while two paragraphs may well have a line in common.
+    let is_list = our_rest.iter().all(|line| line.starts_with("- "));
+    let known = HashSet::<_>::from_iter(their_rest.iter().filter(|_| is_list));
+    theirs.iter().chain(our_rest.iter().filter(|line| !known.contains(line))).copied().collect()
+}
+
+/// Which of these versions a file most likely is, or was edited from: the one that has the most of its lines and then
+/// the fewest others. Of equals it is the first.
+pub fn nearest(file: Option<&[u8]>, versions: &[Option<&[u8]>]) -> Option<usize> {
+    fn lines(content: Option<&[u8]>) -> HashSet<&[u8]> {
+        content.unwrap_or_default().split_inclusive(|&byte| byte == b'\n').collect()
+    }
+    let found = lines(file);
+    (0..versions.len()).min_by_key(|&at| {
+        let version = lines(versions[at]);
+        (versions[at] != file, found.difference(&version).count(), version.difference(&found).count())
+    })
 }
 
 /// The text, with its last line ended.

@@ -6,7 +6,7 @@ mod merge;
 use std::collections::BTreeMap;
 
 pub use artifact::{Artifact, Publication, Published};
-pub use merge::merge;
+pub use merge::{merge, nearest};
 use serde_json::{Value, json};
 
 use crate::ids::{CommitId, Handle, RepoName};
@@ -38,6 +38,9 @@ pub struct Revision {
 /// A vault's one branch.
 pub const BRANCH: &str = "main";
 
+/// The message of a vault's first commit. By it an agent tells a vault that was made anew from one that was purged.
+pub const FIRST_COMMIT: &str = "Begin the vault";
+
 /// The index of the memory, which is in every round.
 pub const MEMORY: &str = "MEMORY.md";
 /// The folder for longer notes.
@@ -48,6 +51,8 @@ pub const JOURNAL: &str = "journal";
 pub const ARTIFACTS: &str = "artifacts";
 /// The folder of the office's metadata.
 pub const OFFICE: &str = ".office";
+/// The folder of the links to the agent's clones, which is in the checkout only.
+pub const LINKS: &str = "work";
 
 const IDENTITY: &str = "CLAUDE.md";
 const METADATA: &str = ".office/vault.json";
@@ -117,7 +122,7 @@ pub fn protected_files(team: &Team, person: &Person) -> VaultFiles {
 pub fn first_files(team: &Team, person: &Person, template: VaultFiles) -> VaultFiles {
     let embedded = [(MEMORY, "# Memory\n\n"), ("notes/.gitkeep", ""), ("journal/.gitkeep", ""), (".gitignore", "")];
     let mut files = VaultFiles::from(embedded.map(|(path, text)| (path.into(), text.into())));
-    files.extend(template.into_iter().filter(|(path, _)| !is_within(path, &PROTECTED) && !is_within(path, &["work"])));
+    files.extend(template.into_iter().filter(|(path, _)| !is_within(path, &PROTECTED) && !is_within(path, &[LINKS])));
     files.entry(".gitignore".into()).or_default().splice(..0, IGNORED.bytes());
     files.extend(protected_files(team, person));
     files

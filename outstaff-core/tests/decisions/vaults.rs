@@ -17,6 +17,9 @@ fn a_merge_keeps_what_either_added_and_drops_what_either_removed() {
         ("a\n", "a\nb\n", "a\nb\nc\n", Some("a\nb\nc\n")),
         ("a\nb\n", "a\nB\n", "a\nβ\n", Some("a\nB\nβ\n")),
         ("gone", "# Memory\n", "- a\n", Some("# Memory\n- a\n")),
+        ("a\n", "a\nb\nc\nd\n", "a\nc\nd\n", Some("a\nb\nc\nd\n")),
+        ("gone", "# M\n- b\n- c\n", "# M\n- a\n- b\n", Some("# M\n- b\n- c\n- a\n")),
+        ("", "## 1\n- done\n", "## 2\n- done\n", Some("## 1\n- done\n## 2\n- done\n")),
         ("gone", "\0image", "", Some("\0image")),
         ("a\n", "gone", "a\nb\n", Some("b\n")),
         ("a\nb\n", "gone", "a\n", None),
@@ -25,6 +28,13 @@ fn a_merge_keeps_what_either_added_and_drops_what_either_removed() {
     ] {
         assert_eq!(merge(base, theirs, ours).as_deref(), merged, "{base:?} {theirs:?} {ours:?}");
     }
+}
+
+#[test]
+fn a_file_is_taken_for_an_edit_of_the_version_that_it_is_most_like() {
+    let versions = [Some("a\nb\n"), Some("a\nc\n"), Some("a\n"), None].map(|text| text.map(str::as_bytes));
+    let files = [Some("a\nb\nx\n"), Some("c\n"), Some("a\nx\n"), Some("x\n"), None];
+    assert_eq!(files.map(|file| vault::nearest(file.map(str::as_bytes), &versions).unwrap()), [0, 1, 2, 3, 3]);
 }
 
 proptest! {

@@ -1,11 +1,12 @@
 //! Putting the commits that are not pushed on top of the code host's, with nothing in them that may not go there.
 
 use git2::{DiffFile, FileMode, Index, IndexEntry, IndexTime, Oid, Repository, Signature, Sort, Time, Tree};
-use outstaff_core::vault::{LARGEST_FILE, WRITABLE, is_within, masked, merge};
+use outstaff_core::vault::{FIRST_COMMIT, LARGEST_FILE, WRITABLE, is_within, masked, merge};
 use outstaff_ports::{ExposeSecret, Pen, SecretString};
 
-use super::repository::{FETCHED, SHARED};
+use super::repository::FETCHED;
 use crate::Result;
+use crate::saving::as_path;
 use crate::tree::target;
 
 /// What happened to a plain file. `None` is a file that does not exist.
@@ -13,7 +14,7 @@ pub(super) struct Change {
     pub(super) path: Vec<u8>,
     pub(super) from: Option<Vec<u8>>,
     pub(super) to: Option<Vec<u8>>,
-    mode: FileMode,
+    pub(super) mode: FileMode,
 }
 
 pub(super) fn tree_of(repo: &Repository, commit: Option<Oid>) -> Result<Tree<'_>> {
@@ -77,40 +78,66 @@ fn mask(content: &[u8], secrets: &[SecretString]) -> Vec<u8> {
     masked(content, secrets.iter().map(ExposeSecret::expose_secret))
 }
 
-/// Makes the commits of `ours` that the code host never had anew on top of `theirs`, and gives the last.
-pub(super) fn replay(repo: &Repository, ours: Option<Oid>, theirs: Option<Oid>, pen: &Pen) -> Result<Option<Oid>> {
+/// The commits up to `tips` that are not up to any of `known`, oldest first.
+pub(super) fn between(
+    repo: &Repository,
+    known: impl IntoIterator<Item = Oid>,
+    tips: impl IntoIterator<Item = Oid>,
+) -> Result<Vec<Oid>> {
     let mut walk = repo.revwalk()?;
-    walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
+    walk.set_sorting(Sort::TOPOLOGICAL | Sort::TIME | Sort::REVERSE)?;
     walk.simplify_first_parent()?;
-    ours.map_or(Ok(()), |ours| walk.push(ours))?;
-    // What someone has taken out of the history stays out. But a vault that was made anew gets all that we have.
-    let is_same_vault = |shared: &Oid| theirs.is_some_and(|theirs| repo.merge_base(*shared, theirs).is_ok());
-    theirs.into_iter().chain(target(repo, SHARED)?.filter(is_same_vault)).try_for_each(|known| walk.hide(known))?;
+    tips.into_iter().try_for_each(|tip| walk.push(tip))?;
+    known.into_iter().try_for_each(|known| walk.hide(known))?;
+    walk.map(|id| Ok(id?)).collect()
+}
 
-    let (mut tip, mut index, mask) = (theirs, Index::new()?, |content: &[u8]| mask(content, &pen.secrets));
-    index.read_tree(&tree_of(repo, theirs)?)?;
-    for id in walk {
-        let original = repo.find_commit(id?)?;
-        let span = (original.parent_id(0).ok(), Some(original.id()));
-        each_change(
-            repo,
-            span,
-            |path| is_within(path, &WRITABLE),
-            |Change { path, from, to, mode }| {
-                let path = mask(&path);
-                let place = crate::saving::as_path(&path).to_owned();
-                let there = index.get_path(&place, 0).and_then(|entry| repo.find_blob(entry.id).ok());
-                let [from, to] = [from, to].map(|content| content.as_deref().map(mask));
-                match merge(from.as_deref(), there.as_ref().map(git2::Blob::content), to.as_deref()) {
-                    Some(merged) => Ok(index.add(&entry(path, repo.blob(&merged)?, mode))?),
-                    None => Ok(index.remove_path(&place)?),
-                }
-            },
-        )?;
-        let (author, message) = (signature(pen, Some(original.time()))?, mask(original.message_bytes()));
-        tip = commit(repo, tip, index.write_tree_to(repo)?, &author, &String::from_utf8_lossy(&message))?;
+/// Whether the office has begun the vault again since `synced`. A history that someone has rewritten either begins
+/// with other words or keeps its date.
+pub(super) fn is_made_anew(repo: &Repository, synced: Oid, theirs: Oid) -> Result<bool> {
+    if repo.merge_base(synced, theirs).is_ok() {
+        return Ok(false);
+    }
+    let first = |tip| -> Result<_> { Ok(repo.find_commit(between(repo, [], [tip])?.first().copied().unwrap_or(tip))?) };
+    let (old, new) = (first(synced)?, first(theirs)?);
+    Ok(new.message_bytes().trim_ascii() == FIRST_COMMIT.as_bytes() && new.author().when() != old.author().when())
+}
+
+/// Makes these commits anew on top of `tip`, and gives the last.
+pub(super) fn replay(repo: &Repository, commits: &[Oid], tip: Oid, pen: &Pen) -> Result<Oid> {
+    let (mut tip, mut index) = (tip, Index::new()?);
+    index.read_tree(&tree_of(repo, Some(tip))?)?;
+    for &id in commits {
+        let original = repo.find_commit(id)?;
+        let span = (original.parent_id(0).ok(), Some(id));
+        each_change(repo, span, |path| is_within(path, &WRITABLE), |change| stage(repo, &mut index, change, pen))?;
+        let (author, message) = (signature(pen, Some(original.time()))?, mask(original.message_bytes(), &pen.secrets));
+        let message = String::from_utf8_lossy(&message);
+        tip = commit(repo, Some(tip), index.write_tree_to(repo)?, &author, &message)?.unwrap_or(tip);
     }
     Ok(tip)
+}
+
+/// Merges a change into an index, without its secrets.
+pub(super) fn stage(repo: &Repository, index: &mut Index, change: Change, pen: &Pen) -> Result<()> {
+    let path = mask(&change.path, &pen.secrets);
+    let there = index.get_path(as_path(&path), 0).and_then(|entry| repo.find_blob(entry.id).ok());
+    let [from, to] = [change.from, change.to].map(|content| Some(mask(&content?, &pen.secrets)));
+    let merged = merge(from.as_deref(), there.as_ref().map(git2::Blob::content), to.as_deref());
+    put(repo, index, path, merged.as_deref(), change.mode)
+}
+
+pub(super) fn put(
+    repo: &Repository,
+    index: &mut Index,
+    path: Vec<u8>,
+    content: Option<&[u8]>,
+    mode: FileMode,
+) -> Result<()> {
+    match content {
+        Some(content) => Ok(index.add(&entry(path, repo.blob(content)?, mode))?),
+        None => Ok(index.remove_path(as_path(&path))?),
+    }
 }
 
 fn entry(path: Vec<u8>, id: Oid, mode: FileMode) -> IndexEntry {

@@ -3,12 +3,16 @@
 mod commits;
 mod files;
 mod repository;
+mod strays;
+mod synced;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use async_trait::async_trait;
+use commits::Change;
+use git2::FileMode;
 use outstaff_core::ids::CommitId;
 use outstaff_core::round::Home;
 use outstaff_core::sandbox::Confinement;
@@ -47,7 +51,8 @@ impl GitVault {
         job: impl FnOnce(&Tree) -> Result<T> + Send + 'static,
     ) -> PortResult<T> {
         let (turn, tree) = (self.turn.clone().lock_owned().await, tree(&self.home.work()));
-        let confinement = Confinement { home: None, ..Confinement::vault_upkeep(&self.home) };
+        let mut confinement = Confinement { home: None, ..Confinement::vault_upkeep(&self.home) };
+        confinement.write.push(synced::folder(&tree));
         let done = confined::run_within(&self.launcher, Vec::new(), confinement, move || {
             let _turn = turn;
             job(&tree)
@@ -70,10 +75,16 @@ impl GitVault {
 
 #[async_trait]
 impl VaultCheckout for GitVault {
-    async fn edit(&self, path: String, from: String, to: String) -> PortResult<()> {
+    async fn edit(&self, path: String, from: String, to: String, message: String, pen: Pen) -> PortResult<()> {
         self.job("write to", move |tree| {
             files::change(tree, path.as_bytes(), Some(from.as_bytes()), Some(to.as_bytes()))?;
-            Ok(std::fs::File::open(tree.files.join(path))?.sync_data()?)
+            std::fs::File::open(tree.files.join(&path))?.sync_data()?;
+            let change =
+                Change { path: path.into(), from: Some(from.into()), to: Some(to.into()), mode: FileMode::Blob };
+            if let Err(error) = repository::commit_alone(tree, change, &message, &pen) {
+                tracing::warn!(%error, "could not commit a note yet");
+            }
+            Ok(())
         })
         .await
     }
@@ -97,6 +108,8 @@ impl VaultCheckout for GitVault {
 
     async fn push(&self, origin: &Origin, commit: &CommitId) -> PortResult<()> {
         self.git(origin, &["push", "--quiet", "--no-follow-tags", "origin", &format!("{commit}:{MAIN}")]).await?;
+        synced::advance(&tree(&self.home.work()), commit)
+            .map_err(|cause| PortError::unavailable("write to the vault", cause))?;
         if self.pushes.fetch_add(1, Ordering::Relaxed) % PUSHES_BETWEEN_PACKING == FIRST_PACKING_AFTER
             && let Err(error) = self.git(origin, &["gc", "--auto", "--quiet"]).await
         {

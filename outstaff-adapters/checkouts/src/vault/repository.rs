@@ -4,12 +4,12 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use git2::{IndexAddOption, IndexEntryExtendedFlag, Oid, Repository, RepositoryInitOptions};
+use git2::{Index, IndexAddOption, IndexEntryExtendedFlag, Oid, Repository, RepositoryInitOptions};
 use outstaff_core::vault::{ARTIFACTS, BRANCH, JOURNAL, MEMORY, NOTES, PROTECTED, VaultFiles, WRITABLE, is_within};
 use outstaff_ports::{Origin, Pen, Settled, remove_tree};
 
 use super::commits::{self, Change, each_change, tree_of};
-use super::files;
+use super::{files, strays, synced};
 use crate::saving::as_path;
 use crate::tree::{Tree, contains, target};
 use crate::{Result, settings};
@@ -17,15 +17,16 @@ use crate::{Result, settings};
 pub(super) const MAIN: &str = "refs/heads/main";
 /// The code host's branch as it was last fetched or pushed.
 pub(super) const FETCHED: &str = "refs/remotes/origin/main";
-/// The latest commit that both sides are known to have had.
-pub(super) const SHARED: &str = "refs/outstaff/shared";
+
+/// What our own moves of the branch are logged as. To [`strays::visited`] they are commits like a round's.
+const MOVED: &str = "commit: by Outstaff";
 
 /// No git command in a vault takes this long, so an older lock was left by one that was killed.
 const STALE_LOCK: Duration = Duration::from_secs(10);
 
 /// Opens the repository. One that cannot be read is made anew, which loses no file.
 pub(super) fn open(tree: &Tree) -> Result<Repository> {
-    for locked in ["index", "HEAD", "config", "packed-refs", MAIN, FETCHED, SHARED] {
+    for locked in ["index", "HEAD", "config", "packed-refs", MAIN, FETCHED] {
         let lock = tree.admin.join(format!("{locked}.lock"));
         if lock
             .symlink_metadata()
@@ -37,7 +38,7 @@ pub(super) fn open(tree: &Tree) -> Result<Repository> {
     }
     let sound = || -> Result<Repository> {
         let repo = tree.open()?;
-        for name in [MAIN, FETCHED, SHARED] {
+        for name in [MAIN, FETCHED] {
             target(&repo, name)?.map_or(Ok(()), |commit| tree_of(&repo, Some(commit)).map(drop))?;
         }
         if repo.index().is_err() {
@@ -63,21 +64,64 @@ pub(super) fn is_behind(tree: &Tree, origin: &Origin) -> Result<bool> {
     let repo = open(tree)?;
     settings::configure(&repo, origin)?;
     let fetched = target(&repo, FETCHED)?;
-    let is_behind = origin.repository.head != fetched.map(|commit| commit.to_string().into());
-    if let (true, Some(main), Some(fetched)) = (is_behind, target(&repo, MAIN)?, fetched)
+    // A round may have pushed by itself, and the fetch would hide that.
+    if let (Some(synced), Some(fetched), Some(main)) = (synced::read(tree), fetched, target(&repo, MAIN)?)
+        && contains(&repo, fetched, synced).unwrap_or(false)
         && contains(&repo, main, fetched)?
     {
-        repo.reference(SHARED, fetched, true, "before a fetch")?;
+        synced::write(tree, fetched)?;
     }
-    Ok(is_behind)
+    Ok(origin.repository.head != fetched.map(|commit| commit.to_string().into()))
+}
+
+/// Commits one change that was made to a file, and nothing else that is pending.
+pub(super) fn commit_alone(tree: &Tree, change: Change, message: &str, pen: &Pen) -> Result<()> {
+    let repo = open(tree)?;
+    let Some(main) = target(&repo, MAIN)? else { return Ok(()) };
+    let (mut files, path) = (Index::new()?, as_path(&change.path).to_owned());
+    files.read_tree(&tree_of(&repo, Some(main))?)?;
+    commits::stage(&repo, &mut files, change, pen)?;
+    let made =
+        commits::commit(&repo, Some(main), files.write_tree_to(&repo)?, &commits::signature(pen, None)?, message)?;
+    if let (Some(entry), Some(made)) = (files.get_path(&path, 0), made.filter(|&made| made != main)) {
+        let mut index = repo.index()?;
+        index.add(&entry)?;
+        index.write()?;
+        repo.reference_matching(MAIN, made, true, main, MOVED)?;
+    }
+    Ok(())
+}
+
+/// Gives a commit of the files as they are, and the commits that `theirs` is yet to get.
+fn unpushed(tree: &Tree, repo: &Repository, theirs: Oid, message: &str, pen: &Pen) -> Result<(Option<Oid>, Vec<Oid>)> {
+    let synced = synced::read(tree).filter(|&commit| tree_of(repo, Some(commit)).is_ok());
+    // A branch that has lost its way there, as with a repository that was made anew, says nothing about the files.
+    let is_sound = |main: &Oid| synced.is_some_and(|synced| contains(repo, *main, synced).unwrap_or(false));
+    let start = target(repo, MAIN)?.filter(is_sound).or(synced);
+    let visited = if synced.is_some() { strays::visited(tree, repo)? } else { Vec::new() };
+
+    let mut before = start;
+    if !visited.is_empty() {
+        let versions = Vec::from_iter([start, Some(theirs)].into_iter().chain(visited.iter().copied().map(Some)));
+        before = strays::before_edits(repo, snapshot(tree, repo, start, &WRITABLE, message, pen)?, &versions, pen)?;
+    }
+    let memory = snapshot(tree, repo, before, &[MEMORY, NOTES], message, pen)?;
+    let ours = snapshot(tree, repo, memory, &[JOURNAL], "Add to the journal", pen)?;
+
+    // What someone has taken out of the history stays out. But a vault that was made anew gets all that we have.
+    let is_anew = synced.map_or(Ok(false), |synced| commits::is_made_anew(repo, synced, theirs))?;
+    let known = synced.filter(|_| !is_anew).into_iter().chain([theirs]);
+    let mut unpushed = commits::between(repo, known, start.into_iter().chain(visited))?;
+    unpushed.extend(commits::between(repo, before, ours)?);
+    Ok((ours, unpushed))
 }
 
 pub(super) fn settle(tree: &Tree, message: &str, pen: &Pen) -> Result<Settled> {
     let repo = open(tree)?;
-    let (main, theirs) = (target(&repo, MAIN)?, target(&repo, FETCHED)?);
-    let memory = snapshot(tree, &repo, main, &[MEMORY, NOTES], message, pen)?;
-    let ours = snapshot(tree, &repo, memory, &[JOURNAL], "Add to the journal", pen)?;
-    let settled = if ours == theirs { ours } else { commits::replay(&repo, ours, theirs, pen)? };
+    // Until something is fetched there is nothing to commit on, and the files wait as they are.
+    let (main, Some(theirs)) = (target(&repo, MAIN)?, target(&repo, FETCHED)?) else { return Ok(Settled::default()) };
+    let (ours, unpushed) = unpushed(tree, &repo, theirs, message, pen)?;
+    let settled = commits::replay(&repo, &unpushed, theirs, pen)?;
 
     // The files go first. If the branch is never moved, they are committed again and come to the same.
     let mut written = Vec::new();
@@ -87,7 +131,7 @@ pub(super) fn settle(tree: &Tree, message: &str, pen: &Pen) -> Result<Settled> {
         |path: &[u8]| path.split(|&byte| byte == b'/').all(|part| part != b".." && !part.eq_ignore_ascii_case(b".git"));
     each_change(
         &repo,
-        (ours, settled),
+        (ours, Some(settled)),
         |path| is_checked_out(path) && is_safe(path),
         |Change { path, from, to, .. }| {
             files::change(tree, &path, from.as_deref(), to.as_deref())?;
@@ -95,24 +139,26 @@ pub(super) fn settle(tree: &Tree, message: &str, pen: &Pen) -> Result<Settled> {
             Ok(())
         },
     )?;
-    if let Some(settled) = settled.filter(|&it| Some(it) != main || tree.attached_to().as_deref() != Some(MAIN)) {
+    if Some(settled) != main || ours != main || tree.attached_to().as_deref() != Some(MAIN) {
         write_index(&repo, settled, &written)?;
-        repo.reference(MAIN, settled, true, "settled")?;
+        repo.reference(MAIN, settled, true, MOVED)?;
         tree.attach(MAIN)?;
         repo.cleanup_state()?;
     }
+    synced::write(tree, theirs)?;
+    strays::forget(tree)?;
 
     let mut protected = VaultFiles::new();
     each_change(
         &repo,
-        (None, theirs),
+        (None, Some(theirs)),
         |path| is_within(path, &PROTECTED),
         |Change { path, to, .. }| {
             protected.insert(String::from_utf8_lossy(&path).into_owned(), to.unwrap_or_default());
             Ok(())
         },
     )?;
-    Ok(Settled { unpushed: settled.filter(|_| settled != theirs).map(|commit| commit.to_string().into()), protected })
+    Ok(Settled { unpushed: (settled != theirs).then(|| settled.to_string().into()), protected })
 }
 
 /// A commit of these files as they are, on no branch. The index spares reading those that have not changed.

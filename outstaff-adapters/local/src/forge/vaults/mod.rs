@@ -90,7 +90,7 @@ impl VaultAdmin for LocalVaultAdmin {
             }
             let graph = if is_new { Graph::init(&draft, &vault.default_branch) } else { Graph::open(&vault.path) }?;
             let first = |tip: Option<&_>| Ok(if tip.is_none() { files.clone() } else { VaultChanges::new() });
-            let commit = graph.commit_on(&vault.default_branch, (&author, now), "Begin the vault", first)?;
+            let commit = graph.commit_on(&vault.default_branch, (&author, now), vault::FIRST_COMMIT, first)?;
             if is_new {
                 std::fs::rename(draft, &vault.path)?;
             }
