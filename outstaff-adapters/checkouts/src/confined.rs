@@ -37,7 +37,8 @@ pub(crate) async fn run<T: Send + 'static>(
     job: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let write = vec![home.repos(), home.worktrees(repo), home.scratches(), private_dir(home, repo)];
-    run_within(launcher, write.clone(), Confinement { write, ..Confinement::default() }, job).await
+    let confinement = Confinement { write: write.clone(), agent: Some(home.clone()), ..Confinement::default() };
+    run_within(launcher, write, confinement, job).await
 }
 
 /// The same within any confinement, once these folders are made.

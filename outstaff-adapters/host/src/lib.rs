@@ -8,6 +8,7 @@ mod launcher;
 mod sandbox;
 mod secrets;
 mod transcripts;
+mod users;
 
 pub use clock::SystemClock;
 pub use doctor::{check_git, check_sandbox, check_space};

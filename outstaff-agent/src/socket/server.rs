@@ -1,6 +1,7 @@
 //! The agent's end of a round's socket.
 
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,6 +26,8 @@ const MOST_CALLS: usize = 16;
 pub(crate) fn serve(dir: &Path, host: Arc<Host>) -> io::Result<(AbortOnDropHandle<()>, Env)> {
     let (path, secret) = (dir.join(".agent"), random_token());
     let listener = UnixListener::bind(&path)?;
+    // The round may run as another user. The folder is the round's alone.
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o666))?;
     host.keep_secret(&secret);
     let task = tokio::spawn(listen(listener, TokenDigest::of(secret.expose_secret()), host).in_current_span());
     let way_in =

@@ -6,6 +6,7 @@ mod front_desk;
 mod link;
 mod reload;
 mod staff;
+mod users;
 mod verify;
 mod voice;
 mod watch;
@@ -45,6 +46,9 @@ pub(crate) async fn run(globals: &Globals, options: UpOptions) -> Result<Outcome
         log.line(&project.warnings);
     }
     let outcome = async {
+        if project.team.sandbox.users {
+            users::make_way(&state)?;
+        }
         let Some(started) = interrupted.unless_raised(Assembly::start(&project, &state, options.port)).await else {
             return Ok(());
         };

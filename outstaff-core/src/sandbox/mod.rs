@@ -32,6 +32,8 @@ pub struct Confinement {
     pub read: Vec<PathBuf>,
     /// What they may also change, and where they may use sockets.
     pub write: Vec<PathBuf>,
+    /// The agent that they work for. Where each has an OS user, they run as that, and these paths are given to it.
+    pub agent: Option<Home>,
 }
 
 impl Confinement {
@@ -46,24 +48,33 @@ impl Confinement {
         let in_vault = vault::WRITABLE.into_iter().chain((profile != Profile::Chat).then_some(".git"));
         let in_vault = in_vault.filter(|_| team.memory_store() == MemoryStore::Vault).map(|it| home.work().join(it));
         let write = checkouts.chain([home.scratch(item), temp_dir.to_owned()]).chain(in_vault).collect();
-        Self { home: Some(home.root().to_owned()), read: Vec::new(), write }
+        Self { write, ..Self::within(home) }
     }
 
     /// For our own work on a repository's checkouts, which may run or follow what a round planted there.
     /// `workshop` is where spare and discarded ones are kept.
     pub fn upkeep(home: &Home, repo: &RepoName, workshop: &Path) -> Self {
         let write = vec![home.repo(repo), home.worktrees(repo), home.scratches(), workshop.to_owned()];
-        Self { home: Some(home.root().to_owned()), read: Vec::new(), write }
+        Self { write, ..Self::within(home) }
     }
 
     /// For our own work on the vault's checkout, which may likewise run or follow what a round planted there.
     pub fn vault_upkeep(home: &Home) -> Self {
         let write = vault::WRITABLE.into_iter().chain([vault::ARTIFACTS, ".git"]).map(|it| home.work().join(it));
-        Self { home: Some(home.root().to_owned()), read: vec![home.work()], write: write.collect() }
+        Self { read: vec![home.work()], write: write.collect(), ..Self::within(home) }
     }
 
     /// For a check and its `setup`. `folder` holds its checkout, `TMPDIR` and `home`; the checkout borrows `objects`.
     pub fn check(folder: &Path, home: &Path, objects: &Path) -> Self {
-        Self { home: Some(home.to_owned()), read: vec![objects.to_owned()], write: vec![folder.to_owned()] }
+        Self {
+            home: Some(home.to_owned()),
+            read: vec![objects.to_owned()],
+            write: vec![folder.to_owned()],
+            agent: None,
+        }
+    }
+
+    fn within(home: &Home) -> Self {
+        Self { home: Some(home.root().to_owned()), agent: Some(home.clone()), ..Self::default() }
     }
 }

@@ -110,6 +110,11 @@ fn spawn(order: Order, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<Pid>
             command
         }
     };
+    if let Some(user) = order.user {
+        // Only a pipe's owner can open it again as `/dev/stderr`.
+        [&stdin, &stdout, &stderr].into_iter().try_for_each(|pipe| user.give_open(pipe))?;
+        command.uid(user.0).gid(user.0);
+    }
     command.args(order.args).current_dir(order.cwd).env_clear().envs(order.env);
     // In a group of its own, a script's `kill 0` does not reach the keeper.
     let child = command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0).spawn()?;

@@ -19,6 +19,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::UnixStream;
 
 use crate::sandbox::Rules;
+use crate::users::User;
 
 /// Standard input, output and error, and the keeper's end of the program's [`Line`].
 pub(crate) type Descriptors = [OwnedFd; 4];
@@ -35,6 +36,8 @@ pub(crate) struct Order {
     pub(crate) env: Vec<(OsString, OsString)>,
     /// `None` when the sandbox is off.
     pub(crate) rules: Option<Rules>,
+    /// Whom it runs as, if not as the keeper's user.
+    pub(crate) user: Option<User>,
 }
 
 /// What became of an order.

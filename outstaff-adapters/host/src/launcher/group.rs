@@ -21,6 +21,7 @@ use super::output;
 use crate::Keeper;
 use crate::keeper::wire::{self, Line, Order, Report};
 use crate::sandbox::Sandbox;
+use crate::users::{self, User};
 
 pub(super) struct KeptGroup {
     /// Closing it is what ends the group.
@@ -28,6 +29,7 @@ pub(super) struct KeptGroup {
     keeper_gone: Stop,
     sandbox: Option<Arc<Sandbox>>,
     confinement: Confinement,
+    user: Option<User>,
 }
 
 impl KeptGroup {
@@ -38,12 +40,13 @@ impl KeptGroup {
         lock_path: &Path,
         sandbox: Option<Arc<Sandbox>>,
         confinement: Confinement,
+        user: Option<User>,
     ) -> io::Result<Self> {
         let (ours, theirs) = socket_pair()?;
         let mut command = Command::new(&keeper.program);
         command.args(&keeper.args).arg(std::path::absolute(lock_path)?).env_clear();
         let mut process = command.stdin(theirs).stdout(lock).stderr(Stdio::null()).spawn()?;
-        let group = Self { control: wire::register(ours)?, keeper_gone: Stop::new(), sandbox, confinement };
+        let group = Self { control: wire::register(ours)?, keeper_gone: Stop::new(), sandbox, confinement, user };
         let gone = group.keeper_gone.clone();
         tokio::spawn(async move {
             let _ = process.wait().await;
@@ -82,10 +85,17 @@ impl KeptGroup {
 #[async_trait]
 impl ProcessGroup for KeptGroup {
     async fn launch(&self, launch: Launch) -> PortResult<Process> {
-        let Launch { program, args, cwd, env, merge_output } = launch;
+        let Launch { program, args, cwd, mut env, merge_output } = launch;
         let doing = format!("start `{}` in {}", program.display(), cwd.display());
         let rules = self.sandbox.as_ref().map(|sandbox| sandbox.rules(&self.confinement, program.as_ref()));
-        let order = Order { program, args, cwd: cwd.into(), env: env.into_iter().collect(), rules };
+        if let Some(home) = self.confinement.agent.as_ref().filter(|_| self.user.is_some()) {
+            users::seat(true, &self.confinement)?;
+            users::require(&Vec::from_iter([Path::new(&program)].into_iter().filter(|path| path.is_absolute())))?;
+            // Programs go by these when the user has no name.
+            let name = home.root().file_name().unwrap_or_default();
+            env.extend(["USER", "LOGNAME"].map(|variable| (variable.into(), name.into())));
+        }
+        let order = Order { program, args, cwd: cwd.into(), env: env.into_iter().collect(), rules, user: self.user };
         match self.order(order, merge_output).await {
             Ok(Ok(process)) => Ok(process),
             Ok(Err(reason)) => Err(PortError::NotSetUp(format!("Could not {doing}: {reason}."))),

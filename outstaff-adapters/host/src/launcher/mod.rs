@@ -15,7 +15,7 @@ use outstaff_ports::{Launcher, PortError, PortResult, ProcessGroup};
 
 use crate::keeper::lock;
 use crate::sandbox::{Sandbox, kernel};
-use crate::{Keeper, SandboxGap, SandboxSettings, environment};
+use crate::{Keeper, SandboxGap, SandboxSettings, environment, users};
 
 /// Starts processes on this machine in a sandbox, each group under a keeper that ends all of it. On Linux that includes daemons;
 /// elsewhere, what stays in its program's process group.
@@ -27,6 +27,7 @@ pub struct HostLauncher {
     base_env: Env,
     user_home: Option<PathBuf>,
     sandbox: Option<Arc<Sandbox>>,
+    has_users: bool,
 }
 
 impl HostLauncher {
@@ -47,7 +48,13 @@ impl HostLauncher {
         let sandbox =
             (!settings.team.off).then(|| Arc::new(Sandbox::survey(settings, &host, &base_env, &keeper.program)));
         sandbox.iter().for_each(|sandbox| sandbox.adjust(&mut base_env));
-        Self { keeper, base_env, user_home: environment::user_home(&host).map(Path::to_owned), sandbox }
+        let (user_home, has_users) = (environment::user_home(&host).map(Path::to_owned), settings.team.users);
+        Self { keeper, base_env, user_home, sandbox, has_users }
+    }
+
+    /// Fails unless this process can give agents OS users of their own, and those can get to these paths.
+    pub fn require_users(paths: &[&Path]) -> PortResult<()> {
+        users::require(paths)
     }
 
     /// What the sandbox lacks on this machine. An error means that it cannot be had, so that nothing will start.
@@ -71,8 +78,9 @@ impl Launcher for HostLauncher {
     }
 
     fn confine_thread(&self, confinement: &Confinement) -> PortResult<()> {
+        let user = users::seat(self.has_users, confinement)?;
         let Some(sandbox) = self.usable_sandbox()? else { return Ok(()) };
-        kernel::confine_thread(&sandbox.rules_for_thread(confinement))
+        kernel::confine_thread(&sandbox.rules_for_thread(confinement), user)
             .map_err(|error| PortError::unavailable("enter the sandbox", error))
     }
 
@@ -83,7 +91,8 @@ impl Launcher for HostLauncher {
         let lock = lock::acquire(&lock_path)
             .await
             .map_err(|error| PortError::unavailable(format_args!("lock {}", lock_path.display()), error))?;
-        let group = KeptGroup::start(&self.keeper, lock, &lock_path, sandbox, confinement)
+        let user = users::seat(self.has_users, &confinement)?;
+        let group = KeptGroup::start(&self.keeper, lock, &lock_path, sandbox, confinement, user)
             .map_err(|error| PortError::unavailable(format_args!("start {}", self.keeper.program.display()), error))?;
         Ok(Box::new(group))
     }

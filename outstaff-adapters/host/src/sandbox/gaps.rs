@@ -17,6 +17,8 @@ pub enum SandboxGap {
     Sockets,
     /// Cargo's settings in this file are withheld, because they hold a credential.
     CargoSettings(PathBuf),
+    /// This directory leaves the `PATH`, because agents' own users cannot get to it.
+    Barred(PathBuf),
 }
 
 impl SandboxGap {
@@ -33,6 +35,7 @@ impl SandboxGap {
                 "Commands in the sandbox can connect to this user's sockets, such as a container engine's, an SSH \
                  agent's or the session bus, and act outside it through them."
             }
+            Self::Barred(dir) => &format!("{} is closed to other users, so agents cannot run its programs.", dir.display()),
             Self::CargoSettings(file) => &format!(
                 "{} holds a credential, so the sandbox keeps it closed, and Cargo fails in any directory below it.",
                 file.display()
@@ -47,6 +50,7 @@ impl SandboxGap {
             Self::Moves => "Linux 5.19 allows it.",
             Self::Signals => "Linux 6.12 prevents both.",
             Self::Sockets => "Linux 7.1 prevents it; until then, run the team as a user who has none.",
+            Self::Barred(_) => "Install those that they need for every user.",
             Self::CargoSettings(_) => "Move the credential to credentials.toml.",
         }
     }

@@ -33,6 +33,6 @@ pub(crate) fn command(program: &Path, _name: OsString, rules: &Rules) -> io::Res
 }
 
 /// Seatbelt confines only whole processes.
-pub(crate) fn confine_thread(_rules: &Rules) -> io::Result<()> {
+pub(crate) fn confine_thread(_rules: &Rules, _user: Option<crate::users::User>) -> io::Result<()> {
     Ok(())
 }

@@ -16,10 +16,12 @@ use outstaff_core::round::Env;
 use outstaff_core::sandbox::{Confinement, TOOL_DIRS};
 use outstaff_core::team;
 use outstaff_ports::{PortError, PortResult};
-use paths::{all_but, real, within};
+pub(crate) use paths::real;
+use paths::{all_but, within};
 use serde::{Deserialize, Serialize};
 
 use crate::environment::{self, CargoSettings};
+use crate::users::barrier;
 
 /// What the sandbox is to open and to keep closed on this machine.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +51,8 @@ pub(crate) struct Sandbox {
     private: Vec<PathBuf>,
     homes: Vec<PathBuf>,
     cargo: Option<CargoSettings>,
+    /// The directories on the `PATH` that agents' own users cannot get to.
+    barred: Vec<PathBuf>,
 }
 
 impl Sandbox {
@@ -85,7 +89,9 @@ impl Sandbox {
         let mut write = all_but(named_write, &private);
         write.extend(system::DEVICES.iter().map(OsString::from));
         let level = kernel::level().min(settings.landlock_abi.unwrap_or(i32::MAX));
-        Self { common: Rules { read, write, level }, private, homes, cargo }
+        let on_path = passed_on.get(OsStr::new("PATH")).into_iter().flat_map(std::env::split_paths);
+        let barred = on_path.filter(|dir| settings.team.users && dir.is_dir() && barrier(dir).is_some()).collect();
+        Self { common: Rules { read, write, level }, private, homes, cargo, barred }
     }
 
     /// What this machine cannot give, or an error if that includes the rules for files.
@@ -93,7 +99,8 @@ impl Sandbox {
         self.require_file_rules()?;
         let cargo = self.cargo.iter().filter(|cargo| cargo.has_credential);
         let cargo = cargo.map(|cargo| SandboxGap::CargoSettings(cargo.file.clone()));
-        Ok(kernel::gaps(self.common.level).into_iter().chain(cargo).collect())
+        let barred = self.barred.iter().cloned().map(SandboxGap::Barred);
+        Ok(kernel::gaps(self.common.level).into_iter().chain(cargo).chain(barred).collect())
     }
 
     pub(crate) fn require_file_rules(&self) -> PortResult<()> {
@@ -111,7 +118,10 @@ impl Sandbox {
     pub(crate) fn adjust(&self, env: &mut Env) {
         if let Some(path) = env.get_mut(OsStr::new("PATH")) {
             let usable = |dir: &PathBuf| dir.is_absolute() && dir.canonicalize().map_or(true, |dir| self.opens(&dir));
-            *path = std::env::join_paths(std::env::split_paths(path).filter(usable)).unwrap_or_default();
+            *path = std::env::join_paths(
+                std::env::split_paths(path).filter(usable).filter(|dir| !self.barred.contains(dir)),
+            )
+            .unwrap_or_default();
         }
         if rustix::process::geteuid().is_root() {
             // As root, tar would try to give files away, which takes a capability.
@@ -142,7 +152,7 @@ impl Sandbox {
     }
 
     /// Our own code needs no toolchain.
-    pub(crate) fn rules_for_thread(&self, Confinement { home, read, write }: &Confinement) -> Rules {
+    pub(crate) fn rules_for_thread(&self, Confinement { home, read, write, .. }: &Confinement) -> Rules {
         Rules {
             read: home.iter().chain(read).map(Into::into).collect(),
             write: write.iter().map(Into::into).chain(["/dev/null".into()]).collect(),

@@ -45,7 +45,7 @@ impl Machine {
     async fn sh(&self, line: &str) -> String {
         let (launcher, home) = (self.launcher(), self.root.join("agent"));
         let write = vec![home.join("work"), home.join("other")];
-        let confinement = Confinement { home: Some(home), read: Vec::new(), write };
+        let confinement = Confinement { home: Some(home), write, ..Confinement::default() };
         let group = launcher.group(self.root.join("group"), confinement).await.unwrap();
         let (args, cwd, env) = (vec!["-c".into(), line.into()], self.root.clone(), launcher.base_env());
         let mut process =

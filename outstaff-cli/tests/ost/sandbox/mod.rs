@@ -4,6 +4,7 @@
 mod confinement;
 mod limits;
 mod toolchains;
+mod users;
 
 use outstaff_fixtures::site::Site;
 

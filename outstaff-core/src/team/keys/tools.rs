@@ -40,6 +40,8 @@ pub struct Sandbox {
     pub read: Vec<PathBuf>,
     /// What they may also change. Each is absolute, or starts with `~`.
     pub write: Vec<PathBuf>,
+    /// Whether each agent's commands run as an OS user of its own, which takes root.
+    pub users: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +50,8 @@ struct SandboxKeys {
     read: Vec<PathBuf>,
     #[serde(default, deserialize_with = "one_or_many")]
     write: Vec<PathBuf>,
+    #[serde(default)]
+    users: bool,
 }
 
 impl TryFrom<TextOr<SandboxKeys>> for Sandbox {
@@ -55,7 +59,7 @@ impl TryFrom<TextOr<SandboxKeys>> for Sandbox {
 
     fn try_from(written: TextOr<SandboxKeys>) -> Result<Self, Self::Error> {
         match written {
-            TextOr::Full(SandboxKeys { read, write }) => Ok(Self { off: false, read, write }),
+            TextOr::Full(SandboxKeys { read, write, users }) => Ok(Self { off: false, read, write, users }),
             TextOr::Text(word) => switch(&word)
                 .map(|on| Self { off: !on, ..Self::default() })
                 .ok_or("expected `off`, or lists of paths under `read` and `write`"),
@@ -68,7 +72,7 @@ impl Serialize for Sandbox {
         if self.off {
             return serializer.serialize_str("off");
         }
-        SandboxKeys { read: self.read.clone(), write: self.write.clone() }.serialize(serializer)
+        SandboxKeys { read: self.read.clone(), write: self.write.clone(), users: self.users }.serialize(serializer)
     }
 }
 

@@ -52,7 +52,7 @@ impl TestRound {
             temp_dir,
             env,
         };
-        let confinement = Confinement { home: Some(home.into()), read: Vec::new(), write: vec![home.into()] };
+        let confinement = Confinement { home: Some(home.into()), write: vec![home.into()], ..Confinement::default() };
         let processes = launcher.group(home.join("processes"), confinement).await.expect("the launcher works");
         Arc::new(Self {
             spec,

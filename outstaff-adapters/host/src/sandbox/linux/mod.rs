@@ -12,10 +12,13 @@ use landlock::{
     ABI, Access, AccessFs, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr, RulesetCreated,
     RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
 };
-use rustix::fs::{Mode, OFlags};
-use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
+use rustix::fs::{Gid, Mode, OFlags, Uid};
+use rustix::thread::{
+    CapabilitySet, CapabilitySets, set_capabilities, set_thread_groups, set_thread_res_gid, set_thread_res_uid,
+};
 
 use super::{Rules, SandboxGap};
+use crate::users::User;
 
 pub(super) const UNAVAILABLE: &str = "this kernel does not offer Landlock. Use Linux 5.13 or later with `landlock` in \
     its `lsm=` boot parameter, and in a container a seccomp profile that allows the `landlock_*` calls.";
@@ -56,12 +59,19 @@ pub(crate) fn command(program: &Path, name: OsString, rules: &Rules) -> io::Resu
     Ok(command)
 }
 
-pub(crate) fn confine_thread(rules: &Rules) -> io::Result<()> {
+pub(crate) fn confine_thread(rules: &Rules, user: Option<User>) -> io::Result<()> {
+    let ruleset = ruleset(rules).map_err(io::Error::other)?;
+    if let Some((uid, gid)) = user.map(User::ids) {
+        // The real and the saved ids stay root's, so that the agent's processes can neither signal nor trace it.
+        set_thread_groups(&[])?;
+        set_thread_res_gid(Gid::ROOT, gid, Gid::ROOT)?;
+        set_thread_res_uid(Uid::ROOT, uid, Uid::ROOT)?;
+    }
     // Checkouts cannot be kept without moving them.
     if rules.level < MOVES {
         return Ok(());
     }
-    enforce(ruleset(rules).map_err(io::Error::other)?)
+    enforce(ruleset)
 }
 
 fn enforce(ruleset: RulesetCreated) -> io::Result<()> {
