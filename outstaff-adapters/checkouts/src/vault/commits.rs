@@ -98,9 +98,14 @@ pub(super) fn is_made_anew(repo: &Repository, synced: Oid, theirs: Oid) -> Resul
     if repo.merge_base(synced, theirs).is_ok() {
         return Ok(false);
     }
-    let first = |tip| -> Result<_> { Ok(repo.find_commit(between(repo, [], [tip])?.first().copied().unwrap_or(tip))?) };
-    let (old, new) = (first(synced)?, first(theirs)?);
-    Ok(new.message_bytes().trim_ascii() == FIRST_COMMIT.as_bytes() && new.author().when() != old.author().when())
+    let began = |tip| -> Result<_> {
+        // A code host may need a commit of its own before the office's.
+        let earliest = between(repo, [], [tip])?.into_iter().take(2).filter_map(|id| repo.find_commit(id).ok());
+        let mut first = earliest.filter(|commit| commit.message_bytes().trim_ascii() == FIRST_COMMIT.as_bytes());
+        Ok(first.next().map(|commit| commit.author().when()))
+    };
+    let (old, new) = (began(synced)?, began(theirs)?);
+    Ok(new.is_some() && new != old)
 }
 
 /// Makes these commits anew on top of `tip`, and gives the last.

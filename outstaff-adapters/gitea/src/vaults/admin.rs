@@ -181,7 +181,7 @@ impl VaultAdmin for GiteaVaults {
         if is_new {
             let create =
                 |(path, it)| json!({ "operation": "create", "path": path, "content": BASE64_STANDARD.encode(it) });
-            self.commit(repo, first_files.iter().map(create).collect(), "Begin the vault").await?;
+            self.commit(repo, first_files.iter().map(create).collect(), vault::FIRST_COMMIT).await?;
         }
         self.protect(repo).await?;
         if let Some(mail_team) = self.mail_team() {

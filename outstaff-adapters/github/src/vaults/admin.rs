@@ -65,7 +65,7 @@ impl Repo<'_> {
         }
         let files = first_files.iter().map(|(path, content)| (path.clone(), Some(content.clone())));
         let changes = files.chain([(PLACEHOLDER.to_owned(), None)]).collect();
-        self.commit(&tip, &changes, "Begin the vault").await.map(|_| true)
+        self.commit(&tip, &changes, vault::FIRST_COMMIT).await.map(|_| true)
     }
 }
 

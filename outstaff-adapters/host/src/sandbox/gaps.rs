@@ -35,7 +35,9 @@ impl SandboxGap {
                 "Commands in the sandbox can connect to this user's sockets, such as a container engine's, an SSH \
                  agent's or the session bus, and act outside it through them."
             }
-            Self::Barred(dir) => &format!("{} is closed to other users, so agents cannot run its programs.", dir.display()),
+            Self::Barred(dir) => {
+                &format!("{} is closed to other users, so agents cannot run its programs.", dir.display())
+            }
             Self::CargoSettings(file) => &format!(
                 "{} holds a credential, so the sandbox keeps it closed, and Cargo fails in any directory below it.",
                 file.display()
