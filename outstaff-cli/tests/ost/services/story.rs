@@ -51,7 +51,7 @@ impl<'a> Story<'a> {
             "humans": [{ "name": "Ada", "identities": identities(0) }],
             "people": [sam],
             "repos": [self.site.repo(self.forge.repo())],
-            "integrations": { "vcs": self.forge.vcs(), "tracker": self.board.tracker(), "knowledge": null },
+            "integrations": { "vcs": self.forge.vcs(), "tracker": self.board.tracker(), "knowledge": null, "chat": null },
             "office": { "events": events, "poll_interval_seconds": 1 },
             "policies": { "merge_checks": { "wait_for_start_minutes": 0, "settle_minutes": 0 } },
         });
