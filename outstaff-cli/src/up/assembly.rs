@@ -137,7 +137,7 @@ impl Assembly {
             token: TokenDigest::of(token.expose_secret()),
             key,
         };
-        let link = dashboard.key.link(&url, &open::printed(String::new()), None);
+        let sign_in = dashboard.key.link(&url, &open::printed(String::new()), None);
         let for_humans = api_routes(Arc::new(office.clone()), verbs.clone(), &token).merge(dashboard.routes());
         let routes = for_loopback_only(for_humans)
             .merge(agent_routes(Arc::new(office.clone())))
@@ -151,7 +151,7 @@ impl Assembly {
         let mut up = Self {
             url,
             token,
-            dashboard: link,
+            dashboard: sign_in,
             office,
             verbs,
             primary_repo,
