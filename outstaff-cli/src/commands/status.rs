@@ -2,7 +2,7 @@
 
 use outstaff_adapters::host::SystemClock;
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::Handle;
+use outstaff_core::ids::{Handle, PrId};
 use outstaff_core::office::{Doing, NeedsHuman, PersonView, WaitingTicket};
 use outstaff_core::scheduler::Hold;
 use outstaff_core::spend::{BudgetState, Period};
@@ -72,15 +72,20 @@ fn doing(person: &PersonView, now: Timestamp) -> String {
 }
 
 fn waiting(needs: &NeedsHuman, now: Timestamp) -> Vec<Vec<String>> {
+    let to_read = |pr: &PrId| format!("ost pr diff {} --repo {}", pr.number, pr.repo);
     let ticket = |ticket: &WaitingTicket| {
         let next = match (ticket.prs.first(), &ticket.reason) {
             (_, Some(reason)) if ticket.status == Status::Blocked => first_line(reason, 100).into_owned(),
-            (Some(pr), _) => format!("ost pr diff {} --repo {}", pr.number, pr.repo),
+            (Some(pr), _) => to_read(pr),
             (None, _) => format!("ost ticket show {}", ticket.key),
         };
         let state = format!("{}, {}", ticket.status, roughly(now.since(ticket.since)));
         vec![ticket.key.to_string(), state, format!("{}\n{next}", first_line(&ticket.title, 80))]
     };
+    let prs = needs.prs.iter().map(|pr| {
+        let state = format!("review, {}", roughly(now.since(pr.since)));
+        vec![pr.id.to_string(), state, format!("{}\n{}", first_line(&pr.title, 80), to_read(&pr.id))]
+    });
     let items = needs.items.iter().map(|item| {
         let why = first_line(item.reason.as_deref().unwrap_or_default(), 100);
         vec![item.id.to_string(), "blocked".to_owned(), format!("{}: {}\n{why}", item.person, what_it_is(item))]
@@ -94,7 +99,7 @@ fn waiting(needs: &NeedsHuman, now: Timestamp) -> Vec<Vec<String>> {
         let held = format!("holds {}", counted(budget.held, "item"));
         vec!["budget".to_owned(), held, format!("{budget}\n{}", budget.remedy())]
     });
-    budgets.chain(needs.tickets.iter().map(ticket)).chain(more).chain(items).chain(given_up).collect()
+    budgets.chain(needs.tickets.iter().map(ticket)).chain(more).chain(prs).chain(items).chain(given_up).collect()
 }
 
 pub(crate) async fn roster(globals: &Globals) -> Result<Outcome, Failure> {

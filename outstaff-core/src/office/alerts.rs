@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::timers::Timer;
-use super::{Effect, ItemView, Level, Office, RecordKey};
+use super::{Effect, ItemView, Level, Office, RecordKey, WaitingPr};
 use crate::ids::EventId;
 use crate::scheduler::Item;
 use crate::spend::{BudgetState, BudgetView};
@@ -14,7 +14,7 @@ use crate::team::Webhook;
 use crate::text::{clip, first_line};
 use crate::ticket::Status;
 use crate::time::Timestamp;
-use crate::world::TicketRecord;
+use crate::world::{PrRecord, TicketRecord};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60 * 60);
@@ -49,6 +49,7 @@ pub struct Alert {
 /// What needs a human.
 pub(super) enum Need<'a> {
     Ticket(&'a TicketRecord),
+    Pr(&'a PrRecord),
     Item(&'a Item),
     Event(&'a EventId),
     Budget(&'a BudgetView),
@@ -64,6 +65,7 @@ impl Office {
         let (sort, mut data) = match need {
             Need::Ticket(it) if it.status == Status::Blocked => ("ticket.blocked", json!(self.waiting_ticket(it))),
             Need::Ticket(it) => ("ticket.review", json!(self.waiting_ticket(it))),
+            Need::Pr(pr) => ("pr.review", json!(WaitingPr::from(pr))),
             Need::Item(item) => ("item.blocked", json!(ItemView::from(item))),
             Need::Event(id) => ("event.given_up", json!({ "id": id })),
             Need::Budget(budget) if budget.state == BudgetState::UsedUp => ("budget.used_up", json!(budget)),
@@ -97,6 +99,13 @@ impl Office {
             let state = if ticket.status == Status::Blocked { "is blocked" } else { "waits for review" };
             let text = format!("{} {state}: {}", ticket.key, first_line(&ticket.title, LINE_CHARS));
             self.alert(Need::Ticket(ticket), text);
+        }
+    }
+
+    /// Alerts to a pull request that has just been opened for review, unless its ticket will show that.
+    pub(super) fn alert_to_delivery(&mut self, pr: &PrRecord) {
+        if self.is_unticketed_delivery(pr) {
+            self.alert(Need::Pr(pr), format!("{} waits for review: {}", pr.id, first_line(&pr.title, LINE_CHARS)));
         }
     }
 

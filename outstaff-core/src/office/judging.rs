@@ -44,6 +44,7 @@ impl Office {
                     return self.pass_over(source, event.id);
                 }
                 self.edit_pr(pr, |record| record.announced = !record.draft);
+                self.alert_to_delivery(&record);
             }
             Happening::PrReviewSubmitted { pr, .. } => {
                 if let Actor::Human { login, trusted: true, .. } = &event.actor {

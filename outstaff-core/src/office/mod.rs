@@ -74,7 +74,8 @@ pub use schedules::{ScheduleMark, ScheduleView};
 pub use steering::Command;
 pub use ticket_totals::USAGE_FIELDS;
 pub use views::{
-    Health, ItemHistory, ItemView, NeedsHuman, PersonView, Remembered, SourceHealth, TraceFilter, WaitingTicket,
+    Health, ItemHistory, ItemView, NeedsHuman, PersonView, Remembered, SourceHealth, TraceFilter, WaitingPr,
+    WaitingTicket,
 };
 
 use self::timers::{Timer, Timers};

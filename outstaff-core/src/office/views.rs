@@ -13,7 +13,7 @@ use crate::team::{Person, System};
 use crate::ticket::Status;
 use crate::time::Timestamp;
 use crate::work::{ItemStatus, JournalEntry, Trigger, UsageWindow, WorkKind};
-use crate::world::TicketRecord;
+use crate::world::{PrRecord, TicketRecord};
 
 /// An agent, and what it is doing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,6 +124,9 @@ pub struct NeedsHuman {
     pub tickets: Vec<WaitingTicket>,
     /// How many more there are than are listed.
     pub more_tickets: usize,
+    /// The agents' pull requests that are for no ticket and that no agent is working on, longest waiting first.
+    #[serde(default)]
+    pub prs: Vec<WaitingPr>,
     /// The blocked items that no listed ticket accounts for.
     pub items: Vec<ItemView>,
     /// How many events the office has given up on.
@@ -150,6 +153,25 @@ pub struct WaitingTicket {
     pub prs: Vec<PrId>,
     /// What its agent said it needs.
     pub reason: Option<String>,
+}
+
+/// A pull request that waits for a human, with no ticket to show that.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WaitingPr {
+    /// Its repository and number.
+    pub id: PrId,
+    /// Its title.
+    pub title: String,
+    /// The agent's account that opened it.
+    pub author: Login,
+    /// When it last changed.
+    pub since: Timestamp,
+}
+
+impl From<&PrRecord> for WaitingPr {
+    fn from(pr: &PrRecord) -> Self {
+        Self { id: pr.id.clone(), title: pr.title.clone(), author: pr.author.clone(), since: pr.updated_at }
+    }
 }
 
 /// How the office's sources and its outbox are doing.
@@ -229,7 +251,7 @@ impl TraceFilter {
     }
 }
 
-/// The most tickets that [`NeedsHuman`] lists.
+/// The most tickets, and the most pull requests, that [`NeedsHuman`] lists.
 const MOST_WAITING: usize = 100;
 
 impl Office {
@@ -292,6 +314,19 @@ impl Office {
         }
     }
 
+    /// Whether an agent has put this up for review with no ticket, as from a schedule or on a team with no tracker.
+    pub(super) fn is_unticketed_delivery(&self, pr: &PrRecord) -> bool {
+        pr.is_open() && !pr.draft && pr.ticket.is_none() && self.team.agent(System::Vcs, &pr.author).is_some()
+    }
+
+    fn waiting_prs(&self) -> Vec<WaitingPr> {
+        let is_in_hand = |pr: &PrRecord| self.scheduler.about(&Subject::Pr(pr.id.clone())).next().is_some();
+        let mut waiting: Vec<&PrRecord> = self.world.prs().map(|pr| &**pr).collect();
+        waiting.retain(|pr| self.is_unticketed_delivery(pr) && !is_in_hand(pr));
+        waiting.sort_by_key(|pr| (pr.updated_at, pr.id.clone()));
+        waiting.into_iter().take(MOST_WAITING).map(WaitingPr::from).collect()
+    }
+
     /// What will not move until a human acts.
     pub fn needs_human(&self, now: Timestamp) -> NeedsHuman {
         let waits = |ticket: &TicketRecord| self.waits_for_a_human(ticket);
@@ -308,6 +343,7 @@ impl Office {
         NeedsHuman {
             tickets: tickets.collect(),
             more_tickets: waiting.len().saturating_sub(MOST_WAITING),
+            prs: self.waiting_prs(),
             items: parked
                 .filter(blocked)
                 .filter(|item| !accounted_for(item))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 use outstaff_core::adapter::PortKind;
-use outstaff_core::office::{ItemView, NeedsHuman, PersonView, TraceFilter, WaitingTicket};
+use outstaff_core::office::{ItemView, NeedsHuman, PersonView, TraceFilter, WaitingPr, WaitingTicket};
 use outstaff_core::spend::BudgetView;
 use outstaff_core::team::System;
 use outstaff_core::text::clip;
@@ -28,14 +28,15 @@ fn is_theirs(visit: &Visit, ticket: &WaitingTicket) -> bool {
 
 pub(crate) fn waiting_for(visit: &Visit, needs: &NeedsHuman) -> usize {
     let tickets = needs.tickets.iter().filter(|ticket| is_theirs(visit, ticket)).count();
-    tickets + needs.items.len() + needs.budgets.len() + usize::from(needs.events_given_up > 0)
+    tickets + needs.prs.len() + needs.items.len() + needs.budgets.len() + usize::from(needs.events_given_up > 0)
 }
 
 pub(super) async fn page(visit: Visit) -> Shown {
     let office = &visit.office;
     let (needs, agents, traces) =
         tokio::try_join!(office.needs_human(), office.people(), office.traces(TraceFilter::latest(3 * LATELY)))?;
-    let prs = Vec::from_iter(needs.tickets.iter().flat_map(|ticket| ticket.prs.iter().cloned()));
+    let of_tickets = needs.tickets.iter().flat_map(|ticket| &ticket.prs);
+    let prs = Vec::from_iter(of_tickets.chain(needs.prs.iter().map(|pr| &pr.id)).cloned());
     let prs = visit.records.known_prs(&prs).await?;
     let (own, others): (Vec<_>, Vec<_>) = needs.tickets.iter().partition(|ticket| is_theirs(&visit, ticket));
     let count = waiting_for(&visit, &needs);
@@ -52,6 +53,7 @@ pub(super) async fn page(visit: Visit) -> Shown {
                     ul.rows {
                         @for budget in &needs.budgets { (used_up(budget)) }
                         @for ticket in own { (waiting(&visit, ticket, &prs)) }
+                        @for pr in &needs.prs { (delivered(&visit, pr, &prs)) }
                         @for item in &needs.items { (stuck(&visit, item)) }
                         @if needs.events_given_up > 0 {
                             li {
@@ -123,6 +125,22 @@ fn waiting(visit: &Visit, ticket: &WaitingTicket, known: &[Arc<PrRecord>]) -> Ma
                 }
             }
             a.button href=(next.0) { (next.1) }
+        }
+    }
+}
+
+fn delivered(visit: &Visit, pr: &WaitingPr, known: &[Arc<PrRecord>]) -> Markup {
+    html! {
+        li {
+            div.grow {
+                a.title href=(links::pull(&pr.id)) { span.key { (pr.id) } " " bdi { (pr.title) } }
+                div.facts {
+                    (people::who(&visit.team, System::Vcs, &pr.author))
+                    @for it in known.iter().filter(|it| it.id == pr.id) { (work::pr_standing(it)) }
+                    (when(pr.since))
+                }
+            }
+            a.button href=(links::pull(&pr.id)) { "Review" }
         }
     }
 }

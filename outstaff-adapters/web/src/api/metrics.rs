@@ -63,6 +63,7 @@ impl Figures {
     fn of_needs(&mut self, needs: &NeedsHuman) {
         let waiting = self.gauge("needs_human", "What will not move until a human acts", ["what"]);
         waiting(["ticket"], (needs.tickets.len() + needs.more_tickets) as f64);
+        waiting(["pr"], needs.prs.len() as f64);
         waiting(["item"], needs.items.len() as f64);
         waiting(["event"], needs.events_given_up as f64);
         waiting(["budget"], needs.budgets.len() as f64);

@@ -4,7 +4,7 @@ use outstaff_core::office::Level;
 use outstaff_core::ticket::Status;
 use outstaff_core::work::HandBackStatus::Blocked;
 
-use super::bed::{Bed, DAY, Flavour, HOUR, MINUTE, team};
+use super::bed::{Bed, DAY, Flavour, HOUR, MINUTE, pr, team};
 
 const WEBHOOK: &str = "notify: { webhooks: [{ url: 'https://hooks.test/a' }] }";
 
@@ -68,4 +68,23 @@ fn a_call_is_given_up_after_three_days_or_with_its_webhook() {
         assert_eq!(bed.office.health().owed_calls, 0);
         assert!(bed.log(Level::Error).contains("gave up the call"));
     }
+}
+
+#[test]
+fn an_agents_pull_request_with_no_ticket_waits_for_a_human() {
+    let waiting = |bed: &Bed| Vec::from_iter(bed.office.needs_human(bed.place.now).prs.into_iter().map(|it| it.id));
+    let mut bed = Bed::new(Flavour::BuiltIn, "sam", WEBHOOK);
+    bed.file("ada", "ada");
+    bed.open_pr_with("sam", |_| ());
+    bed.open_pr_with("sam", |opened| opened.draft = true);
+    bed.open_pr_with("bob", |_| ());
+    bed.open_pr("sam", "ACME-1");
+    bed.wait(MINUTE);
+    bed.crash();
+    assert_eq!(waiting(&bed), [pr(1)]);
+    let told: Vec<_> = calls(&mut bed).into_iter().filter(|call| call.starts_with("pr.")).collect();
+    assert_eq!(told, ["pr.review shop#1 waits for review: Say hi"]);
+
+    bed.comment_on_pr("ada", 1, "Please add a test.");
+    assert!(waiting(&bed).is_empty(), "its author has it again");
 }
