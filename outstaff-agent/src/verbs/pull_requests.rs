@@ -138,6 +138,7 @@ impl Caller<'_> {
 
     pub(super) async fn pr_merge(&self, options: PrMerge) -> Result<Answer, Failure> {
         let pr = self.pr(options.repo, options.number).await?;
+        pr.require_head(options.head.as_deref())?;
         if let Some(Host { desk, offer, .. }) = self.round {
             may_merge(self.team, &desk.person, offer, &pr)?;
         }

@@ -69,6 +69,7 @@ impl Caller<'_> {
             (false, false, true) => (ReviewState::Commented, "Reviewed"),
         };
         let (vcs, pr) = (&self.workplace.vcs, self.pr(options.repo, options.number).await?);
+        pr.require_head(options.head.as_deref())?;
         let inline = format!("{:?}", options.comment);
         let comments = options.comment.into_iter().map(|it| (it.place, it.text)).collect();
         let review = NewReview { state, body: options.body.unwrap_or_default(), comments };

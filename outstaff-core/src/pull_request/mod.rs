@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub use approval::{Approval, approval};
 pub use ticket_link::{LinkedBy, ticket_candidates, ticket_keys_in};
 
+use crate::failure::Failure;
 use crate::ids::{Branch, CommentId, CommitId, Login, PrId, ReviewId, ThreadId};
 use crate::ticket::Comment;
 use crate::time::Timestamp;
@@ -105,6 +106,16 @@ impl PullRequest {
     /// Open and not a draft.
     pub fn is_in_review(&self) -> bool {
         self.state == PrState::Open && !self.draft
+    }
+
+    /// Refuses a verdict on commits that its giver has not seen. `seen` is the latest that they have, or the start of its id.
+    pub fn require_head(&self, seen: Option<&str>) -> Result<(), Failure> {
+        if seen.is_none_or(|seen| self.head_commit.as_str().starts_with(seen.trim())) {
+            return Ok(());
+        }
+        let (id, head) = (&self.id, &self.head_commit);
+        let message = format!("{id} has other commits than you saw, and is now at {head}. Read them, and try again.");
+        Err(Failure::new("pr.moved_on", message))
     }
 }
 

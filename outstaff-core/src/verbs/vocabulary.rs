@@ -357,6 +357,8 @@ verbs! {
         body: Option<String>,
         /// PATH:LINE:TEXT
         comment: Vec<LineComment>,
+        /// Refuse unless this commit is its latest
+        head: Option<String>,
         /// The repository, if not the usual one
         repo: Option<String>,
     }
@@ -367,6 +369,8 @@ verbs! {
         number as positional: Option<u64>,
         /// Default: the team's method
         method: Option<MergeMethod>,
+        /// Refuse unless this commit is its latest
+        head: Option<String>,
         /// The repository, if not the usual one
         repo: Option<String>,
     }

@@ -49,6 +49,11 @@ fn about(id: &PrId, mut options: Value) -> Value {
     options
 }
 
+/// The same for a review or a merge, which must not cover commits that the page has yet to show.
+fn as_shown(id: &PrId, pull: &Pull) -> Value {
+    about(id, json!({ "head": pull.head_commit }))
+}
+
 pub(super) async fn page(visit: Visit, Path((repo, number)): Path<(RepoName, u64)>) -> Shown {
     let id = PrId { repo, number };
     if let Some(service) = visit.outside(PortKind::Vcs) {
@@ -121,7 +126,8 @@ fn merging(id: &PrId, pull: &Pull) -> Markup {
         Some(CheckState::Pending) => Some("Its checks have not finished."),
         _ => (!pull.changes_requested_by.is_empty()).then_some("A reviewer has asked for changes."),
     };
-    let [merge, close, ready] = ["pr_merge", "pr_close", "pr_ready"].map(|verb| Form::verb(verb, about(id, json!({}))));
+    let merge = Form::verb("pr_merge", as_shown(id, pull));
+    let [close, ready] = ["pr_close", "pr_ready"].map(|verb| Form::verb(verb, about(id, json!({}))));
     html! {
         @if pull.state == PrState::Open {
             (close.asking(format!("Close {id} without merging it?")).button("", "Close"))
@@ -247,7 +253,7 @@ fn reviewing(visit: &Visit, id: &PrId, pull: &Pull) -> Markup {
         }
     };
     html! {
-        (Form::verb("pr_review", about(id, json!({}))).id("review").with("review", fields))
+        (Form::verb("pr_review", as_shown(id, pull)).id("review").with("review", fields))
         template #draft {
             div.draft data-keep {
                 textarea form="review" name="comment" rows="2" aria-label="Your comment on this line"

@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::net::TcpStream;
 
-use outstaff_fixtures::site::{Site, Up, gate, round};
+use outstaff_fixtures::site::{OPEN_A_PULL_REQUEST, Site, Up, gate, round};
 use reqwest::Method;
 use serde_json::json;
 
@@ -186,4 +186,24 @@ fn browsers_that_read_nothing_hold_up_neither_the_work_nor_the_end() {
     site.write("shared/go", "");
     site.until_ticket(&key, "done", "sam");
     assert!(up.interrupt().success());
+}
+
+#[test]
+fn a_review_and_a_merge_are_for_the_commits_that_the_page_shows() {
+    let site = site();
+    site.team(json!({}), json!([round(json!({}), &[OPEN_A_PULL_REQUEST])]));
+    let up = site.up();
+    site.until_ticket(&site.file("Say hi", "sam"), "review", "ada");
+    let head = site.ost(&["pr", "status", "1"])["head_commit"].as_str().unwrap().to_owned();
+    let page = Reader::of(&up).page("/pulls/shop/1");
+    for verb in ["pr_review", "pr_merge"] {
+        let (_, form) = page.split_once(&format!("verbs/{verb}")).unwrap();
+        assert!(form.split('>').next().unwrap().contains(&head), "{verb}: {page}");
+    }
+    let other = "0".repeat(40);
+    assert!(site.refused(&["pr", "review", "1", "--approve", "--head", &other]).starts_with("pr.moved_on"));
+    assert!(site.refused(&["pr", "merge", "1", "--head", &other]).starts_with("pr.moved_on"));
+    assert_eq!(site.ost(&["pr", "status", "1"])["approved_by"], json!([]));
+    site.ost(&["pr", "merge", "1", "--head", &head[..8]]);
+    assert_eq!(site.ost(&["pr", "status", "1"])["state"], "merged");
 }
