@@ -60,15 +60,18 @@ impl DashboardKey {
         format!("/{:.16}/", self.proof("place"))
     }
 
-    pub(super) fn cookie(&self, human: &str) -> String {
-        format!("{}.{}", hex::encode(human), self.proof(&format!("cookie {human}")))
+    /// Its end is signed too, since only a browser forgets a cookie when it is asked to.
+    pub(super) fn cookie(&self, human: &str, until: Timestamp) -> String {
+        let pass = format!("{}.{}", hex::encode(human), until.0);
+        format!("{pass}.{}", self.proof(&format!("cookie {pass}")))
     }
 
-    /// The human whom a cookie was made for.
-    pub(super) fn holder(&self, cookie: &str) -> Option<String> {
-        let (human, proof) = cookie.split_once('.')?;
-        let human = String::from_utf8(hex::decode(human).ok()?).ok()?;
-        self.proves(&format!("cookie {human}"), proof).then_some(human)
+    /// The human whom a cookie was made for, while it lasts.
+    pub(super) fn holder(&self, cookie: &str, now: Timestamp) -> Option<String> {
+        let (pass, proof) = cookie.rsplit_once('.')?;
+        let (human, until) = pass.split_once('.')?;
+        let (human, until) = (String::from_utf8(hex::decode(human).ok()?).ok()?, Timestamp(until.parse().ok()?));
+        (self.proves(&format!("cookie {pass}"), proof) && now <= until).then_some(human)
     }
 
     fn mac(&self, claim: &str) -> Hmac<Sha256> {

@@ -5,6 +5,7 @@ mod signed_out;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use axum::extract::{Query, Request, State};
 use axum::http::header::{self, AUTHORIZATION, COOKIE, HeaderName, SET_COOKIE};
@@ -23,7 +24,7 @@ use crate::html::links;
 use crate::visit::Visit;
 
 const COOKIE_NAME: &str = "outstaff";
-const COOKIE_SECONDS: u32 = 30 * 24 * 60 * 60;
+const COOKIE_SECONDS: u64 = 30 * 24 * 60 * 60;
 
 /// The page's script sends it with every action. No other origin can, as nothing here answers a preflight.
 const ACTION_HEADER: &str = "outstaff-action";
@@ -61,7 +62,9 @@ pub(crate) async fn admit(State(Door { dashboard, base }): State<Door>, mut requ
         .filter_map(|value| value.split_once(' '))
         .any(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && dashboard.token.matches(token.trim()));
     let cookies = texts(headers, COOKIE).flat_map(|line| line.split(';')).filter_map(|it| it.trim().split_once('='));
-    let holder = cookies.filter(|(name, _)| *name == COOKIE_NAME).find_map(|(_, cookie)| dashboard.key.holder(cookie));
+    let now = dashboard.clock.now();
+    let holder =
+        cookies.filter(|(name, _)| *name == COOKIE_NAME).find_map(|(_, cookie)| dashboard.key.holder(cookie, now));
     let human = match holder.as_deref() {
         _ if has_token => lookup::human(&team, None).ok(),
         Some(_) if request.method() != Method::GET && !headers.contains_key(ACTION_HEADER) => {
@@ -99,7 +102,7 @@ pub(crate) async fn sign_in(State((dashboard, used)): State<(Arc<Dashboard>, Use
     if invitation.until < now || (invitation.once && !used.is_first_use(&invitation, now)) {
         return signed_out("That link no longer works.");
     }
-    let (place, cookie) = (key.place(), key.cookie(&invitation.human));
+    let (place, cookie) = (key.place(), key.cookie(&invitation.human, now + Duration::from_secs(COOKIE_SECONDS)));
     let cookie = format!("{COOKIE_NAME}={cookie}; Path={place}; Max-Age={COOKIE_SECONDS}; HttpOnly; SameSite=Lax");
     let page = asked.q.as_deref().map(links::find).unwrap_or_default();
     ([(SET_COOKIE, cookie)], Redirect::to(&format!("{place}{page}"))).into_response()

@@ -1,3 +1,4 @@
+use hmac::{Hmac, KeyInit, Mac};
 use outstaff_adapters::dashboard::{DashboardKey, Invitation};
 use outstaff_core::time::Timestamp;
 use outstaff_fixtures::site::Site;
@@ -144,4 +145,25 @@ fn open_starts_a_browser_with_a_link_that_works_once_and_leads_to_what_was_named
     let [first, second] = [(); 2].map(|()| reader.send(reader.request(Method::GET, opened.trim())));
     assert_eq!((first.status, second.status), (303, 401));
     assert!(reader.get(first.header("location")).header("location").ends_with("/tickets/ACME-1"));
+}
+
+#[test]
+fn a_cookie_is_refused_once_its_time_is_up() {
+    let site = site();
+    team_of(&site, &["ada"]);
+    let up = site.up();
+    let reader = Reader::of(&up);
+    let session = Session::begin(&reader, &link(&site, &[]));
+    let status = |cookie: String| {
+        let session = Session { base: session.base.clone(), cookie };
+        reader.send(session.request(&reader, Method::GET, "")).status
+    };
+    let signed = |until: i64| {
+        let key = Hmac::<sha2::Sha256>::new_from_slice(site.read("state/office/dashboard.key").as_bytes()).unwrap();
+        let proof = key.chain_update(format!("cookie .{until}")).finalize().into_bytes();
+        let proof: Vec<_> = proof[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        format!("outstaff=.{until}.{}", proof.concat())
+    };
+    assert_eq!([status(signed(i64::MAX)), status(signed(1))], [200, 401]);
+    assert_eq!(status(session.cookie.replacen('.', ".9", 1)), 401, "its holder cannot prolong it");
 }
