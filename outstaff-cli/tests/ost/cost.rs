@@ -127,6 +127,8 @@ fn a_webhook_gets_a_signed_call_again_after_a_crash() {
     up.kill();
     let up = site.up();
     failing("127.0.0.1 answered 502 Bad Gateway.");
+    let (_, page) = Api::of(&up).text("/health");
+    assert!(page.contains("answered 502 Bad Gateway") && !page.contains("All is well"), "{page}");
     up.kill();
     is_up.store(true, Ordering::SeqCst);
     let _up = site.up();

@@ -25,7 +25,7 @@ pub(super) async fn page(visit: Visit) -> Shown {
     let body = html! {
         (heading("Health", facts, html! {}))
         div.split.even {
-            div { @if !health.given_up.is_empty() { (given_up(&visit, &health.given_up)) } (sources(&health)) (doctor(&health.doctor)) }
+            div { @if !health.given_up.is_empty() { (given_up(&visit, &health.given_up)) } (sources(&health)) (failing_calls(&health)) (doctor(&health.doctor)) }
             div {
                 div.spread { h2 { "Ledger" } a.button href="health/ledger" { "Verify" } }
                 (latest(&visit, &entries))
@@ -36,7 +36,7 @@ pub(super) async fn page(visit: Visit) -> Shown {
 }
 
 pub(crate) fn is_well(health: &Health) -> bool {
-    health.ok && health.doctor.iter().all(|it| it.check.status != CheckStatus::Fail)
+    health.ok && health.call_error.is_none() && health.doctor.iter().all(|it| it.check.status != CheckStatus::Fail)
 }
 
 fn given_up(visit: &Visit, events: &[Pending]) -> Markup {
@@ -69,6 +69,24 @@ fn sources(health: &Health) -> Markup {
                     }
                     @if source.waiting > 0 { span.quiet { (source.waiting) " waiting" } }
                     span.quiet { "read " (when(source.read_at)) }
+                }
+            }
+        }
+    }
+}
+
+/// Whoever counts on being called hears nothing meanwhile.
+fn failing_calls(health: &Health) -> Markup {
+    html! {
+        @if let Some(error) = &health.call_error {
+            h2 { "Webhooks" }
+            ul.rows.tight {
+                li {
+                    (mark(Tone::Bad, "It fails"))
+                    div.grow {
+                        span.title { (counted(health.owed_calls, "call")) " will be tried again" }
+                        p.reason { (sentence(error)) }
+                    }
                 }
             }
         }
