@@ -137,7 +137,7 @@ impl Turns {
         self.calls = Calls::new(self.calls.notifier.take());
         (self.mind, self.observer) = (Mind::new(pipeline, live, self.clock.now()), Observer::new(workplace));
         self.doctor.attend(&mut self.mind);
-        self.revisions.people += 1;
+        self.revisions.count_new_team();
         self.connections.clear();
         self.replies.push(Box::new(|| done.send(()).unwrap_or(())));
         Ok(())

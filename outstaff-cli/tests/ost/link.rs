@@ -121,3 +121,20 @@ fn a_service_that_never_answers_or_never_reads_holds_nothing_up() {
     }
     site.until_ticket(&site.file("Two", "sam"), "review", "ada");
 }
+
+#[test]
+fn a_changed_budget_is_told() {
+    let (site, listener) = linked();
+    let _up = site.up();
+    let (mut service, _) = Service::accept(&site, &listener);
+    let link = json!({ "url": format!("ws://{}/office", listener.local_addr().unwrap()) });
+    site.team(json!({ "link": link, "budgets": { "day": 3 } }), json!([round(json!({}), &[OPEN_A_PULL_REQUEST])]));
+    // A notice may come when nothing has changed.
+    let limit = loop {
+        service.hear_of("usage");
+        if let Some(limit) = service.ask("usage", Value::Null)["budgets"][0]["limitMicroUsd"].as_u64() {
+            break limit;
+        }
+    };
+    assert_eq!(limit, 3_000_000);
+}

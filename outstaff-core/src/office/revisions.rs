@@ -8,7 +8,7 @@ use super::{Changes, RecordKey};
 pub struct Revisions {
     /// The agents, and what they are doing.
     pub people: u64,
-    /// Work items, with their runs and journals.
+    /// Work items with their runs and journals, schedules, and what is known of tickets and pull requests.
     pub items: u64,
     /// Traces.
     pub events: u64,
@@ -27,12 +27,19 @@ impl Revisions {
             // The books have the team's pause.
             let is_work = matches!(key, Books | Item(_) | Person(_));
             self.people += u64::from(is_work);
-            self.items += u64::from(is_work);
+            self.items += u64::from(is_work || matches!(key, Ticket(_) | Pr(_) | Schedule(_)));
             self.usage += u64::from(matches!(key, Purse(_) | DaySpend(_) | TicketSpend(_)));
-            self.health += u64::from(matches!(key, Checkup(_) | Pending(_) | Owed(_)));
+            self.health += u64::from(matches!(key, Checkup(_) | Pending(_) | Owed(_) | Alert(_)));
         }
         self.items += u64::from(!changes.journal.is_empty());
         self.events += u64::from(!changes.traces.is_empty() || !changes.sequels.is_empty());
+    }
+
+    /// Counts a changed team file, which any answer may show.
+    pub fn count_new_team(&mut self) {
+        for counter in [&mut self.people, &mut self.items, &mut self.usage, &mut self.health] {
+            *counter += 1;
+        }
     }
 
     /// The names of the counters that differ from those of `earlier`.

@@ -25,6 +25,7 @@ mod questions;
 mod queue;
 mod random_story;
 mod retries;
+mod revisions;
 mod schedules;
 mod steering;
 mod usage;
