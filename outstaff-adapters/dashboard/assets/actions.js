@@ -37,7 +37,10 @@ function fieldsOf(form) {
  */
 function optionsOf(form, button) {
   const options = { ...JSON.parse(form.dataset.options ?? "{}"), ...JSON.parse(button?.dataset.options ?? "{}") };
-  for (const { name, value, dataset } of fieldsOf(form)) {
+  for (const field of fieldsOf(form)) {
+    const { name, value, dataset } = field;
+    // Someone else may have written to it since the page was opened.
+    if ("ifChanged" in dataset && field instanceof HTMLTextAreaElement && value === field.defaultValue) continue;
     if (!dataset.place) options[name] = value;
     else if (value.trim()) options[name] = [...(options[name] ?? []), `${dataset.place}:${value}`];
   }

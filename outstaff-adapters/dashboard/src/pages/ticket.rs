@@ -223,7 +223,7 @@ pub(super) async fn editing(visit: Visit, Path(key): Path<TicketKey>) -> Shown {
     let (title, back) = (format!("Edit {}", card.key), links::ticket(&card.key));
     let fields = html! {
         (field("Title", html! { input name="title" required autocomplete="off" value=(card.title); }))
-        (field("Description", html! { textarea name="body" rows="12" autofocus { "\n" (details.body) } }))
+        (field("Description", html! { textarea name="body" rows="12" autofocus data-if-changed { "\n" (details.body) } }))
         div.actions { button.primary { "Save" } a.button href=(back) { "Cancel" } }
     };
     let form = Form::verb("ticket_edit", json!({ "key": card.key })).then(&back).with("sheet", fields);

@@ -148,3 +148,19 @@ fn a_round_is_sent_a_message_stopped_and_taken_up_again() {
     site.until_ticket("ACME-1", "review", "ada");
     assert_eq!(browser.complaints(), NO_COMPLAINTS);
 }
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn a_new_title_leaves_a_description_that_was_written_meanwhile() {
+    let site = site();
+    site.team(json!({}), json!([]));
+    let _up = site.up();
+    site.ost(&["ticket", "create", "--title", "Mine", "--body", "A first thought."]);
+    let browser = signed_in(&site);
+    let base = browser.run("return document.baseURI");
+    browser.open(&format!("{}tickets/ACME-1/edit", base.as_str().unwrap()));
+    site.ost(&["ticket", "edit", "ACME-1", "--body", "A second thought."]);
+    browser.type_in("input[name=title]", &format!(" too{ENTER}"));
+    browser.until_shown(".heading", "too");
+    browser.until_shown(".description", "A second thought.");
+}
