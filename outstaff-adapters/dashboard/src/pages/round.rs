@@ -34,6 +34,9 @@ pub(super) async fn page(visit: Visit, Path(id): Path<String>, Query(choice): Qu
     let id: ItemId = id.parse().map_err(|_| not_found("A work item's id looks like `w12`."))?;
     let history = visit.office.item(id).await?;
     let (item, run) = (&history.item, history.runs.iter().rfind(|run| choice.run.is_none_or(|it| it == run.id.number)));
+    if let Some(number) = choice.run.filter(|_| run.is_none()) {
+        return Err(not_found(format!("{id} has no run {number}.")).into());
+    }
     let facts = html! {
         span.key { (item.id) }
         (work::item_status(item.status))

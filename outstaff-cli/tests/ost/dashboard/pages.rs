@@ -167,6 +167,7 @@ fn cost_is_on_the_ticket_and_a_price_that_is_not_known_is_never_zero() {
         let page = Reader::of(&up).page(path);
         assert!(page.contains(words) && !page.contains("$0.00"), "{path}: {page}");
     }
+    assert_eq!(Reader::of(&up).get("/rounds/w1?run=9").status, 404);
 }
 
 #[test]
