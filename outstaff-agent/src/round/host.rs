@@ -104,7 +104,8 @@ impl Host {
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {
-        locked(&self.secrets).iter().fold(text.to_owned(), |text, secret| round::mask(&text, secret.expose_secret()))
+        let secrets = locked(&self.secrets);
+        round::mask(text, secrets.iter().map(ExposeSecret::expose_secret))
     }
 
     /// A verb publishes its options, so no secret may be among them.

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::ids::{CommitId, Handle, RepoName};
 use crate::ledger::sha256;
 use crate::protocol::Offer;
+use crate::round::{SHORTEST_LINE, giveaways};
 use crate::team::{Person, Team};
 use crate::text::{first_line, printable};
 use crate::time::Timestamp;
@@ -149,7 +150,7 @@ pub fn journal_entry(at: Timestamp, offer: &Offer, entry: &str) -> (String, Stri
 
 /// A file's content with `***` for each of the secrets.
 pub fn masked<'a>(content: &[u8], secrets: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
-    secrets.into_iter().fold(content.to_vec(), |content, secret| {
+    giveaways(secrets, SHORTEST_LINE).into_iter().fold(content.to_vec(), |content, secret| {
         let mut masked = Vec::with_capacity(content.len());
         for chunk in content.utf8_chunks() {
             masked.extend_from_slice(chunk.valid().replace(secret, "***").as_bytes());

@@ -62,6 +62,17 @@ fn steps_that_were_sent_twice_or_torn_are_not_read() {
 #[test]
 fn a_secret_that_a_cut_went_through_is_masked_too() {
     let secret = "made-üp-secret";
-    assert_eq!(mask("…p-secret, made-üp-secret, made-üp…", secret), "…***, ***, ***…");
-    assert_eq!(mask("…cret and made…", secret), "…cret and made…");
+    assert_eq!(mask("…p-secret, made-üp-secret, made-üp…", [secret]), "…***, ***, ***…");
+    assert_eq!(mask("…cret and made…", [secret]), "…cret and made…");
+}
+
+#[test]
+fn a_secret_is_masked_though_it_holds_another_or_was_indented() {
+    let (address, line) = ("db://made-up-user:made-up-password@host", "made-up-".repeat(8));
+    let key = format!("kind: Key\n{line}\n");
+    let secrets = ["made-up-user", address, key.as_str()];
+    let text = format!("{address} as made-up-user\n  kind: Key\n  {line}\n");
+    let wanted = "*** as ***\n  kind: Key\n  ***\n";
+    assert_eq!(mask(&text, secrets), wanted);
+    assert_eq!(outstaff_core::vault::masked(text.as_bytes(), secrets), wanted.as_bytes());
 }

@@ -1,5 +1,6 @@
 //! The end of what a command printed, in bounded memory and with no secret in it.
 
+use outstaff_core::round::giveaways;
 use outstaff_ports::{ExposeSecret, SecretString};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
@@ -17,11 +18,8 @@ pub(super) struct Output {
 
 impl Output {
     pub(super) fn new(secrets: &[SecretString]) -> Self {
-        // A secret's lines count by themselves too, since programs indent what they print.
-        let wholes = secrets.iter().map(|secret| secret.expose_secret().trim()).filter(|whole| !whole.is_empty());
-        let lines = wholes.clone().flat_map(str::lines).map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
-        let mut secrets: Vec<SecretString> = wholes.chain(lines).map(Into::into).collect();
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.expose_secret().len()));
+        let found = giveaways(secrets.iter().map(ExposeSecret::expose_secret), SHORTEST_LINE);
+        let secrets: Vec<SecretString> = found.into_iter().map(Into::into).collect();
         Self { secrets, tail: Vec::new(), cut: false }
     }
 
