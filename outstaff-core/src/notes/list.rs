@@ -103,16 +103,20 @@ impl Notes {
         self.entries().into_iter().map(|(_, note)| note).filter(|note| seen.insert(note.clone())).collect()
     }
 
-    /// The newest notes that fit [`NOTES_LIMIT`], and how many older ones do not. Only an edit by hand or a move
-    /// can make that many.
+    /// The newest notes that fit [`NOTES_LIMIT`], and how many others do not. Only an edit by hand or a move can
+    /// make that many.
     pub fn within_limit(&self) -> (Vec<Note>, usize) {
         let mut notes = self.all();
-        let mut size = 0;
+        let (count, mut size) = (notes.len(), 0);
+        // One that could never fit must not push the older ones out.
+        notes.retain(|note| note.size() <= NOTES_LIMIT);
         let too_many = notes.iter().rposition(|note| {
             size += note.size();
             size > NOTES_LIMIT
         });
-        (notes.split_off(too_many.map_or(0, |at| at + 1)), notes.len())
+        let shown = notes.split_off(too_many.map_or(0, |at| at + 1));
+        let left_out = count - shown.len();
+        (shown, left_out)
     }
 
     /// Adds a note, unless it is there already.

@@ -43,7 +43,7 @@ impl Briefing<'_> {
         };
         let (shown, left_out) = notes.within_limit();
         let lead = "Guidance from earlier rounds and trusted humans. Keep it true with `ost note`.";
-        let more = format!("Older notes that do not fit here: {left_out}. `ost note list` shows all; remove some.");
+        let more = format!("Notes that do not fit here: {left_out}. `ost note list` shows all; remove some.");
         let lead = (!shown.is_empty()).then(|| lead.to_owned());
         lead.into_iter().chain(note_lines(&shown, ignored.as_ref())).chain((left_out > 0).then_some(more)).collect()
     }

@@ -49,6 +49,9 @@ fn notes_stay_within_their_limits() {
     assert_eq!((shown[0].text(), left_out), (full[1].as_str(), 1));
     assert_eq!(notes.add(&note("More")).unwrap_err().code, "notes.full");
     notes.update(shown[0].id().as_str(), &note("Shorter")).unwrap();
+
+    let overlong = Notes::new(format!("- One\n- Table:\n{}- Two\n", "  - a row\n".repeat(NOTES_LIMIT)));
+    assert_eq!(overlong.within_limit(), (vec![note("One"), note("Two")], 1));
 }
 
 #[test]
