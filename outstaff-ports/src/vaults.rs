@@ -120,6 +120,6 @@ pub trait VaultCheckout: Send + Sync {
     /// Pushes a commit, without force.
     async fn push(&self, origin: &Origin, commit: &CommitId) -> PortResult<()>;
 
-    /// Whether any commit that is not pushed has one of these secrets.
+    /// Whether any commit that is not pushed has one of these secrets, or a file that is too large to tell.
     async fn holds(&self, secrets: Vec<SecretString>) -> PortResult<bool>;
 }

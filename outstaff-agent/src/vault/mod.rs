@@ -190,7 +190,8 @@ impl Vault {
             return Ok(None);
         }
         if self.checkout.holds(self.pen().secrets).await? {
-            let message = "A commit in your vault has a secret. Leave it: it is masked and pushed when the round ends.";
+            let message = "A commit in your vault has a secret or a file over 5 MiB. Leave it: it is pushed without \
+                           them when the round ends.";
             return Err(Failure::new("vault.secret", message));
         }
         Ok(Some(self.access.credentials(access).await?))

@@ -79,8 +79,13 @@ impl Caller<'_> {
         let title = options.title.unwrap_or_else(|| file.clone());
         let publication = Publication { run: round.offer.run, title, file, sha256: sha256(&content) };
         publication.check()?;
-        if vault.finds_secret_in(&content) {
-            return Err(Failure::new("artifact.secret", "That file holds one of your secrets. Take it out first."));
+        // The round masks only the secrets that it was given itself.
+        let published = [content.as_slice(), publication.title.as_bytes(), publication.file.as_bytes()];
+        if published.into_iter().any(|part| vault.finds_secret_in(part)) {
+            return Err(Failure::new(
+                "artifact.secret",
+                "That file or its title holds one of your secrets. Take it out first.",
+            ));
         }
         let (office, mut uploads) = (&round.desk.kit.office, 1..UPLOADS);
         loop {

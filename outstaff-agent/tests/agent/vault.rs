@@ -74,6 +74,25 @@ async fn a_chat_a_work_round_and_a_human_all_write_at_once_and_nothing_is_lost_o
     assert_eq!(in_clone(&world, "git log -S Late --format='%an: %s'"), "Sam: run w1.2: uncommitted changes\n");
 }
 
+async fn assert_gets_no_token(cue: &Cue) {
+    let url = cue.sh("git -C ~/work remote get-url origin").await;
+    let (client, request) =
+        (cue.client(), url.replacen("http://", "protocol=http\nhost=", 1).replacen("/git", "\npath=git", 1));
+    let refused = tokio::task::spawn_blocking(move || client.git_credential(&request)).await.unwrap();
+    assert_eq!(refused.unwrap_err().code, "vault.secret");
+}
+
+#[tokio::test]
+async fn a_round_cannot_push_a_file_that_is_too_large_to_look_through() {
+    let mut world = world().await;
+    let (_agent, mut office) = world.start().await;
+    let cue = world.begin(&mut office, &offer("w1.1", WorkKind::Assigned)).await;
+    cue.sh("cd ~/work/notes; head -c 5242881 /dev/zero > big; echo A > a.md; git add .; git commit -qm Both").await;
+    assert_gets_no_token(&cue).await;
+    end(cue, &mut office).await;
+    assert_eq!(in_clone(&world, "ls notes"), "a.md\n");
+}
+
 #[tokio::test]
 async fn a_round_uses_git_itself_but_gets_no_secret_and_no_protected_file_into_the_vault() {
     let mut world = world().await;
@@ -88,10 +107,7 @@ async fn a_round_uses_git_itself_but_gets_no_secret_and_no_protected_file_into_t
     assert!(cue.sh(&format!("{tamper}; git push 2>&1 || true")).await.contains("CLAUDE.md is protected"));
 
     cue.sh(r#"cd ~/work; echo "$DEPLOY" > "notes/$DEPLOY"; git add notes; git commit -qm "Key $DEPLOY""#).await;
-    let (client, request) =
-        (cue.client(), url.replacen("http://", "protocol=http\nhost=", 1).replacen("/git", "\npath=git", 1));
-    let refused = tokio::task::spawn_blocking(move || client.git_credential(&request)).await.unwrap();
-    assert_eq!(refused.unwrap_err().code, "vault.secret");
+    assert_gets_no_token(&cue).await;
     cue.sh(r#"cd ~/work; tail -1 "$TMPDIR/credential" >> MEMORY.md; ln -s /etc/passwd notes/link; mkfifo notes/pipe"#)
         .await;
     end(cue, &mut office).await;

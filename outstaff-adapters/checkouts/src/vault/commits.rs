@@ -164,15 +164,22 @@ fn entry(path: Vec<u8>, id: Oid, mode: FileMode) -> IndexEntry {
     }
 }
 
-/// Whether a commit on any branch that the code host does not have holds a secret.
+/// Whether a commit on any branch that the code host does not have holds a secret, or a file that is too large to look
+/// through.
 pub(super) fn hold(repo: &Repository, secrets: &[SecretString]) -> Result<bool> {
-    let (mut walk, mut found) = (repo.revwalk()?, false);
+    let (odb, mut walk, mut found) = (repo.odb()?, repo.revwalk()?, false);
+    let is_large = |id: Oid| odb.read_header(id).is_ok_and(|(size, _)| size > LARGEST_FILE);
     walk.push_glob("refs/heads/*")?;
     target(repo, "HEAD")?.map_or(Ok(()), |head| walk.push(head))?;
     target(repo, FETCHED)?.map_or(Ok(()), |fetched| walk.hide(fetched))?;
     let mut look = |content: &[u8]| found |= mask(content, secrets) != content;
     for id in walk {
         let commit = repo.find_commit(id?)?;
+        let (before, after) = (tree_of(repo, commit.parent_id(0).ok())?, commit.tree()?);
+        let diff = repo.diff_tree_to_tree(Some(&before), Some(&after), None)?;
+        if diff.deltas().any(|delta| delta.new_file().exists() && is_large(delta.new_file().id())) {
+            return Ok(true);
+        }
         look(commit.message_bytes());
         each_change(
             repo,
