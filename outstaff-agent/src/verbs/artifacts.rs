@@ -108,10 +108,18 @@ impl Caller<'_> {
             places.extend(shelf.folders(&person.handle).await?.into_iter().map(|folder| (folder, &person.handle)));
         }
         places.sort();
-        for (folder, owner) in places.iter().rev().take(options.limit.map_or(50, count)) {
+        let (limit, mut last_day) = (options.limit.map_or(50, count), None);
+        for (folder, owner) in places.iter().rev() {
+            // A folder's name tells only the day, so a day is read whole.
+            let day = folder.get(.."YYYY-MM-DD".len());
+            if found.len() >= limit && day != last_day {
+                break;
+            }
+            last_day = day;
             found.extend(shelf.artifact(owner, folder).await?);
         }
         found.sort_by_key(|published| std::cmp::Reverse(published.artifact.published_at));
+        found.truncate(limit);
         Ok(answers::artifact_list(&found))
     }
 

@@ -62,3 +62,15 @@ fn a_file_is_published_once_with_its_facts_and_only_if_it_may_be() {
     site.write("shared/id", first);
     site.until_ticket(&site.file("Pry", "kim"), "done", "kim");
 }
+
+#[test]
+fn a_short_list_has_the_newest() {
+    let site = site();
+    let publish = |title: &str| format!("ost artifact publish README.md --title {title}");
+    let close = r#"ost ticket move "$OUTSTAFF_TICKET" done"#;
+    site.team(json!({}), json!([round(json!({}), &[&publish("Zebra"), &publish("Aardvark"), close])]));
+    let _up = site.up();
+    site.until_ticket(&site.file("Report", "sam"), "done", "sam");
+    let listed = site.ost(&["artifact", "list", "--limit", "1"]);
+    assert_eq!((listed.as_array().unwrap().len(), &listed[0]["title"]), (1, &json!("Aardvark")));
+}
