@@ -18,6 +18,7 @@ fn a_humans_mail_wakes_its_recipient_and_its_own_answer_does_not() {
     assert_eq!(sent["state"], "mail:new");
     site.until("the round runs", || site.path("shared/go.reached").exists().then_some(()));
     assert_eq!(site.ost(&["mail", "list"])[0]["state"], "mail:working");
+    assert_eq!(site.ost(&["work", "list"])[0]["title"], "The total");
     assert!(site.read("shared/prompt").contains("> The total\n>\n> What is it?"), "{}", site.read("shared/prompt"));
 
     site.write("shared/go", "");

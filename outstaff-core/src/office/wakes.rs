@@ -30,6 +30,8 @@ impl Office {
             Happening::ChatMessage { addressed, body, origin, .. } if addressed == person => {
                 (body.as_str(), origin.clone())
             }
+            // Its subject comes first.
+            Happening::MailReceived { to, body, .. } if to == person => (body.as_str(), None),
             _ => ("", None),
         };
         let wakes = Wakes {
