@@ -49,7 +49,7 @@ pub(crate) async fn hire(globals: &Globals, options: HireOptions) -> Result<Outc
         Some(_) => (before, format!("{handle} is on the team already.")),
         None => {
             let hired = staffing::hire(&Document::read(&source.path)?.text, &before.team, &recruit)?;
-            let project = source.clone().load_text(hired.clone())?;
+            let project = source.clone().load_text(hired.clone()).map_err(unwritten)?;
             save(&source, &hired)?;
             (project, format!("{handle} is hired as {}, in {}.", recruit.role, shown(&source.path)))
         }
@@ -77,7 +77,7 @@ pub(crate) async fn fire(globals: &Globals, handle: Handle) -> Result<Outcome, F
     let leaver = project.team.person(&handle);
     if let Some(leaver) = leaver {
         let fired = staffing::fire(&Document::read(&source.path)?.text, &project.team, &handle)?;
-        source.clone().load_text(fired.clone())?;
+        source.clone().load_text(fired.clone()).map_err(unwritten)?;
         if state.holder().is_none() {
             tickets =
                 with_no_office(
@@ -89,7 +89,9 @@ pub(crate) async fn fire(globals: &Globals, handle: Handle) -> Result<Outcome, F
         }
         save(&source, &fired)?;
     }
+    let mut problem = None;
     if let Some(mut reloaded) = reload(&state, &handle, false).await? {
+        problem = reloaded["problem"].as_str().map(str::to_owned);
         tickets = serde_json::from_value(reloaded["handedBack"].take()).unwrap_or_default();
     }
     let mut text = match leaver {
@@ -99,7 +101,22 @@ pub(crate) async fn fire(globals: &Globals, handle: Handle) -> Result<Outcome, F
     if !tickets.is_empty() {
         text += &format!("\nHanded back: {}.", Vec::from_iter(tickets.iter().map(TicketKey::as_str)).join(", "));
     }
-    Ok(Outcome::of(text, json!({ "fired": leaver.is_some(), "handedBack": tickets })))
+    let mut data = json!({ "fired": leaver.is_some(), "handedBack": tickets });
+    if let Some(problem) = problem {
+        text += &format!(
+            "\nThe agent may still have its tickets, or access to its vault. {problem}\nRun `ost fire {handle}` again \
+             once that is mended, before the office restarts."
+        );
+        data["problem"] = problem.into();
+    }
+    Ok(Outcome::of(text, data))
+}
+
+/// The problems are those of a text that the user does not have, so there is no file for them to correct.
+fn unwritten(failure: Failure) -> Failure {
+    let Some((_, problems)) = failure.message.split_once("\n\n") else { return failure };
+    let message = format!("Nothing was changed, since the team file would then have these errors.\n\n{problems}");
+    Failure { message, ..failure }
 }
 
 /// Has a running office read its team file, after which the person must be on its team or not. `None` if none runs.

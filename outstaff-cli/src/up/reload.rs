@@ -8,7 +8,7 @@ use outstaff_core::ids::{Handle, TicketKey};
 use outstaff_core::team::{Person, staffing};
 use outstaff_core::verbs::Answer;
 use outstaff_office::let_go;
-use outstaff_ports::{AdapterContext, OfficeQueries};
+use outstaff_ports::{AdapterContext, OfficeQueries, PortResult};
 use serde_json::json;
 
 use super::Assembly;
@@ -69,8 +69,10 @@ impl Assembly {
         }
         let handed_back = match fired {
             Some(fired) => self.hand_back_tickets_of(&fired).await,
-            None => Vec::new(),
+            None => Ok(Vec::new()),
         };
+        let problem = handed_back.as_ref().err().map(ToString::to_string);
+        let handed_back = handed_back.unwrap_or_default();
         if let Some((ports, vaults)) = change {
             self.workplace.change_team(team.clone());
             self.office.change_team(team, ports, vaults).await?;
@@ -87,7 +89,7 @@ impl Assembly {
         let people = Vec::from_iter(written.people.iter().map(|person| &person.handle));
         Ok(answer(
             "The office works by the team file as it is now.",
-            json!({ "people": people, "handedBack": handed_back }),
+            json!({ "people": people, "handedBack": handed_back, "problem": problem }),
         ))
     }
 
@@ -107,12 +109,10 @@ impl Assembly {
         dismiss.await.unwrap_or_else(|error| tracing::warn!("Could not take {handle}'s vault away. {error}"));
     }
 
-    async fn hand_back_tickets_of(&self, fired: &Handle) -> Vec<TicketKey> {
-        let Some(context) = self.staff.away.get(fired) else { return Vec::new() };
-        let Some(leaver) = context.team.person(fired) else { return Vec::new() };
+    async fn hand_back_tickets_of(&self, fired: &Handle) -> PortResult<Vec<TicketKey>> {
+        let Some(context) = self.staff.away.get(fired) else { return Ok(Vec::new()) };
+        let Some(leaver) = context.team.person(fired) else { return Ok(Vec::new()) };
         let tickets = let_go(&self.registry, context, leaver).await;
-        tickets
-            .inspect_err(|error| tracing::warn!("Could not take {fired}'s tickets away. {error}"))
-            .unwrap_or_default()
+        tickets.inspect_err(|error| tracing::warn!("Could not take {fired}'s vault or tickets away. {error}"))
     }
 }

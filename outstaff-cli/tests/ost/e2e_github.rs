@@ -144,6 +144,19 @@ fn e2e_github_through_errors_rate_limits_and_lost_replies() {
 }
 
 #[test]
+fn e2e_github_firing_tells_of_tickets_that_it_could_not_hand_back() {
+    let github = GitHub::new();
+    let story = Story::new(&github, &github, Events::Poll);
+    let (_up, site) = (story.up(), &story.site);
+    // A stranger's issue starts no round, so it stays Sam's.
+    let key = format!("SHOP-{}", github.issue("mallory", &["agent:sam"]));
+    let fired = site.ost(&["fire", "sam"]);
+    assert!(fired["problem"].as_str().is_some_and(|problem| problem.contains("GH_TOKEN_ADA")), "{fired}");
+    site.write("secrets/GH_TOKEN_ADA", FakeGitHub::token("ada"));
+    assert_eq!(site.ost(&["fire", "sam"]), json!({ "fired": false, "handedBack": [key] }));
+}
+
+#[test]
 fn e2e_github_takes_no_work_from_a_stranger() {
     let github = GitHub::new();
     github.fake.add_app("labeler", AGENT_PERMISSIONS);

@@ -136,7 +136,7 @@ fn hiring_and_firing_need_no_running_office_and_write_no_invalid_file() {
     site.ost(&["init"]);
     let written = site.read(TEAM_FILE);
     for (handle, role) in [("kim", "develper"), ("../kim", "developer")] {
-        assert!(site.refused(&["hire", handle, "--role", role]).starts_with("team.invalid"));
+        assert!(site.refused(&["hire", handle, "--role", role]).starts_with("team.invalid: Nothing was changed"));
     }
     assert_eq!(site.read(TEAM_FILE), written);
     site.ost(&["hire", "rae", "--role", "reviewer", "--name", "Rae O'Neil"]);
