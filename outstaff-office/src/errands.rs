@@ -11,6 +11,7 @@ use outstaff_core::vault::{Artifact, Publication, Published};
 
 use crate::Office;
 use crate::builder::Shared;
+use crate::ledger::is_on_record;
 use crate::turns::Mail;
 
 /// One connection's errands.
@@ -88,7 +89,12 @@ async fn publish(
     let id = format!("{author}/{folder}");
     if is_new {
         admin.write(&author, &artifact.changes(&folder, content), &format!("Publish {}", artifact.title)).await?;
-        office.record(Deed::Artifact { id: id.clone(), artifact: artifact.clone() });
+    }
+    // An office may have died between the commit and its entry.
+    let deed = Deed::Artifact { id: id.clone(), artifact: artifact.clone() };
+    Office(office.clone()).catch_up().await?;
+    if is_new || !is_on_record(&*office.store, &deed, artifact.published_at).await? {
+        office.record(deed);
     }
     Ok(Box::new(Published { id, link: Some(admin.link(&author, &folder)), artifact }))
 }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::join_all;
-use outstaff_core::ledger::{Anchor, Audit, Flaw, LedgerHead};
+use outstaff_core::ledger::{Anchor, Audit, Deed, Flaw, LedgerEntry, LedgerHead};
 use outstaff_core::office::{Lookup, Office as Mind, Record, RecordKey, Transcribing};
 use outstaff_core::scheduler::Run;
+use outstaff_core::time::Timestamp;
 use outstaff_core::transcript::{self, Line, Part};
 use outstaff_ports::{PortError, PortResult, Store, Transcripts};
 
@@ -30,6 +31,20 @@ pub async fn ledger_head(store: &dyn Store) -> PortResult<LedgerHead> {
         Some(Record::Books(books)) => books.ledger,
         _ => LedgerHead::default(),
     })
+}
+
+/// Whether the ledger has a deed that was done no earlier than `since`. It is read from its end.
+pub(crate) async fn is_on_record(store: &dyn Store, deed: &Deed, since: Timestamp) -> PortResult<bool> {
+    let mut end = ledger_head(store).await?.length;
+    while end > 0 {
+        let start = end.saturating_sub(PAGE as u64);
+        let deeds = Vec::from_iter(store.ledger(start, PAGE).await?.iter().filter_map(LedgerEntry::deed));
+        if deeds.iter().any(|(_, done)| done == deed) {
+            return Ok(true);
+        }
+        end = if deeds.first().is_some_and(|(at, _)| *at < since) { 0 } else { start };
+    }
+    Ok(false)
 }
 
 /// A run's transcript, part by part: those that the ledger vouches for, and the one that is still being written.

@@ -169,8 +169,8 @@ impl AsAgent<'_> {
         };
         match written.await {
             Ok(_) => fail("Its account wrote to .office through the code host's API.".into()),
-            Err(error) if error.is_outage() => Err(error.into()),
-            Err(_) => Ok(Trial::Pass),
+            Err(PortError::Forbidden(_) | PortError::NotFound(_) | PortError::Refused(_)) => Ok(Trial::Pass),
+            Err(error) => Err(error.into()),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Publishing a file, and getting it back.
 
 use outstaff_core::ledger::sha256;
-use outstaff_fixtures::site::{person, round};
+use outstaff_fixtures::site::{gate, person, round};
 use reqwest::Method;
 use serde_json::json;
 
@@ -73,4 +73,32 @@ fn a_short_list_has_the_newest() {
     site.until_ticket(&site.file("Report", "sam"), "done", "sam");
     let listed = site.ost(&["artifact", "list", "--limit", "1"]);
     assert_eq!((listed.as_array().unwrap().len(), &listed[0]["title"]), (1, &json!("Aardvark")));
+}
+
+#[test]
+fn an_artifact_whose_entry_was_lost_in_a_crash_gets_it_when_the_round_goes_on() {
+    let site = site();
+    let close = r#"ost ticket move "$OUTSTAFF_TICKET" done"#;
+    let steps = [&gate("publish"), "ost artifact publish README.md --title Report", &gate("close"), close];
+    site.team(json!({}), json!([round(json!({}), &steps)]));
+    let reached = |gate: &str| site.until(gate, || site.path(&format!("shared/{gate}.reached")).exists().then_some(()));
+    let up = site.up();
+    let key = site.file("Report", "sam");
+    reached("publish");
+    up.kill();
+
+    // With the office's store put back, only the vault knows of the artifact.
+    let (store, before) = (site.path("state/office"), site.path("before"));
+    assert!(site.command("cp").arg("-a").args([&store, &before]).status().unwrap().success());
+    site.write("shared/publish", "");
+    let up = site.up();
+    reached("close");
+    up.kill();
+    std::fs::remove_dir_all(&store).unwrap();
+    std::fs::rename(before, store).unwrap();
+
+    site.write("shared/close", "");
+    let _up = site.up();
+    site.until_ticket(&key, "done", "sam");
+    assert_eq!((deeds(&site, "artifact").len(), site.ost(&["artifact", "list"]).as_array().unwrap().len()), (1, 1));
 }
