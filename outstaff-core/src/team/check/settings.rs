@@ -1,12 +1,13 @@
 //! The file's smaller sections, and its numbers.
 
-use jiff::tz::TimeZoneDatabase;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::Checker;
 use super::names::{REPO_NAME, SLUG, Taken, address, not_blank, one_line, stays_inside};
 use crate::adapter::{Capability, PortKind};
 use crate::team::{McpServer, MemoryStore, Schedule, TeamFile};
 use crate::ticket::Status;
+use crate::time::Timestamp;
 use crate::yaml::{Spot, meant, quoted};
 
 const WEB: [&str; 2] = ["https", "http"];
@@ -35,8 +36,12 @@ impl Checker<'_> {
         if let Some(link) = &team.link {
             address(&link.url, ["wss", "ws"], root.key("link").key("url"));
         }
+        let mut urls = Taken::new();
         for (webhook, at) in root.key("notify").key("webhooks").each(&team.notify.webhooks) {
             address(&webhook.url, WEB, at.key("url"));
+            urls.claim(&webhook.url, at.key("url"), "notify.duplicate_url", |line| {
+                format!("the webhook on line {line} already calls this address; remove one")
+            });
             webhook.secret.iter().for_each(|secret| self.secret(secret, at.key("secret")));
         }
         for (name, key, at) in root.key("mcp_servers").entries() {
@@ -151,6 +156,9 @@ impl Checker<'_> {
             at.key("cron").error("schedules.invalid_cron", || {
                 format!("`cron` is minute, hour, day, month and weekday, as in `0 9 * * mon-fri`: {cause}")
             });
+        } else if crate::recurrence::next_after(&schedule.cron, TimeZone::UTC, Timestamp(0)).is_none() {
+            at.key("cron")
+                .warning("schedules.never_due", || "no year has such a day; correct the day or the month".into());
         }
         time_zone(&schedule.timezone, "schedules.unknown_timezone", at.key("timezone"));
         match (&schedule.person, &schedule.role) {
