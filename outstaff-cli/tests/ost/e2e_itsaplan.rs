@@ -48,7 +48,7 @@ impl Service for ItsAPlan {
 
 impl Board for ItsAPlan {
     fn tracker(&self) -> Value {
-        json!({ "adapter": "itsaplan", "url": self.proxy.url, "project": "ACME" })
+        json!({ "adapter": "itsaplan", "url": self.proxy.url, "web_url": "https://plan.example", "project": "ACME" })
     }
 
     fn send_tracker_events_to(&self, url: &str) {

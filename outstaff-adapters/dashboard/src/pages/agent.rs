@@ -65,7 +65,12 @@ fn or_why_not(part: Result<Markup, Failure>) -> Markup {
 
 fn memory(visit: &Visit, file: Option<Vec<u8>>) -> Markup {
     let file = file.unwrap_or_default();
-    html! { div.card { (document(&visit.team, &clip(&String::from_utf8_lossy(&file), SHOWN_OF_A_FILE))) } }
+    let text = String::from_utf8_lossy(&file);
+    // The page has that heading already.
+    match text.strip_prefix("# Memory\n").unwrap_or(&text).trim() {
+        "" => html! { p.quiet { "Nothing yet. Tell it in chat or in a review what to remember." } },
+        notes => html! { div.card { (document(&visit.team, &clip(notes, SHOWN_OF_A_FILE))) } },
+    }
 }
 
 fn history(handle: &Handle, revisions: &[Revision]) -> Markup {
