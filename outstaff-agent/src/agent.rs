@@ -7,6 +7,7 @@ use std::time::Duration;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::round::Home;
+use outstaff_core::team::Team;
 use outstaff_ports::{Checkouts, Clock, Examiner, Launcher, OfficeLink, Registry, SecretString, Secrets, Stop};
 use tokio::task::JoinHandle;
 use tracing::Instrument;
@@ -27,7 +28,7 @@ pub struct Agent(JoinHandle<Result<(), Failure>>);
 /// What an agent is given, whatever the team.
 pub(crate) struct Kit {
     pub(crate) handle: Handle,
-    pub(crate) office: Office,
+    pub(crate) office: Arc<Office>,
     pub(crate) registry: Registry,
     pub(crate) home: Home,
     pub(crate) ost_program: PathBuf,
@@ -40,9 +41,13 @@ pub(crate) struct Kit {
     pub(crate) examiner: Option<Arc<dyn Examiner>>,
 }
 
+/// Completes a builder for a team.
+pub type ForTeam = Arc<dyn Fn(AgentBuilder, &Arc<Team>) -> Result<AgentBuilder, Failure> + Send + Sync>;
+
 macro_rules! builder {
     ($($(#[$doc:meta])* $part:ident: $type:ty,)+) => {
-        /// Gathers what an agent needs. Everything but `secrets_dir` and `examiner` must be given.
+        /// Gathers what an agent needs. Everything but `secrets_dir`, `examiner` and `for_team` must be given.
+        #[derive(Clone)]
         #[must_use]
         pub struct AgentBuilder {
             handle: Handle,
@@ -88,6 +93,9 @@ builder! {
     ost_program: PathBuf,
     /// Makes the doctor's checks of the agent.
     examiner: Arc<dyn Examiner>,
+    /// Gives the parts that depend on the team, such as a launcher with its `sandbox`. It is called with each team that
+    /// the office names, while no round runs.
+    for_team: ForTeam,
 }
 
 impl Agent {
@@ -111,14 +119,16 @@ impl AgentBuilder {
         let span = tracing::info_span!("agent", person = %handle);
         let started = async {
             let stopped = || Failure::new("agent.stopped", "It was stopped before it reached the office.");
-            stop.unless_raised(take_seat(&Arc::new(self.kit()?))).await.unwrap_or_else(|| Err(stopped()))
+            let clock = given(self.clock.clone(), "clock")?;
+            let office = Arc::new(Office::new(handle.clone(), self.token.clone(), self.link.clone(), clock));
+            stop.unless_raised(self.take_seat(&office)).await.unwrap_or_else(|| Err(stopped()))
         };
         let (desk, connection) =
             started.instrument(span.clone()).await.map_err(|failure| named(&handle, "cannot start", failure))?;
         let (listening, clock) = (desk.listening.clone(), desk.kit.clock.clone());
         let (ended, is_first_start) = (listening.clone(), connection.welcome.chat_cursor.is_none());
         let work = async move {
-            let outcome = work(desk, connection, stop).await;
+            let outcome = self.work(desk, connection, stop).await;
             ended.raise();
             outcome.map_err(|failure| named(&handle, "has ended", failure))
         };
@@ -129,15 +139,38 @@ impl AgentBuilder {
         Ok(agent)
     }
 
-    fn kit(self) -> Result<Kit, Failure> {
-        fn given<T>(part: Option<T>, name: &str) -> Result<T, Failure> {
-            part.ok_or_else(|| Failure::new("agent.incomplete", format!("Call `{name}` on its builder.")))
-        }
+    /// Connects, and sets up for the team that the office names.
+    async fn take_seat(&self, office: &Arc<Office>) -> Result<(Arc<Desk>, Connection), Failure> {
+        let connection = office.connect().await?;
+        let team = connection.welcome.team.clone();
+        let parts =
+            self.for_team.as_ref().map_or_else(|| Ok(self.clone()), |complete| complete(self.clone(), &team))?;
+        Ok((Arc::new(Desk::set_up(Arc::new(parts.kit(office.clone())?), team).await?), connection))
+    }
 
+    async fn work(self, mut desk: Arc<Desk>, mut connection: Connection, stop: Stop) -> Result<(), Failure> {
+        let office = desk.kit.office.clone();
+        loop {
+            let vault = desk.vault.clone();
+            let ended = Shift::new(desk, &stop).run(connection).await;
+            // After a change of team, the next desk syncs at once.
+            if let Some(vault) = vault.filter(|_| ended != Ok(ShiftEnd::TeamChanged)) {
+                vault.close().await;
+            }
+            if ended? == ShiftEnd::Stopped {
+                break;
+            }
+            let Some(seat) = stop.unless_raised(self.take_seat(&office)).await else { break };
+            (desk, connection) = seat?;
+        }
+        Ok(())
+    }
+
+    fn kit(self, office: Arc<Office>) -> Result<Kit, Failure> {
         let (root, ost_program) = (given(self.home, "home")?, given(self.ost_program, "ost_program")?);
         let clock = given(self.clock, "clock")?;
         Ok(Kit {
-            office: Office::new(self.handle.clone(), self.token, self.link, clock.clone()),
+            office,
             handle: self.handle,
             registry: given(self.registry, "registry")?,
             team_dir: given(self.team_dir, "team_dir")?,
@@ -155,30 +188,10 @@ impl AgentBuilder {
     }
 }
 
+fn given<T>(part: Option<T>, name: &str) -> Result<T, Failure> {
+    part.ok_or_else(|| Failure::new("agent.incomplete", format!("Call `{name}` on its builder.")))
+}
+
 fn named(handle: &Handle, what: &str, failure: Failure) -> Failure {
     Failure { message: format!("The agent {handle} {what}. {}", failure.message), ..failure }
-}
-
-/// Connects, and sets up for the team that the office names.
-async fn take_seat(kit: &Arc<Kit>) -> Result<(Arc<Desk>, Connection), Failure> {
-    let connection = kit.office.connect().await?;
-    Ok((Arc::new(Desk::set_up(kit.clone(), connection.welcome.team.clone()).await?), connection))
-}
-
-async fn work(mut desk: Arc<Desk>, mut connection: Connection, stop: Stop) -> Result<(), Failure> {
-    let kit = desk.kit.clone();
-    loop {
-        let vault = desk.vault.clone();
-        let ended = Shift::new(desk, &stop).run(connection).await;
-        // After a change of team, the next desk syncs at once.
-        if let Some(vault) = vault.filter(|_| ended != Ok(ShiftEnd::TeamChanged)) {
-            vault.close().await;
-        }
-        if ended? == ShiftEnd::Stopped {
-            break;
-        }
-        let Some(seat) = stop.unless_raised(take_seat(&kit)).await else { break };
-        (desk, connection) = seat?;
-    }
-    Ok(())
 }

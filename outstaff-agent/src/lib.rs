@@ -25,7 +25,7 @@ mod verbs;
 mod waiting;
 mod working_files;
 
-pub use agent::{Agent, AgentBuilder};
+pub use agent::{Agent, AgentBuilder, ForTeam};
 pub use probes::Probes;
 pub use socket::RoundClient;
 pub use verbs::HumanVerbs;

@@ -12,6 +12,7 @@ use crate::commands::render::RenderOptions;
 use crate::commands::staffing::HireOptions;
 use crate::commands::transcript::TranscriptOptions;
 use crate::commands::vault::VaultAction;
+use crate::deploy::DeployOptions;
 use crate::help;
 use crate::verbs::{self, VerbCall};
 
@@ -19,7 +20,7 @@ use crate::verbs::{self, VerbCall};
 ///
 /// Start with `ost demo`. Then, in your own repository: `ost init && ost up`.
 #[derive(Parser)]
-#[command(name = "ost", bin_name = "ost", version, max_term_width = 110)]
+#[command(name = "ost", bin_name = "ost", version = crate::version(), max_term_width = 110)]
 struct Cli {
     #[command(flatten)]
     globals: Globals,
@@ -51,6 +52,12 @@ pub(crate) enum Command {
     Up(UpOptions),
     /// Stop the office. Running rounds keep their work, and go on at the next start
     Down,
+    /// Run the office and the built-in workplace alone, for agents in other processes. The environment sets it up
+    Office,
+    /// Run the agent $OUTSTAFF_PERSON, for the office at $OUTSTAFF_OFFICE_URL
+    Agent,
+    /// Write the files that run the team in containers
+    Deploy(DeployOptions),
     /// Add an agent to the team file, and give it a vault
     Hire(HireOptions),
     /// Take an agent off the team, and hand its open tickets back. Its vault is kept

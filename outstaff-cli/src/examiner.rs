@@ -1,5 +1,6 @@
 //! Which checks the office and each agent get on this machine.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -45,5 +46,22 @@ impl Examiner for HostExaminer {
             checks.extend(self.link.as_ref().and_then(|link| link.borrow().check()));
         }
         [checks, services].concat()
+    }
+}
+
+/// That of an agent in a process of its own.
+pub(crate) struct AgentExaminer {
+    pub(crate) registry: Registry,
+    pub(crate) context: AdapterContext,
+    pub(crate) home: PathBuf,
+    pub(crate) sandbox: Check,
+}
+
+#[async_trait]
+impl Examiner for AgentExaminer {
+    async fn examine(&self, _: Arc<Team>) -> Vec<Check> {
+        let context = &self.context;
+        let (git, services) = tokio::join!(check_git(&*context.launcher), self.registry.examine(context, |_| true));
+        [vec![git, check_space(&self.home), self.sandbox.clone()], services].concat()
     }
 }

@@ -1,8 +1,13 @@
 //! `ost`: arguments, output, and the assembly of an office, its agents and their adapters.
 
+// The futures that assemble an office nest deeper than the compiler lays out by default.
+#![recursion_limit = "256"]
+
+mod apart;
 mod args;
 mod commands;
 mod demo;
+mod deploy;
 mod examiner;
 mod git;
 mod help;
@@ -11,6 +16,7 @@ mod output;
 mod project;
 mod remote;
 mod state;
+mod team_repo;
 mod up;
 mod verbs;
 
@@ -49,6 +55,9 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Up(options) if options.detach => up::detach(globals, &options),
         Command::Up(options) => on_all_cores(up::run(globals, options)),
         Command::Down => up::down(globals),
+        Command::Office => on_all_cores(apart::office::run(globals)),
+        Command::Agent => on_all_cores(apart::agent::run(globals)),
+        Command::Deploy(options) => deploy::run(globals, options),
         Command::Hire(options) => on_this_thread(commands::staffing::hire(globals, options)),
         Command::Fire { handle } => on_this_thread(commands::staffing::fire(globals, handle.into())),
         Command::Open(options) => commands::open::run(globals, options),
@@ -80,6 +89,11 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::GitRemote(options) => remote::serve(globals, &options),
         Command::GitCredential { operation } => verbs::git_credential(&operation),
     }
+}
+
+/// The release that this says it is. An image may name its own.
+fn version() -> String {
+    std::env::var("OUTSTAFF_VERSION").ok().filter(|it| !it.is_empty()).unwrap_or(env!("CARGO_PKG_VERSION").into())
 }
 
 /// The adapters that a team file can choose from.

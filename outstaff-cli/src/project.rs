@@ -11,6 +11,7 @@ use outstaff_core::team::{self, Checked, Team};
 use outstaff_core::yaml::{self, Problem, Severity, Style};
 
 use crate::output::cannot;
+use crate::team_repo::TeamRepo;
 
 /// Where a team file is, from its project's root.
 pub(crate) const TEAM_FILE: &str = ".outstaff/team.yaml";
@@ -88,10 +89,8 @@ impl TeamSource {
                 candidates.iter().find(|path| path.is_file()).ok_or(Failure::new("team.not_found", missing))?,
             );
         }
-        if variable("OUTSTAFF_TEAM_REPO").is_some() {
-            let message =
-                "This version cannot read a team file from OUTSTAFF_TEAM_REPO. Clone it, and set OUTSTAFF_TEAM_FILE.";
-            return Err(Failure::new("team.not_found", message));
+        if let Some(repo) = TeamRepo::named(named) {
+            return Self::at(&repo.team_file()?);
         }
         Self::above(&current_dir()?)
     }

@@ -22,6 +22,7 @@ use sha2::{Digest, Sha256};
 use crate::args::Globals;
 use crate::output::cannot;
 use crate::project::{TeamSource, variable};
+use crate::team_repo::TeamRepo;
 
 pub(crate) const STATE_VARIABLE: &str = "OUTSTAFF_STATE_DIR";
 
@@ -66,6 +67,14 @@ pub(crate) struct Claim {
     announcements: Vec<File>,
 }
 
+/// The folder that holds this user's state directories.
+pub(crate) fn user_states() -> Result<PathBuf, Failure> {
+    let base = variable("XDG_STATE_HOME").filter(|path| path.is_absolute());
+    let base = base.or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+    let base = base.ok_or_else(|| Failure::new("state.no_home", format!("This user has no home folder. {REMEDY}")))?;
+    Ok(base.join("outstaff"))
+}
+
 impl StateDir {
     pub(crate) fn at(path: &Path) -> Result<Self, Failure> {
         std::path::absolute(path).map(Self).map_err(cannot(format_args!("find {}", path.display()), REMEDY))
@@ -79,22 +88,25 @@ impl StateDir {
                 "command.not_in_a_round",
                 "That command is a human's. In a round, see `ost work` and `ost team`.",
             )),
-            None => Self::of(&TeamSource::find(globals.team.as_deref())?),
+            None => match TeamRepo::named(globals.team.as_deref()) {
+                Some(repo) => repo.state(),
+                None => Self::of(&TeamSource::find(globals.team.as_deref())?),
+            },
         }
     }
 
     /// A team file's own, in the user's state directory. It goes by where the file is and not by what it says, so
     /// that an office can be reached while its team file is being edited.
     pub(crate) fn of(team: &TeamSource) -> Result<Self, Failure> {
-        let base = variable("XDG_STATE_HOME").filter(|path| path.is_absolute());
-        let base = base.or_else(|| Some(std::env::home_dir()?.join(".local/state")));
-        let base =
-            base.ok_or_else(|| Failure::new("state.no_home", format!("This user has no home folder. {REMEDY}")))?;
-        let project = team.project_root().file_name().unwrap_or_default().to_string_lossy();
+        Self::named_after(&team.project_root().file_name().unwrap_or_default().to_string_lossy(), &team.path)
+    }
+
+    /// The one in the user's state directory for the project at this place.
+    pub(crate) fn named_after(project: &str, place: &Path) -> Result<Self, Failure> {
         let project: String =
             project.chars().filter(|c| c.is_alphanumeric() || matches!(c, '-' | '_')).take(32).collect();
-        let place = hex::encode(&Sha256::digest(team.path.as_os_str().as_encoded_bytes())[..5]);
-        Ok(Self(base.join("outstaff").join(format!("{project}-{place}"))))
+        let place = hex::encode(&Sha256::digest(place.as_os_str().as_encoded_bytes())[..5]);
+        Ok(Self(user_states()?.join(format!("{project}-{place}"))))
     }
 
     pub(crate) fn path(&self) -> &Path {

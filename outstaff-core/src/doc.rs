@@ -41,7 +41,7 @@ pub struct Doc {
 }
 
 /// A document to be created.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NewDoc {
     /// Its title.
     pub title: String,
@@ -52,7 +52,8 @@ pub struct NewDoc {
 }
 
 /// A change to a document.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct DocEdit {
     /// The version that the writer read. The change is refused if there is a later one.
     pub based_on: u32,

@@ -84,9 +84,7 @@ impl Shared {
             );
             return Err(Failure::new("protocol.version", message));
         }
-        let terms = self.terms();
-        let known = terms.tokens.get(&person).is_some_and(|digest| digest.matches(&token.0));
-        if !known || terms.team.person(&person).is_none() {
+        if !self.terms().admits(&person, &token.0) {
             return Err(Failure::new(
                 "protocol.unauthorized",
                 "The office has no agent with that handle and token. Check both.",

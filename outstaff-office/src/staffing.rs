@@ -24,6 +24,12 @@ pub(crate) struct Terms {
     pub(crate) vaults: Option<Arc<dyn VaultAdmin>>,
 }
 
+impl Terms {
+    pub(crate) fn admits(&self, person: &Handle, token: &str) -> bool {
+        self.tokens.get(person).is_some_and(|digest| digest.matches(token)) && self.team.person(person).is_some()
+    }
+}
+
 /// Has the loop make the core anew from the store, once all before it is committed.
 pub(crate) struct Change {
     pub(crate) pipeline: Pipeline,
@@ -64,6 +70,12 @@ impl Office {
         let mut tokens = terms.tokens.clone();
         tokens.insert(person, TokenDigest::of(token.expose_secret()));
         *terms = Arc::new(Terms { team: terms.team.clone(), tokens, vaults: terms.vaults.clone() });
+    }
+
+    /// The team as it is now, if this is the token of one of its agents.
+    pub fn team_of(&self, person: &Handle, token: &str) -> Option<Arc<Team>> {
+        let terms = self.0.terms();
+        terms.admits(person, token).then(|| terms.team.clone())
     }
 
     /// Returns once every person's vault is as the team file has it, or could not be made so, which is logged.

@@ -3,11 +3,13 @@
 use async_trait::async_trait;
 use outstaff_core::chat::{ChatMessage, Inbox};
 use outstaff_core::ids::{ChannelId, Cursor, Login, MessageId, OnceKey};
+use serde::{Deserialize, Serialize};
 
 use crate::PortResult;
 
 /// Something to say in chat.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Post {
     /// The words, in Markdown. Nothing in them pings anyone or passes for the service's own markup.
     pub text: String,

@@ -10,12 +10,14 @@ mod link;
 mod loopback;
 mod notifier;
 mod socket;
+mod workplace;
 
-pub use api::{ApiClient, api_routes, webhook_routes};
+pub use api::{ApiClient, Standing, api_routes, health_routes, webhook_routes};
 pub use link::{LinkState, ServiceLink};
 pub use loopback::for_loopback_only;
 pub use notifier::HttpNotifier;
 pub use socket::{WebSocketLink, agent_routes};
+pub use workplace::{Admission, RemoteWorkplace, workplace_routes};
 
 /// What is at the bottom of an error, which is where a client says what went wrong.
 fn root_cause(error: &dyn std::error::Error) -> String {

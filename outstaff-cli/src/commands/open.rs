@@ -40,7 +40,8 @@ pub(crate) fn printed(human: String) -> Invitation {
 
 pub(crate) fn run(globals: &Globals, options: OpenOptions) -> Result<Outcome, Failure> {
     let state = StateDir::find(globals)?;
-    let (url, key) = (state.require_running()?.url, state.dashboard_key()?);
+    let url = crate::apart::office::public_url()?.unwrap_or(state.require_running()?.url);
+    let key = state.dashboard_key()?;
     let human = match globals.acting_as.as_deref() {
         None => String::new(),
         identity => {

@@ -1,7 +1,7 @@
 //! The whole of `ost up` in one process: the built-in workplace, the office, every agent and the API.
 
 use std::collections::BTreeMap;
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +11,9 @@ use outstaff_adapters::dashboard::Dashboard;
 use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SandboxSettings, SystemClock, check_sandbox};
 use outstaff_adapters::local::{LocalWorkplace, Settings};
 use outstaff_adapters::store::SqlStore;
-use outstaff_adapters::web::{HttpNotifier, agent_routes, api_routes, for_loopback_only, webhook_routes};
+use outstaff_adapters::web::{
+    HttpNotifier, agent_routes, api_routes, for_loopback_only, webhook_routes, workplace_routes,
+};
 use outstaff_agent::HumanVerbs;
 use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
@@ -26,6 +28,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 
+use super::agents::{Agents, admission};
 use super::front_desk::{FrontDesk, Ordered};
 use super::link::Uplink;
 use super::staff::Staff;
@@ -43,6 +46,16 @@ const PORT_RELEASE: Duration = Duration::from_millis(250);
 
 /// How long requests that are under way get to finish at the end.
 const LAST_REQUESTS: Duration = Duration::from_secs(2);
+
+/// What `ost up` and `ost office` choose differently.
+pub(crate) struct Setup {
+    pub(crate) listener: TcpListener,
+    /// Where humans reach it, if not at the listener's own address.
+    pub(crate) public_url: Option<String>,
+    /// What opens the API.
+    pub(crate) token: SecretString,
+    pub(crate) agents: Agents,
+}
 
 /// A team at work.
 pub(crate) struct Assembly {
@@ -85,13 +98,26 @@ impl Assembly {
         state: &StateDir,
         port: Option<u16>,
     ) -> Result<(Self, Box<dyn Watcher>), Failure> {
-        let (claim, watch) = (state.claim()?, Watch::of(&project.source.path));
-        let listener = listen(port).await?;
-        let address = listener.local_addr().map_err(cannot("listen", "Try another `--port`."))?;
+        let claim = state.claim()?;
+        let setup =
+            Setup { listener: listen(port).await?, public_url: None, token: random_token(), agents: Agents::Here };
+        Self::open(project, state, claim, setup).await
+    }
+
+    /// Like [`start`](Self::start), but agents that run elsewhere are not waited for.
+    pub(crate) async fn open(
+        project: &Project,
+        state: &StateDir,
+        claim: Claim,
+        Setup { listener, public_url, token, agents }: Setup,
+    ) -> Result<(Self, Box<dyn Watcher>), Failure> {
+        let (url, watch) = (url_of(&listener)?, Watch::of(&project.source.path));
+        let is_private = public_url.is_none() && listener.local_addr().is_ok_and(|it| it.ip().is_loopback());
+        let public_url = public_url.unwrap_or_else(|| url.clone());
         let launcher = usable_launcher(project, state)?;
         let sandbox = check_sandbox(&launcher);
-        let (url, mut context) = (format!("http://{address}"), context_with(project, launcher));
-        check_runtimes(&crate::registry(), &context).await?;
+        let mut context = context_with(project, launcher);
+        agents.check(&crate::registry(), &context).await?;
         let (served, remarks) = crate::registry().team_as_served(&context).await?;
         remarks.iter().for_each(|remark| tracing::warn!("{remark}"));
         context.team = Arc::new(served);
@@ -99,7 +125,7 @@ impl Assembly {
 
         let (store_path, key) = (state.store(), state.dashboard_key()?);
         let (workplace, store) =
-            tokio::try_join!(open_workplace(project, state, &context, &url), SqlStore::open(&store_path))?;
+            tokio::try_join!(open_workplace(project, state, &context, &public_url), SqlStore::open(&store_path))?;
         let registry = crate::registry().with(workplace.adapter());
         let ports = registry.workplace(&context).await?;
         let primary_repo = match team.primary_repo() {
@@ -116,17 +142,20 @@ impl Assembly {
             link: Some(link.state.subscribe()),
         };
         let builder = Office::builder(team.clone(), Arc::new(store.clone()), ports, context.clock.clone())
-            .doctor(Arc::new(examiner.clone()), TimeZone::system())
+            .doctor(agents.examiner(examiner.clone()), TimeZone::system())
             .transcripts(Arc::new(state.transcripts()))
             .notifier(Arc::new(HttpNotifier::new(context.secrets.clone(), context.clock.clone())))
             .vaults(registry.vault_admin(&context).await?);
         let stop_office = Stop::new();
         let office = builder.start(stop_office.clone()).await?;
         let watcher = office.watch().await?;
+        // Before anything is served: an agent that is refused does not come back.
+        let staff = Staff::new(examiner, agents);
+        staff.admit(&office, &context);
         link.follow(&office, &context).await;
 
         let verbs = HumanVerbs::new(registry.clone(), context.clone()).with_office(Arc::new(office.clone()));
-        let (token, (to_order, orders)) = (random_token(), mpsc::unbounded_channel());
+        let (to_order, orders) = mpsc::unbounded_channel();
         let verbs = Arc::new(FrontDesk { verbs: watch::Sender::new(Arc::new(verbs)), orders: to_order });
         let dashboard = Dashboard {
             office: Arc::new(office.clone()),
@@ -137,9 +166,10 @@ impl Assembly {
             token: TokenDigest::of(token.expose_secret()),
             key,
         };
-        let sign_in = dashboard.key.link(&url, &open::printed(String::new()), None);
+        let sign_in = dashboard.key.link(&public_url, &open::printed(String::new()), None);
         let for_humans = api_routes(Arc::new(office.clone()), verbs.clone(), &token).merge(dashboard.routes());
-        let routes = for_loopback_only(for_humans)
+        let routes = (if is_private { for_loopback_only(for_humans) } else { for_humans })
+            .merge(workplace_routes(Arc::new(workplace.adapter()), admission(&office, &context), stop_office.clone()))
             .merge(agent_routes(Arc::new(office.clone())))
             .merge(webhook_routes(Arc::new(office.clone())))
             .merge(workplace.routes());
@@ -155,7 +185,7 @@ impl Assembly {
             office,
             verbs,
             primary_repo,
-            staff: Staff::new(examiner),
+            staff,
             link,
             source: project.source.clone(),
             watch,
@@ -211,14 +241,28 @@ impl Assembly {
 
 /// The launcher for a project's rounds and checks, which keeps its state, its secrets and its checkout from them.
 pub(crate) fn launcher(project: &Project, state: &StateDir) -> Result<HostLauncher, Failure> {
-    let keeper = Keeper { program: this_program()?, args: vec![crate::KEEP.into()] };
-    let settings = SandboxSettings {
+    launcher_with(&SandboxSettings {
         team: project.team.sandbox.clone(),
         private: vec![state.path().to_owned(), secrets_dir()],
         project: Some(project.source.project_root().to_owned()),
         ..SandboxSettings::default()
-    };
-    Ok(HostLauncher::with_sandbox(keeper, std::env::vars_os(), &settings))
+    })
+}
+
+pub(crate) fn launcher_with(settings: &SandboxSettings) -> Result<HostLauncher, Failure> {
+    let keeper = Keeper { program: this_program()?, args: vec![crate::KEEP.into()] };
+    Ok(HostLauncher::with_sandbox(keeper, std::env::vars_os(), settings))
+}
+
+/// Where this machine reaches a listener.
+pub(crate) fn url_of(listener: &TcpListener) -> Result<String, Failure> {
+    let mut address = listener.local_addr().map_err(cannot("listen", "Try another port."))?;
+    match address.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    Ok(format!("http://{address}"))
 }
 
 pub(crate) async fn open_workplace(
@@ -277,16 +321,4 @@ async fn listen(port: Option<u16>) -> Result<TcpListener, Failure> {
         );
         Failure::new("port.unavailable", message)
     })
-}
-
-/// Makes each of the team's runtimes once, so that a missing program or key is found before the first import.
-pub(super) async fn check_runtimes(registry: &Registry, context: &AdapterContext) -> Result<(), Failure> {
-    let mut checked = Vec::new();
-    for person in &context.team.people {
-        if !checked.contains(&&person.runtime) {
-            checked.push(&person.runtime);
-            registry.runtime(&context.acting_as(Acting::Agent(person.handle.clone()))).await?;
-        }
-    }
-    Ok(())
 }

@@ -31,7 +31,9 @@ impl Uplink {
             Ok(Some(token)) => {
                 let (team, state) = (context.team.team.name.clone(), self.state.clone());
                 let (revisions, office) = (office.revisions(), Arc::new(office.clone()));
-                self.keeping.spawn(ServiceLink { url, token, team, office, revisions, state }.keep());
+                self.keeping.spawn(
+                    ServiceLink { url, token, team, release: crate::version(), office, revisions, state }.keep(),
+                );
             }
             Ok(None) => tracing::warn!("There is no office link, since `link.url` needs the secret {LINK_TOKEN}."),
             Err(error) => tracing::warn!("There is no office link. {error}"),

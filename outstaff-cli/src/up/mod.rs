@@ -1,5 +1,6 @@
 //! `ost up` and `ost down`.
 
+pub(crate) mod agents;
 pub(crate) mod assembly;
 mod background;
 mod front_desk;

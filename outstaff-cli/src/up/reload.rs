@@ -12,7 +12,6 @@ use outstaff_ports::{AdapterContext, OfficeQueries, PortResult};
 use serde_json::json;
 
 use super::Assembly;
-use super::assembly::check_runtimes;
 use super::front_desk::Order;
 use crate::output::answer;
 
@@ -59,7 +58,7 @@ impl Assembly {
         let context = AdapterContext { team: team.clone(), ..self.context.clone() };
         let mut change = None;
         if team != running {
-            check_runtimes(&self.registry, &context).await?;
+            self.staff.agents.check(&self.registry, &context).await?;
             change = Some((self.registry.workplace(&context).await?, self.registry.vault_admin(&context).await?));
         }
 
@@ -84,6 +83,7 @@ impl Assembly {
             tracing::info!("The changed team file is taken up.");
         }
         self.link.follow(&self.office, &self.context).await;
+        self.staff.admit(&self.office, &self.context);
         self.office.tend_vaults().await;
         self.staff.fill(&self.office, &self.registry, &self.context, &self.state).await?;
         let people = Vec::from_iter(written.people.iter().map(|person| &person.handle));

@@ -11,12 +11,14 @@ use outstaff_office::Office;
 use outstaff_ports::{AdapterContext, Registry, Stop, random_token};
 use tokio::task::JoinSet;
 
+use super::agents::{Agents, token_of};
 use super::assembly::{secrets_dir, this_program};
 use crate::examiner::HostExaminer;
 use crate::state::StateDir;
 
 pub(super) struct Staff {
     examiner: HostExaminer,
+    pub(super) agents: Agents,
     seats: HashMap<Handle, Seat>,
     /// Those whom the team file has lost, each with the office's context from when they were last on its team.
     pub(super) away: HashMap<Handle, AdapterContext>,
@@ -30,8 +32,18 @@ struct Seat {
 }
 
 impl Staff {
-    pub(super) fn new(examiner: HostExaminer) -> Self {
-        Self { examiner, seats: HashMap::new(), away: HashMap::new(), running: JoinSet::new(), stop: Stop::new() }
+    pub(super) fn new(examiner: HostExaminer, agents: Agents) -> Self {
+        Self { examiner, agents, seats: HashMap::new(), away: HashMap::new(), running: JoinSet::new(), stop: Stop::new() }
+    }
+
+    /// Lets the agents that run elsewhere connect, with the tokens that the secrets have now.
+    pub(super) fn admit(&self, office: &Office, context: &AdapterContext) {
+        for person in context.team.people.iter().filter(|_| self.agents == Agents::Elsewhere) {
+            match token_of(&person.handle, &*context.secrets) {
+                Ok(token) => office.admit(person.handle.clone(), &token),
+                Err(fault) => tracing::warn!("{fault}"),
+            }
+        }
     }
 
     /// Starts each of the team's agents that is neither running nor away, and returns once they are connected.
@@ -42,6 +54,9 @@ impl Staff {
         context: &AdapterContext,
         state: &StateDir,
     ) -> Result<(), Failure> {
+        if self.agents == Agents::Elsewhere {
+            return Ok(());
+        }
         let (mut starting, ost) = (JoinSet::new(), this_program()?);
         let is_due = |handle: &Handle| !self.seats.contains_key(handle) && !self.away.contains_key(handle);
         for person in context.team.people.iter().filter(|person| is_due(&person.handle)) {

@@ -9,6 +9,7 @@ use outstaff_core::verbs::lookup;
 use outstaff_office::verify_ledger;
 
 use super::Assembly;
+use super::agents::Agents;
 use super::assembly::secrets_dir;
 
 fn with_entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
@@ -20,7 +21,7 @@ impl Assembly {
     /// Tries the promises about one agent, or else about the office. It borrows nothing, so the office's other orders
     /// do not wait for it.
     pub(super) fn verify(&self, person: Option<String>) -> impl Future<Output = Result<Vec<Finding>, Failure>> + use<> {
-        let (team, state) = (self.context.team.clone(), self.state.clone());
+        let (team, state, agents) = (self.context.team.clone(), self.state.clone(), self.staff.agents);
         let (office, store) = (self.office.clone(), self.store.clone());
         let folders = ["office", "transcripts", "workplace", "workplace/vaults"].map(|name| state.path().join(name));
         let environment = PathBuf::from(format!("/proc/{}/environ", std::process::id()));
@@ -33,6 +34,11 @@ impl Assembly {
         };
         async move {
             if let Some(person) = person {
+                if agents == Agents::Elsewhere {
+                    let message =
+                        "It cannot try agents that run apart from the office. Try the team file with `ost up`.";
+                    return Err(Failure::new("verify.agents_elsewhere", message));
+                }
                 office.tend_vaults().await;
                 let findings = probes.try_as(lookup::agent(&team, &person)?).await;
                 // It undoes whatever a probe got through.

@@ -1,5 +1,6 @@
 //! The real `ost`, run as a user runs it.
 
+mod apart;
 mod api;
 mod architecture;
 mod artifacts;
@@ -11,12 +12,14 @@ mod cost;
 mod crashes;
 mod dashboard;
 mod demo;
+mod deploy;
 mod doctor;
 mod e2e_chat;
 mod e2e_claude;
 mod e2e_gitea;
 mod e2e_github;
 mod e2e_itsaplan;
+mod e2e_kubernetes;
 mod ledger;
 mod link;
 mod mail;

@@ -106,7 +106,7 @@ impl ChatMessage {
 }
 
 /// A stretch of the messages that others wrote to one account, oldest first.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Inbox {
     /// The messages.
     pub messages: Vec<ChatMessage>,

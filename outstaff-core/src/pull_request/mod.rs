@@ -120,7 +120,7 @@ impl PullRequest {
 }
 
 /// A pull request to be opened from a branch that was pushed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NewPullRequest {
     /// Its title.
     pub title: String,
@@ -135,7 +135,8 @@ pub struct NewPullRequest {
 }
 
 /// One change to a pull request.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum PrEdit {
     /// Replaces its title.
     Retitle(String),
@@ -177,7 +178,7 @@ pub struct Review {
 }
 
 /// A review to be submitted.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NewReview {
     /// The verdict.
     pub state: ReviewState,

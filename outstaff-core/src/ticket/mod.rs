@@ -177,7 +177,7 @@ pub struct Milestone {
 }
 
 /// A ticket to be filed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NewTicket {
     /// Its title.
     pub title: String,
@@ -214,7 +214,8 @@ impl NewTicket {
 }
 
 /// Which tickets to list.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TicketFilter {
     /// Only those in one of these statuses; empty for any.
     pub statuses: Vec<Status>,

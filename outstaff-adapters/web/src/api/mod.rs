@@ -1,6 +1,7 @@
 //! The HTTP API: verbs, the office's queries and its orders.
 
 mod client;
+mod health;
 pub(crate) mod methods;
 mod metrics;
 mod openapi;
@@ -15,16 +16,17 @@ use outstaff_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use client::ApiClient;
-pub(crate) use server::Refusal;
+pub use health::{Standing, health_routes};
 pub use server::api_routes;
+pub(crate) use server::{Refusal, whole_body};
 pub use webhooks::webhook_routes;
 
 /// The key, among a verb's options, of the human to act as.
 const ACTING_AS: &str = "as";
 
 #[derive(Serialize, Deserialize)]
-struct ErrorBody {
-    error: Failure,
+pub(crate) struct ErrorBody {
+    pub(crate) error: Failure,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -50,7 +50,7 @@ pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, to
         .with_state(Api { office, verbs })
 }
 
-async fn authorize(State(token): State<TokenDigest>, request: Request, next: Next) -> Response {
+pub(super) async fn authorize(State(token): State<TokenDigest>, request: Request, next: Next) -> Response {
     let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok());
     match header.and_then(|value| value.split_once(' ')) {
         Some((scheme, given)) if scheme.eq_ignore_ascii_case("bearer") && token.matches(given.trim()) => {
@@ -88,7 +88,7 @@ impl IntoResponse for Refusal {
     }
 }
 
-pub(super) fn whole_body(body: Result<Bytes, BytesRejection>, most_bytes: usize) -> Result<Bytes, Failure> {
+pub(crate) fn whole_body(body: Result<Bytes, BytesRejection>, most_bytes: usize) -> Result<Bytes, Failure> {
     body.map_err(|error| match error.status() {
         StatusCode::PAYLOAD_TOO_LARGE => Failure::new(
             "request.too_large",

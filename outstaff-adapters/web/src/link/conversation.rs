@@ -36,8 +36,7 @@ impl ServiceLink {
     pub(super) async fn converse(&mut self, mut socket: Socket) -> Option<String> {
         let mut told = *self.revisions.borrow_and_update();
         let (mut heard_at, mut told_at, mut is_pinged) = (Instant::now(), Instant::now(), false);
-        let hello =
-            json!({ "version": VERSION, "team": self.team, "release": env!("CARGO_PKG_VERSION"), "methods": METHODS });
+        let hello = json!({ "version": VERSION, "team": self.team, "release": self.release, "methods": METHODS });
         let mut frame = notice("hello", hello);
         loop {
             match timeout(PATIENCE, socket.send(frame)).await {

@@ -62,6 +62,8 @@ pub struct ServiceLink {
     pub token: SecretString,
     /// The team's name.
     pub team: String,
+    /// The release that the office says it is.
+    pub release: String,
     /// What answers the service.
     pub office: Arc<dyn OfficeQueries>,
     /// The office's revisions.

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use outstaff_ports::{AgentEnd, OfficeLink, PortError, PortResult, connection};
+use outstaff_core::failure::Failure;
+use outstaff_core::protocol::{AgentMessage, Frame, OfficeMessage};
+use outstaff_ports::{AgentEnd, FrameSender, OfficeLink, PortError, PortResult, connection};
 use tokio_tungstenite::connect_async_with_config;
 use tokio_tungstenite::tungstenite::Error;
 
@@ -37,10 +39,22 @@ impl OfficeLink for WebSocketLink {
             Err(elapsed) => return Err(PortError::unavailable("reach the office", elapsed)),
         };
         let (ours, theirs) = connection();
-        tokio::spawn(super::carry(socket, theirs, |_, error| {
-            tracing::warn!("agent connection: skipped a frame that cannot be read ({:?})", error.classify());
-            None
-        }));
+        tokio::spawn(super::carry(socket, theirs, skip, refuse_oversized));
         Ok(ours)
     }
+}
+
+fn skip(_: &[u8], error: serde_json::Error) -> Option<Frame<AgentMessage>> {
+    tracing::warn!("agent connection: skipped a frame that cannot be read ({:?})", error.classify());
+    None
+}
+
+/// Answers in the office's place, so that the agent does not send it again.
+fn refuse_oversized(
+    frame: Frame<AgentMessage>,
+    failure: Failure,
+    to_agent: &FrameSender<OfficeMessage>,
+) -> Option<Frame<AgentMessage>> {
+    to_agent.send(Frame { id: "too_large".into(), reply_to: Some(frame.id), message: OfficeMessage::Error(failure) });
+    None
 }

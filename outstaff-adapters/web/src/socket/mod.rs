@@ -4,6 +4,7 @@ mod client;
 mod server;
 
 use futures_util::{SinkExt, StreamExt};
+use outstaff_core::failure::Failure;
 use outstaff_core::protocol::{FRAME_LIMIT, Frame};
 use outstaff_ports::{FrameReceiver, FrameSender};
 use serde::Serialize;
@@ -11,27 +12,41 @@ use serde::de::DeserializeOwned;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::protocol::frame::Frame as Fragment;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
+use tokio_tungstenite::tungstenite::{Bytes, Message};
 
 pub use client::WebSocketLink;
 pub use server::agent_routes;
 
+/// Frames are small and connections many, so the buffers start small too.
+const BUFFER: usize = 4096;
+
 pub(crate) fn config() -> WebSocketConfig {
-    // Frames are small and connections many, so the buffers start small too.
     WebSocketConfig::default()
         .max_message_size(Some(FRAME_LIMIT))
         .max_frame_size(Some(FRAME_LIMIT))
-        .read_buffer_size(4096)
+        .read_buffer_size(BUFFER)
         .write_buffer_size(0)
 }
 
+/// A text message in pieces. A socket keeps a buffer as large as the largest that it has sent, and `welcome` is large.
+fn fragments(text: Bytes) -> impl Iterator<Item = Message> {
+    (0..text.len()).step_by(BUFFER).map(move |start| {
+        let (end, kind) = (text.len().min(start + BUFFER), if start == 0 { Data::Text } else { Data::Continue });
+        Message::Frame(Fragment::message(text.slice(start..end), OpCode::Data(kind), end == text.len()))
+    })
+}
+
 /// Carries frames between a socket and one end of a connection, until either closes. `misread` is given a message
-/// that is no frame, with the reason, and may answer it.
+/// that is no frame, with the reason, and may answer it. A frame past the limit would end the connection, and each
+/// one after it that it is sent again on; so it goes to `oversized`, which may give another to send in its place.
 async fn carry<In: DeserializeOwned, Out: Serialize>(
     socket: WebSocketStream<impl AsyncRead + AsyncWrite + Unpin>,
     (incoming, mut outgoing): (FrameSender<In>, FrameReceiver<Out>),
     misread: impl Fn(&[u8], serde_json::Error) -> Option<Frame<Out>>,
+    oversized: impl Fn(Frame<Out>, Failure, &FrameSender<In>) -> Option<Frame<Out>>,
 ) {
     let (mut sink, mut stream) = socket.split();
     let (answer, mut answers) = mpsc::channel(1);
@@ -54,9 +69,21 @@ async fn carry<In: DeserializeOwned, Out: Serialize>(
     };
     let write = async {
         while let Some(frame) = tokio::select! { frame = outgoing.next() => frame, frame = answers.recv() => frame } {
-            let text = serde_json::to_string(&frame).expect("frames have only string keys");
-            if sink.send(Message::text(text)).await.is_err() {
-                return;
+            let written = |frame: &Frame<Out>| serde_json::to_string(frame).expect("frames have only string keys");
+            let mut text = written(&frame);
+            if text.len() > FRAME_LIMIT {
+                tracing::warn!(bytes = text.len(), "agent connection: a frame is too large to send");
+                let message =
+                    "That is more than the 1 MiB that a frame between office and agent holds. Make it shorter.";
+                let Some(instead) = oversized(frame, Failure::new("protocol.too_large", message), &incoming) else {
+                    continue;
+                };
+                text = written(&instead);
+            }
+            for fragment in fragments(text.into()) {
+                if sink.send(fragment).await.is_err() {
+                    return;
+                }
             }
         }
         sink.close().await.ok();

@@ -9,9 +9,9 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use hyper_util::rt::TokioIo;
 use outstaff_core::failure::Failure;
-use outstaff_core::protocol::{Frame, FrameId, OfficeMessage};
+use outstaff_core::protocol::{AgentMessage, Frame, FrameId, OfficeMessage};
 use outstaff_core::text::clip;
-use outstaff_ports::OfficeLink;
+use outstaff_ports::{FrameSender, OfficeLink};
 use serde::Deserialize;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
@@ -33,7 +33,7 @@ async fn upgrade(State(office): State<Arc<dyn OfficeLink>>, request: Request) ->
     tokio::spawn(async move {
         if let Ok(upgraded) = hyper::upgrade::on(request).await {
             let socket = WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, Some(super::config()));
-            super::carry(socket.await, end, refuse).await;
+            super::carry(socket.await, end, refuse, refuse_oversized).await;
         }
     });
     response
@@ -52,4 +52,12 @@ fn refuse(bytes: &[u8], error: serde_json::Error) -> Option<Frame<OfficeMessage>
         reply_to: serde_json::from_slice(bytes).ok().map(|Envelope { id }| id),
         message: OfficeMessage::Error(Failure::new("protocol.malformed", message)),
     })
+}
+
+fn refuse_oversized(
+    frame: Frame<OfficeMessage>,
+    failure: Failure,
+    _: &FrameSender<AgentMessage>,
+) -> Option<Frame<OfficeMessage>> {
+    frame.reply_to.is_some().then_some(Frame { message: OfficeMessage::Error(failure), ..frame })
 }
