@@ -10,6 +10,7 @@ use crate::commands::ledger::LedgerAction;
 use crate::commands::open::OpenOptions;
 use crate::commands::render::RenderOptions;
 use crate::commands::staffing::HireOptions;
+use crate::commands::store::StoreAction;
 use crate::commands::transcript::TranscriptOptions;
 use crate::commands::vault::VaultAction;
 use crate::deploy::DeployOptions;
@@ -105,6 +106,19 @@ pub(crate) enum Command {
     /// Show the record of hires, runs and acts, or check that nobody has changed it
     #[command(subcommand)]
     Ledger(LedgerAction),
+    /// Copy all that the team keeps to a new folder. The office may be running
+    Backup {
+        /// The folder to make
+        folder: PathBuf,
+    },
+    /// Bring a backup back, into an empty state directory and store
+    Restore {
+        /// What `ost backup` made
+        folder: PathBuf,
+    },
+    /// Move the team between SQLite and PostgreSQL
+    #[command(subcommand)]
+    Store(StoreAction),
     /// Find, read or revert an agent's memory
     #[command(subcommand)]
     Vault(VaultAction),

@@ -13,6 +13,7 @@ const WISHES: &[(&str, &[&str])] = &[
     ("See what goes on", &["open", "status", "watch", "work", "roster", "usage", "schedules", "team", "me"]),
     ("Ask why", &["explain", "events", "policies", "policy", "replay", "permissions"]),
     ("Check the record", &["transcript", "ledger", "vault", "artifact", "verify"]),
+    ("Keep the state", &["backup", "restore", "store"]),
     ("Shape the roles", &["render", "catalog", "role"]),
     ("For agents, in a round", &["handback", "note", "worktree", "repo", "ask", "answer", "recall"]),
 ];

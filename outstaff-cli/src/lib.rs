@@ -6,6 +6,7 @@
 mod apart;
 mod args;
 mod commands;
+mod databases;
 mod demo;
 mod deploy;
 mod examiner;
@@ -74,6 +75,9 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Replay { since } => on_this_thread(explain::replay(globals, since)),
         Command::Transcript(options) => on_this_thread(commands::transcript::run(globals, options)),
         Command::Ledger(action) => on_this_thread(commands::ledger::run(globals, action)),
+        Command::Backup { folder } => on_all_cores(commands::backup::backup(globals, &folder)),
+        Command::Restore { folder } => on_all_cores(commands::backup::restore(globals, &folder)),
+        Command::Store(action) => on_this_thread(commands::store::run(globals, action)),
         Command::Vault(action) => commands::vault::run(globals, action),
         Command::Doctor { via_office } => on_this_thread(commands::doctor::run(globals, via_office)),
         Command::Schedules => on_this_thread(commands::schedules::run(globals)),

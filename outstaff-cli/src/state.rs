@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs::{DirBuilder, File, TryLockError};
 use std::io::{self, BufReader};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use outstaff_adapters::dashboard::DashboardKey;
 use outstaff_adapters::host::FileTranscripts;
-use outstaff_adapters::store::SqlStore;
+use outstaff_adapters::store::{Lease, SqlStore};
 use outstaff_adapters::web::ApiClient;
 use outstaff_agent::RoundClient;
 use outstaff_core::failure::Failure;
@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::args::Globals;
+use crate::databases::Databases;
 use crate::output::cannot;
 use crate::project::{TeamSource, variable};
 use crate::team_repo::TeamRepo;
@@ -62,8 +63,10 @@ pub(crate) struct RemoteAccess {
 /// The one office's hold on a state directory. It ends with the process, however that ends.
 pub(crate) struct Claim {
     state: StateDir,
+    pub(crate) databases: Databases,
     // In this order: whoever waits for an announcement to go may start the next office at once.
     _lock: File,
+    lease: Option<Lease>,
     announcements: Vec<File>,
 }
 
@@ -119,11 +122,10 @@ impl StateDir {
 
     /// The office's store, for reading its history whether or not it is running.
     pub(crate) async fn open_store(&self) -> Result<SqlStore, Failure> {
-        if !self.store().is_file() {
+        Databases::of(self)?.existing_store().await?.ok_or_else(|| {
             let message = format!("No office has a store in {}. `ost up` starts one.", self.0.display());
-            return Err(Failure::new("state.not_found", message));
-        }
-        Ok(SqlStore::open(&self.store()).await?)
+            Failure::new("state.not_found", message)
+        })
     }
 
     pub(crate) fn transcripts(&self) -> FileTranscripts {
@@ -174,15 +176,23 @@ impl StateDir {
         create().map_err(cannot(format_args!("create the state directory {}", self.0.display()), REMEDY))
     }
 
+    /// Takes it, with its own databases.
     pub(crate) fn claim(&self) -> Result<Claim, Failure> {
+        self.claim_with(Databases::own(self), None)
+    }
+
+    /// Offices with a lease share the lock: the lease keeps them apart, also when the earlier one hangs.
+    pub(crate) fn claim_with(&self, databases: Databases, lease: Option<Lease>) -> Result<Claim, Failure> {
         self.create()?;
         let unusable = || cannot::<io::Error>(format!("lock the state directory {}", self.0.display()), REMEDY);
-        let lock = File::create(self.0.join("office/lock")).map_err(unusable())?;
+        let lock = File::options().read(true).append(true).create(true).open(self.0.join("office/lock"));
+        let lock = lock.map_err(unusable())?;
+        let (shared, exclusive) = (FlockOperation::NonBlockingLockShared, FlockOperation::NonBlockingLockExclusive);
         // Unlike `File::lock`, no child inherits this, not even between its fork and its exec, which can outlast us.
         // It ends when this process closes any descriptor of the file, so nothing else here may open that.
-        match fcntl_lock(&lock, FlockOperation::NonBlockingLockExclusive) {
+        match fcntl_lock(&lock, if lease.is_some() { shared } else { exclusive }) {
             Ok(()) => {
-                let mut claim = Claim { state: self.clone(), _lock: lock, announcements: Vec::new() };
+                let mut claim = Claim { state: self.clone(), databases, _lock: lock, lease, announcements: Vec::new() };
                 claim.announce(None).map(|()| claim)
             }
             Err(Errno::AGAIN | Errno::ACCESS) => Err(self.taken()),
@@ -232,6 +242,21 @@ impl Running {
 }
 
 impl Claim {
+    /// Returns once another office has taken the database over.
+    pub(crate) async fn lost(&self) -> Failure {
+        let Some(lease) = &self.lease else { return std::future::pending().await };
+        lease.lost().raised().await;
+        let message = format!(
+            "Another office has taken over {}, so this one has ended. Start it again to have it stand by.",
+            self.databases.office
+        );
+        Failure::new("office.replaced", message)
+    }
+
+    pub(crate) fn is_lost(&self) -> bool {
+        self.lease.as_ref().is_some_and(|lease| lease.lost().is_raised())
+    }
+
     /// Tells other commands of this user where the office is.
     pub(crate) fn announce(&mut self, office: Option<Running>) -> Result<(), Failure> {
         let holder = Holder { pid: std::process::id(), office };
@@ -249,6 +274,10 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        std::fs::remove_file(self.state.announcement()).ok();
+        // An office that took over has put its own there.
+        let (path, ours) = (self.state.announcement(), self.announcements.last().and_then(|file| file.metadata().ok()));
+        if path.metadata().ok().zip(ours).is_some_and(|(there, ours)| there.ino() == ours.ino()) {
+            std::fs::remove_file(path).ok();
+        }
     }
 }

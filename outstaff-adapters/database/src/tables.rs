@@ -1,5 +1,6 @@
 //! Declaring tables: for a migration, and for queries.
 
+use sea_orm::DbBackend;
 use sea_orm_migration::prelude::*;
 
 /// Declares a module with a SeaORM entity for each `name = "table" { fields }`.
@@ -28,17 +29,15 @@ macro_rules! tables {
 pub struct NewTable {
     name: &'static str,
     table: TableCreateStatement,
+    columns: Vec<ColumnDef>,
     indexes: Vec<IndexCreateStatement>,
 }
 
 impl NewTable {
     /// A table with these columns.
     pub fn new(name: &'static str, columns: impl IntoIterator<Item = ColumnDef>) -> Self {
-        let mut table = Table::create().table(name).take();
-        for column in columns {
-            table.col(column);
-        }
-        Self { name, table, indexes: Vec::new() }
+        let table = Table::create().table(name).take();
+        Self { name, table, columns: columns.into_iter().collect(), indexes: Vec::new() }
     }
 
     /// Makes these columns its primary key.
@@ -62,7 +61,15 @@ impl NewTable {
     }
 
     /// Creates it, with its indexes.
-    pub async fn create(self, manager: &SchemaManager<'_>) -> Result<(), DbErr> {
+    pub async fn create(mut self, manager: &SchemaManager<'_>) -> Result<(), DbErr> {
+        let is_postgres = manager.get_database_backend() == DbBackend::Postgres;
+        for mut column in self.columns {
+            if is_postgres && matches!(column.get_column_type(), Some(ColumnType::Text)) {
+                // Texts compare by their bytes, as in SQLite, whatever the server's language.
+                column.extra(r#"COLLATE "C""#);
+            }
+            self.table.col(column);
+        }
         manager.create_table(self.table).await?;
         for index in self.indexes {
             manager.create_index(index).await?;

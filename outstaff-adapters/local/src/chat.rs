@@ -24,6 +24,7 @@ fn channel_of(one: &Login, other: &Login) -> ChannelId {
 }
 
 fn message(channel: &ChannelId, remark: Remark) -> ChatMessage {
+    let text = remark.words();
     ChatMessage {
         id: remark.id.to_string().into(),
         channel: channel.clone(),
@@ -31,7 +32,7 @@ fn message(channel: &ChannelId, remark: Remark) -> ChatMessage {
         author: event::Account { login: remark.author.into(), bot: false },
         outsider: false,
         reach: Reach::Direct,
-        text: remark.body,
+        text,
         unreadable: None,
         at: Timestamp(remark.at),
     }

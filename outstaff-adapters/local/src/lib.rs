@@ -16,4 +16,5 @@ mod workplace;
 
 pub use adapter::LocalAdapter;
 pub use forge::StoredVault;
+pub use records::WorkplaceTables;
 pub use workplace::{LocalWorkplace, Settings};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use outstaff_core::adapter::PortKind;
 use outstaff_core::ids::RepoName;
 use outstaff_core::team::{System, Team};
+use outstaff_database::Location;
 use outstaff_ports::{Acting, Bell, Clock, GitCredentials, Launcher, PortResult, Secrets};
 
 use crate::account::Account;
@@ -43,11 +44,20 @@ pub struct LocalWorkplace {
 }
 
 impl LocalWorkplace {
+    /// The SQLite file in its folder that has its tables, unless they are elsewhere.
+    pub const DATABASE: &str = "workplace.db";
+
     /// Opens the workplace. It imports the repositories that it does not have yet, and finishes what a crash broke off.
-    pub async fn open(mut settings: Settings) -> PortResult<Self> {
+    pub async fn open(settings: Settings) -> PortResult<Self> {
+        let tables = Location::File(settings.dir.join(Self::DATABASE));
+        Self::open_at(settings, &tables).await
+    }
+
+    /// As [`open`](Self::open), with its tables in another database. Its repositories are still in its folder.
+    pub async fn open_at(mut settings: Settings, tables: &Location) -> PortResult<Self> {
         // Git is started in other folders.
         settings.dir = std::path::absolute(&settings.dir).map_err(Fault::from)?;
-        let records = Records::open(&settings.dir.join("workplace.db"), settings.clock.clone()).await?;
+        let records = Records::open(tables, settings.clock.clone()).await?;
         let team = settings.team.clone();
         match Forge::open(settings, records.clone()).await {
             Ok(forge) => Ok(Self { filer: Filer::new(records.clone(), &team), records, forge }),

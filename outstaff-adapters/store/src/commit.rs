@@ -1,20 +1,19 @@
 //! Taking hold of the store, and writing to it.
 
+use std::collections::BTreeMap;
+
 use outstaff_core::office::{Changes, Keep, Record};
-use outstaff_database::{begin_write, failed_to};
+use outstaff_database::{Database, Transaction, failed_to};
 use outstaff_ports::{Commit, Epoch, PortError, PortResult};
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::{Expr, ExprTrait, OnConflict};
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, DatabaseConnection, DatabaseTransaction, DbErr, EntityTrait, QueryFilter,
-    QuerySelect, SqlErr,
-};
+use sea_orm::{ActiveModelTrait, ColumnTrait, DbErr, EntityTrait, QueryFilter, QuerySelect, SqlErr};
 
 use crate::tables::{ALWAYS, LIVE, holder, journal, ledger, record, sequel, trace};
 use crate::{CHUNK, from_json, recall, to_json};
 
-pub(crate) async fn load(database: &DatabaseConnection) -> Result<(Epoch, Vec<Record>), DbErr> {
-    let transaction = begin_write(database).await?;
+pub(crate) async fn load(database: &Database) -> Result<(Epoch, Vec<Record>), DbErr> {
+    let transaction = database.begin_write().await?;
     holder::Entity::update_many()
         .col_expr(holder::Column::Epoch, Expr::col(holder::Column::Epoch).add(1))
         .col_expr(holder::Column::Commits, Expr::value(0))
@@ -29,16 +28,16 @@ pub(crate) async fn load(database: &DatabaseConnection) -> Result<(Epoch, Vec<Re
     Ok((epoch, live))
 }
 
-async fn current_epoch(transaction: &DatabaseTransaction) -> Result<Epoch, DbErr> {
+async fn current_epoch(transaction: &Transaction) -> Result<Epoch, DbErr> {
     let holder = holder::Entity::find().one(transaction).await?;
     holder
         .map(|holder| Epoch(holder.epoch.cast_unsigned()))
         .ok_or_else(|| DbErr::Type("no row in office_holder".into()))
 }
 
-pub(crate) async fn commit(database: &DatabaseConnection, commit: &Commit) -> PortResult<()> {
+pub(crate) async fn commit(database: &Database, commit: &Commit) -> PortResult<()> {
     let attempt = async {
-        let transaction = begin_write(database).await?;
+        let transaction = database.begin_write().await?;
         let number = commit.number.cast_signed();
         let claimed = holder::Entity::update_many()
             .col_expr(holder::Column::Commits, Expr::value(number))
@@ -63,7 +62,7 @@ pub(crate) async fn commit(database: &DatabaseConnection, commit: &Commit) -> Po
     }
 }
 
-async fn write(transaction: &DatabaseTransaction, changes: &Changes) -> Result<(), DbErr> {
+async fn write(transaction: &Transaction, changes: &Changes) -> Result<(), DbErr> {
     let Changes { put, remove, traces, sequels, journal, moments, concerns, ledger, forget_before } = changes;
     if let Some(before) = forget_before {
         record::Entity::delete_many()
@@ -78,17 +77,15 @@ async fn write(transaction: &DatabaseTransaction, changes: &Changes) -> Result<(
     let replace = OnConflict::column(record::Column::Key)
         .update_columns([record::Column::KeptUntil, record::Column::Record])
         .to_owned();
-    insert(transaction, put, Some(replace), |(record, keep)| {
+    // PostgreSQL lets one statement change a row only once.
+    let put: BTreeMap<_, _> = put.iter().map(|kept| (kept.0.key().to_string(), kept)).collect();
+    insert(transaction, &Vec::from_iter(put), Some(replace), |(key, (record, keep))| {
         let kept_until = match keep {
             Keep::Live => LIVE,
             Keep::Always => ALWAYS,
             Keep::Until(until) => Ord::min(until.0, ALWAYS),
         };
-        Ok(record::ActiveModel {
-            key: Set(record.key().to_string()),
-            kept_until: Set(kept_until),
-            record: Set(to_json(record)?),
-        })
+        Ok(record::ActiveModel { key: Set(key.clone()), kept_until: Set(kept_until), record: Set(to_json(record)?) })
     })
     .await?;
     insert(transaction, traces, None, |trace| {
@@ -127,7 +124,7 @@ async fn write(transaction: &DatabaseTransaction, changes: &Changes) -> Result<(
 
 /// Inserts a row for each value, with as few statements as will hold them.
 pub(crate) async fn insert<T: Sync, Row: ActiveModelTrait + Send>(
-    transaction: &DatabaseTransaction,
+    transaction: &Transaction,
     values: &[T],
     on_conflict: Option<OnConflict>,
     row: impl Fn(&T) -> Result<Row, DbErr> + Send,

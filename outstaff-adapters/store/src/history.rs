@@ -6,13 +6,14 @@ use outstaff_core::ids::{EventId, Subject};
 use outstaff_core::ledger::LedgerEntry;
 use outstaff_core::office::{Found, Lookup, TraceFilter};
 use outstaff_core::pipeline::Trace;
+use outstaff_database::{Database, unescaped};
 use sea_orm::sea_query::ExprTrait as _;
-use sea_orm::{ColumnTrait, DatabaseConnection, DbErr, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
+use sea_orm::{ColumnTrait, DbErr, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 
 use crate::tables::{journal, ledger, record, sequel, trace};
 use crate::{CHUNK, from_json};
 
-pub(crate) async fn look_up(database: &DatabaseConnection, lookup: &Lookup) -> Result<Found, DbErr> {
+pub(crate) async fn look_up(database: &Database, lookup: &Lookup) -> Result<Found, DbErr> {
     let mut found = Found::default();
     for keys in lookup.records.chunks(CHUNK) {
         let rows = record::Entity::find().filter(record::Column::Key.is_in(keys.iter().map(ToString::to_string)));
@@ -23,7 +24,7 @@ pub(crate) async fn look_up(database: &DatabaseConnection, lookup: &Lookup) -> R
     for events in lookup.events.chunks(CHUNK) {
         let judged = trace::Entity::find().filter(trace::Column::Event.is_in(events.iter().map(EventId::as_str)));
         let judged: Vec<String> = judged.select_only().column(trace::Column::Event).into_tuple().all(database).await?;
-        found.events.extend(judged.into_iter().map(EventId::from));
+        found.events.extend(judged.into_iter().map(unescaped).map(EventId::from));
     }
     for &item in &lookup.journals {
         let entries = journal::Entity::find().filter(journal::Column::Item.eq(item.0.cast_signed()));
@@ -35,7 +36,7 @@ pub(crate) async fn look_up(database: &DatabaseConnection, lookup: &Lookup) -> R
     Ok(found)
 }
 
-pub(crate) async fn trace(database: &DatabaseConnection, event: &EventId) -> Result<Option<Trace>, DbErr> {
+pub(crate) async fn trace(database: &Database, event: &EventId) -> Result<Option<Trace>, DbErr> {
     Ok(with_sequels(database, of_event(event)).await?.pop())
 }
 
@@ -43,7 +44,7 @@ fn of_event(event: &EventId) -> Select<trace::Entity> {
     trace::Entity::find().filter(trace::Column::Event.eq(event.as_str()))
 }
 
-pub(crate) async fn traces(database: &DatabaseConnection, filter: &TraceFilter) -> Result<Vec<Trace>, DbErr> {
+pub(crate) async fn traces(database: &Database, filter: &TraceFilter) -> Result<Vec<Trace>, DbErr> {
     let mut chosen = match &filter.about {
         None => trace::Entity::find(),
         Some(Subject::Ticket(key)) => trace::Entity::find()
@@ -65,11 +66,12 @@ pub(crate) async fn traces(database: &DatabaseConnection, filter: &TraceFilter) 
     with_sequels(database, chosen.order_by_desc(trace::Column::Position).limit(limit)).await
 }
 
-async fn with_sequels(database: &DatabaseConnection, chosen: Select<trace::Entity>) -> Result<Vec<Trace>, DbErr> {
+async fn with_sequels(database: &Database, chosen: Select<trace::Entity>) -> Result<Vec<Trace>, DbErr> {
     let rows = chosen.all(database).await?;
     let mut sequels: HashMap<String, Vec<_>> = HashMap::new();
     for chunk in rows.chunks(CHUNK) {
-        let of_these = sequel::Entity::find().filter(sequel::Column::Event.is_in(chunk.iter().map(|row| &row.event)));
+        let events = chunk.iter().map(|row| unescaped(row.event.clone()));
+        let of_these = sequel::Entity::find().filter(sequel::Column::Event.is_in(events));
         for row in of_these.order_by_asc(sequel::Column::Position).all(database).await? {
             sequels.entry(row.event).or_default().push(from_json(&row.record)?);
         }
@@ -80,7 +82,7 @@ async fn with_sequels(database: &DatabaseConnection, chosen: Select<trace::Entit
     rows.into_iter().map(whole).collect()
 }
 
-pub(crate) async fn ledger(database: &DatabaseConnection, after: u64, limit: usize) -> Result<Vec<LedgerEntry>, DbErr> {
+pub(crate) async fn ledger(database: &Database, after: u64, limit: usize) -> Result<Vec<LedgerEntry>, DbErr> {
     let later = ledger::Entity::find().filter(ledger::Column::Number.gt(after.cast_signed()));
     // As tuples, since finding each column by its name would be much of the cost of reading a long ledger.
     let later = later.select_only().columns([ledger::Column::Number, ledger::Column::Body, ledger::Column::Hash]);
@@ -88,6 +90,6 @@ pub(crate) async fn ledger(database: &DatabaseConnection, after: u64, limit: usi
         later.order_by_asc(ledger::Column::Number).limit(limit as u64).into_tuple().all(database).await?;
     Ok(rows
         .into_iter()
-        .map(|(number, body, hash)| LedgerEntry { number: number.cast_unsigned(), body, hash })
+        .map(|(number, body, hash)| LedgerEntry { number: number.cast_unsigned(), body: unescaped(body), hash })
         .collect())
 }

@@ -1,4 +1,4 @@
-//! The Outstaff office's store, on SeaORM.
+//! The Outstaff office's store, in SQLite or PostgreSQL.
 
 mod commit;
 mod history;
@@ -14,11 +14,14 @@ use outstaff_core::ledger::LedgerEntry;
 use outstaff_core::office::{Found, Lookup, Record, TraceFilter};
 use outstaff_core::pipeline::Trace;
 use outstaff_core::recall::{Moment, RecallQuery};
-use outstaff_database::failed_to;
+use outstaff_database::{Database, failed_to};
 use outstaff_ports::{Commit, Epoch, PortResult, Store};
-use sea_orm::{DatabaseConnection, DbErr};
+use sea_orm::DbErr;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+pub use migrations::OfficeTables;
+pub use outstaff_database::{Filling, Lease, Location, Pause, Snapshot, is_filled};
 
 /// The most rows or keys in one statement, which stays well within what a database allows.
 const CHUNK: usize = 500;
@@ -26,24 +29,39 @@ const CHUNK: usize = 500;
 /// A store in a database.
 #[derive(Clone, Debug)]
 pub struct SqlStore {
-    database: DatabaseConnection,
+    database: Database,
 }
 
 impl SqlStore {
     /// Opens the SQLite file at `path`, creating it and its folder if need be, and brings it up to date. One that a
     /// newer version wrote is refused untouched.
     pub async fn open(path: &Path) -> PortResult<Self> {
-        Ok(Self { database: outstaff_database::open::<migrations::Migrator>(path).await? })
+        Self::open_at(&Location::File(path.to_owned())).await
+    }
+
+    /// As [`open`](Self::open), in any database. An office on PostgreSQL should open its [`Lease`]'s location.
+    pub async fn open_at(location: &Location) -> PortResult<Self> {
+        Ok(Self { database: outstaff_database::open::<OfficeTables>(location).await? })
     }
 
     /// A store that lasts as long as it and its clones.
     pub async fn in_memory() -> PortResult<Self> {
-        Ok(Self { database: outstaff_database::in_memory::<migrations::Migrator>().await? })
+        Self::open_at(&Location::Memory).await
+    }
+
+    /// Brings recall's index up to date. A copy has none, and would otherwise make it while the office waits.
+    pub async fn index(&self) -> PortResult<()> {
+        let index = async {
+            let transaction = self.database.begin_write().await?;
+            recall::catch_up(&transaction).await?;
+            transaction.commit().await
+        };
+        index.await.map_err(failed_to("index the history"))
     }
 
     /// Closes it, for all its clones. What was committed is safe without this; it only tidies the files.
     pub async fn close(&self) {
-        self.database.close_by_ref().await.ok();
+        self.database.close().await.ok();
     }
 }
 

@@ -1,12 +1,19 @@
 //! How the tables came to be. A released migration is never changed: add another.
 
-use outstaff_database::NewTable;
+use outstaff_database::{NewTable, Schema};
 use sea_orm_migration::prelude::*;
 use sea_orm_migration::schema::{big_integer, big_integer_null, big_pk_auto, boolean, text, text_null, text_uniq};
 
-pub(crate) struct Migrator;
+/// The tables of the office's store.
+pub struct OfficeTables;
 
-impl MigratorTrait for Migrator {
+impl Schema for OfficeTables {
+    const PREFIX: &'static str = "office_";
+    const GATE: &'static str = "office_holder";
+    const DERIVED: &'static [&'static str] = &["office_recall", "office_recall_marks", "office_recallers"];
+}
+
+impl MigratorTrait for OfficeTables {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
         vec![Box::new(FirstTables), Box::new(Recall)]
     }

@@ -75,6 +75,14 @@ outstaff_database::tables! {
         pub person: String,
     }
 
+    /// The one row that says up to which moment and concern the full-text index goes.
+    mark = "office_recall_marks" {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i64,
+        pub moments: i64,
+        pub concerns: i64,
+    }
+
     ledger = "office_ledger" {
         #[sea_orm(primary_key, auto_increment = false)]
         pub number: i64,

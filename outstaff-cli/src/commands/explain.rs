@@ -17,6 +17,7 @@ use outstaff_ports::{Clock, OfficeQueries, Store};
 use serde_json::{Value, json};
 
 use crate::args::{ExplainOptions, Globals};
+use crate::databases::Databases;
 use crate::output::{Outcome, columns, counted, indented, time_of_day};
 use crate::project::TeamSource;
 use crate::state::StateDir;
@@ -33,8 +34,7 @@ impl Past {
     async fn open(state: &StateDir) -> Result<Self, Failure> {
         match state.require_running() {
             Ok(running) => running.client().map(Self::Office),
-            Err(_) if state.store().is_file() => Ok(Self::Store(SqlStore::open(&state.store()).await?)),
-            Err(not_running) => Err(not_running),
+            Err(not_running) => Databases::of(state)?.existing_store().await?.map(Self::Store).ok_or(not_running),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The commands that ask, check or set up, and then end.
 
+pub(crate) mod backup;
 pub(crate) mod catalog;
 pub(crate) mod doctor;
 pub(crate) mod explain;
@@ -13,6 +14,7 @@ pub(crate) mod schedules;
 pub(crate) mod slack;
 pub(crate) mod staffing;
 pub(crate) mod status;
+pub(crate) mod store;
 pub(crate) mod transcript;
 pub(crate) mod usage;
 pub(crate) mod validate;

@@ -12,6 +12,7 @@ use outstaff_ports::{AdapterContext, Registry, VerbRunner};
 use serde_json::{Value, json};
 
 use crate::args::Globals;
+use crate::databases::{Databases, NO_STANDBY};
 use crate::output::{Outcome, cannot};
 use crate::project::{Document, Project, TeamSource, shown};
 use crate::state::StateDir;
@@ -146,8 +147,8 @@ async fn with_no_office<T>(
     state: &StateDir,
     work: impl AsyncFnOnce(&Registry, &AdapterContext) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    let (_claim, context) = (state.claim()?, context_of(project, state)?);
-    let workplace = open_workplace(project, state, &context, "http://127.0.0.1").await?;
+    let (claim, context) = (Databases::of(state)?.claim(state, NO_STANDBY).await?, context_of(project, state)?);
+    let workplace = open_workplace(project, state, &claim, &context, "http://127.0.0.1").await?;
     let done = work(&crate::registry().with(workplace.adapter()), &context).await;
     workplace.close().await;
     done

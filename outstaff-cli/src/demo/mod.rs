@@ -30,7 +30,7 @@ pub(crate) async fn run(globals: &Globals, options: DemoOptions) -> Result<Outco
     };
     let shop = Shop::set_up(options.runtime)?;
     let invitation = invitation(&shop)?;
-    let (team, mut watcher) = Assembly::start(&shop.project, &shop.state, Some(0)).await?;
+    let (team, mut watcher) = Assembly::start(&shop.project, &shop.state, shop.state.claim()?, Some(0)).await?;
     let out = Outlet::to(anstream::stdout());
     let told = Some(&out).filter(|_| !globals.json);
     told.inspect(|out| {

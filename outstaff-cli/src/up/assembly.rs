@@ -79,7 +79,7 @@ pub(crate) struct Assembly {
     server: JoinHandle<std::io::Result<()>>,
     pub(super) workplace: LocalWorkplace,
     pub(super) store: SqlStore,
-    claim: Claim,
+    pub(super) claim: Claim,
 }
 
 pub(crate) fn this_program() -> Result<PathBuf, Failure> {
@@ -96,9 +96,9 @@ impl Assembly {
     pub(crate) async fn start(
         project: &Project,
         state: &StateDir,
+        claim: Claim,
         port: Option<u16>,
     ) -> Result<(Self, Box<dyn Watcher>), Failure> {
-        let claim = state.claim()?;
         let setup =
             Setup { listener: listen(port).await?, public_url: None, token: random_token(), agents: Agents::Here };
         Self::open(project, state, claim, setup).await
@@ -123,9 +123,8 @@ impl Assembly {
         context.team = Arc::new(served);
         let team = &context.team;
 
-        let (store_path, key) = (state.store(), state.dashboard_key()?);
-        let (workplace, store) =
-            tokio::try_join!(open_workplace(project, state, &context, &public_url), SqlStore::open(&store_path))?;
+        let (store, key) = (SqlStore::open_at(&claim.databases.office), state.dashboard_key()?);
+        let (workplace, store) = tokio::try_join!(open_workplace(project, state, &claim, &context, &public_url), store)?;
         let registry = crate::registry().with(workplace.adapter());
         let ports = registry.workplace(&context).await?;
         let primary_repo = match team.primary_repo() {
@@ -228,6 +227,11 @@ impl Assembly {
 
     /// The agents go first, so that the office still takes their interrupted rounds back.
     pub(crate) async fn stop(self) -> Result<(), Failure> {
+        if self.claim.is_lost() {
+            // The files are another office's now, so nothing is tidied.
+            self.stop_office.raise();
+            return Ok(());
+        }
         drop(self.orders);
         self.staff.stop().await;
         self.stop_office.raise();
@@ -268,10 +272,11 @@ pub(crate) fn url_of(listener: &TcpListener) -> Result<String, Failure> {
 pub(crate) async fn open_workplace(
     project: &Project,
     state: &StateDir,
+    claim: &Claim,
     context: &AdapterContext,
     url: &str,
 ) -> PortResult<LocalWorkplace> {
-    LocalWorkplace::open(Settings {
+    let settings = Settings {
         dir: state.workplace(),
         base_url: url.to_owned(),
         project_root: project.source.project_root().to_owned(),
@@ -279,8 +284,8 @@ pub(crate) async fn open_workplace(
         clock: context.clock.clone(),
         launcher: context.launcher.clone(),
         secrets: context.secrets.clone(),
-    })
-    .await
+    };
+    LocalWorkplace::open_at(settings, &claim.databases.workplace).await
 }
 
 pub(crate) fn context_of(project: &Project, state: &StateDir) -> Result<AdapterContext, Failure> {

@@ -29,6 +29,7 @@ pub(crate) use self::background::{detach, down};
 pub(crate) use self::front_desk::{RELOAD, VERIFY};
 pub(crate) use self::voice::Voice;
 use crate::args::{Globals, UpOptions};
+use crate::databases::Databases;
 use crate::outlet::{Outlet, start_logging};
 use crate::output::{Outcome, cannot, json_line, write_out};
 use crate::project::{Project, TeamSource};
@@ -36,6 +37,9 @@ use crate::state::StateDir;
 
 /// The most agents that the greeting names.
 const MOST_NAMED: usize = 6;
+
+const STANDING_BY: &str =
+    "Another office is running on this database. This one stands by, and takes over when that ends.";
 
 pub(crate) async fn run(globals: &Globals, options: UpOptions) -> Result<Outcome, Failure> {
     if options.detached {
@@ -50,12 +54,21 @@ pub(crate) async fn run(globals: &Globals, options: UpOptions) -> Result<Outcome
         if project.team.sandbox.users {
             users::make_way(&state)?;
         }
-        let Some(started) = interrupted.unless_raised(Assembly::start(&project, &state, options.port)).await else {
+        let voice = Voice::for_output(globals.json && !options.detached);
+        let mut has_waited = false;
+        let standing_by = || {
+            has_waited = true;
+            write_out(&(voice.say("standby", STANDING_BY) + "\n"));
+        };
+        let claim = Databases::of(&state)?.claim(&state, (!options.detached).then_some(standing_by));
+        let Some(claim) = interrupted.unless_raised(claim).await.transpose()? else { return Ok(()) };
+        let project = if has_waited { project.source.load()? } else { project };
+        let Some(started) = interrupted.unless_raised(Assembly::start(&project, &state, claim, options.port)).await
+        else {
             return Ok(());
         };
         let (assembly, watcher) = started?;
         let greeting = greeting(&project, &state, &assembly);
-        let voice = Voice::for_output(globals.json && !options.detached);
         write_out(&if globals.json {
             json_line(&ready(&assembly, &greeting))
         } else {
@@ -93,6 +106,10 @@ pub(crate) async fn stay_up(
         }
     });
     let broken = interrupted.unless_raised(assembly.keep_up()).await;
+    if assembly.claim.is_lost() {
+        // The office may be waiting for an answer that will never come.
+        telling.abort();
+    }
     let stopped = assembly.stop().await;
     telling.await.ok();
     let outcome = broken.map_or(stopped, Err);

@@ -20,6 +20,7 @@ impl Assembly {
     pub(crate) async fn keep_up(&mut self) -> Failure {
         loop {
             tokio::select! {
+                failure = self.claim.lost() => return failure,
                 ended = self.office.stopped() => {
                     return ended.err().unwrap_or_else(|| Failure::new("office.stopped", "The office ended by itself. Start it again."));
                 }

@@ -1,8 +1,10 @@
 //! Opening, upgrading and refusing databases.
 
-use outstaff_database::{in_memory, open};
+mod postgres;
+
+use outstaff_database::{Database, Location, open};
 use outstaff_ports::PortError;
-use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr, Statement, TryGetable};
+use sea_orm::{ConnectionTrait, DbErr, Statement, TryGetable};
 use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
 
 const STEPS: [(&str, &str); 3] = [
@@ -34,12 +36,12 @@ impl<const N: usize> MigratorTrait for Version<N> {
     }
 }
 
-async fn value<T: TryGetable>(database: &DatabaseConnection, sql: &str) -> T {
-    let row = database.query_one_raw(Statement::from_string(DbBackend::Sqlite, sql)).await.unwrap();
+async fn value<T: TryGetable>(database: &Database, sql: &str) -> T {
+    let row = database.query_one_raw(Statement::from_string(database.get_database_backend(), sql)).await.unwrap();
     row.unwrap().try_get_by_index(0).unwrap()
 }
 
-async fn notes(database: &DatabaseConnection) -> i64 {
+async fn notes(database: &Database) -> i64 {
     value(database, "SELECT count(*) FROM notes").await
 }
 
@@ -47,8 +49,9 @@ async fn notes(database: &DatabaseConnection) -> i64 {
 async fn a_database_is_created_durable_and_upgraded_with_its_rows() {
     let scratch = tempfile::tempdir().unwrap();
     let path = scratch.path().join("Ada's side projects?/100%/state.db");
-    open::<Version<1>>(&path).await.unwrap().close().await.unwrap();
-    let database = open::<Version<2>>(&path).await.unwrap();
+    let at = Location::File(path.clone());
+    open::<Version<1>>(&at).await.unwrap().close().await.unwrap();
+    let database = open::<Version<2>>(&at).await.unwrap();
     assert!(path.is_file());
     assert_eq!(notes(&database).await, 2);
     assert_eq!(value::<String>(&database, "PRAGMA journal_mode").await, "wal");
@@ -58,25 +61,38 @@ async fn a_database_is_created_durable_and_upgraded_with_its_rows() {
 #[tokio::test]
 async fn an_upgrade_that_breaks_off_changes_nothing() {
     let scratch = tempfile::tempdir().unwrap();
-    let path = scratch.path().join("state.db");
-    open::<Version<1>>(&path).await.unwrap().close().await.unwrap();
-    open::<Version<3>>(&path).await.unwrap_err();
-    assert_eq!(notes(&open::<Version<1>>(&path).await.unwrap()).await, 1);
+    let at = Location::File(scratch.path().join("state.db"));
+    open::<Version<1>>(&at).await.unwrap().close().await.unwrap();
+    open::<Version<3>>(&at).await.unwrap_err();
+    assert_eq!(notes(&open::<Version<1>>(&at).await.unwrap()).await, 1);
 }
 
 #[tokio::test]
 async fn a_newer_database_is_refused_untouched() {
     let scratch = tempfile::tempdir().unwrap();
     let path = scratch.path().join("state.db");
-    open::<Version<2>>(&path).await.unwrap().close().await.unwrap();
+    let at = Location::File(path.clone());
+    open::<Version<2>>(&at).await.unwrap().close().await.unwrap();
     let before = std::fs::read(&path).unwrap();
-    let error = open::<Version<1>>(&path).await.unwrap_err();
+    let error = open::<Version<1>>(&at).await.unwrap_err();
     assert!(matches!(&error, PortError::NotSetUp(text) if text.contains("Upgrade Outstaff")), "{error}");
     assert!(std::fs::read(&path).unwrap() == before);
 }
 
 #[tokio::test]
 async fn databases_in_memory_are_separate() {
-    let (one, other) = (in_memory::<Version<1>>().await.unwrap(), in_memory::<Version<2>>().await.unwrap());
+    let (one, other) =
+        (open::<Version<1>>(&Location::Memory).await.unwrap(), open::<Version<2>>(&Location::Memory).await.unwrap());
     assert_eq!((notes(&one).await, notes(&other).await), (1, 2));
+}
+
+#[test]
+fn a_url_is_never_shown_with_its_password() {
+    let at: Location = "postgresql://ada:hush@db.test/shop".parse().unwrap();
+    assert_eq!(at.to_string(), "the PostgreSQL database db.test:5432/shop");
+    assert!(!format!("{at:?}").contains("hush"));
+    for url in ["mysql://ada:hush@db.test/shop", "postgres://ada:hush/x@db.test/shop", "sqlite://", "hush"] {
+        let refusal = url.parse::<Location>().unwrap_err().to_string();
+        assert!(refusal.contains("Write `postgres://") && !refusal.contains("hush"), "{refusal}");
+    }
 }

@@ -11,8 +11,8 @@ use outstaff_core::pull_request::{
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::team::System;
 use outstaff_core::ticket::Comment;
+use outstaff_database::Database;
 use outstaff_ports::{GitCredentials, PortResult, Vcs};
-use sea_orm::DatabaseConnection;
 
 use super::git::Graph;
 use super::pulls::{self, Pull, reviews};
@@ -33,7 +33,7 @@ impl LocalVcs {
     }
 
     /// The database, for reading about a repository.
-    fn db(&self, repo: &RepoName) -> Outcome<&DatabaseConnection> {
+    fn db(&self, repo: &RepoName) -> Outcome<&Database> {
         self.readable(repo).map(|_| &self.forge.records.db)
     }
 

@@ -4,6 +4,7 @@ use outstaff_core::adapter::PortKind;
 use outstaff_core::doc::{Doc, DocEdit, DocSummary, NewDoc};
 use outstaff_core::ids::{DocId, Login, OnceKey, TicketKey};
 use outstaff_core::team::Team;
+use outstaff_database::unescaped;
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
@@ -34,7 +35,7 @@ pub(super) async fn load(db: &impl ConnectionTrait, id: &DocId, version: Option<
     let version = version.unwrap_or(latest);
     let row = revision::Entity::find_by_id((row_id(id), i64::from(version))).one(db).await?;
     let row = row.ok_or_else(|| not_found(format!("Document {id} has no version {version}, only 1 to {latest}.")))?;
-    Ok(Doc { summary: serde_json::from_str(&row.record)?, body: row.body })
+    Ok(Doc { summary: serde_json::from_str(&row.record)?, body: unescaped(row.body) })
 }
 
 pub(super) async fn revisions(db: &impl ConnectionTrait, id: &DocId, limit: usize) -> Outcome<Vec<DocSummary>> {

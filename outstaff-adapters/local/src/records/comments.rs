@@ -6,6 +6,7 @@ use std::fmt;
 use outstaff_core::ids::{ChannelId, Handle, Login, PrId};
 use outstaff_core::ticket::Comment;
 use outstaff_core::time::Timestamp;
+use outstaff_database::unescaped;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
@@ -53,6 +54,11 @@ impl Remark {
         self.thread.unwrap_or(self.id)
     }
 
+    /// What was said.
+    pub(crate) fn words(&self) -> String {
+        unescaped(self.body.clone())
+    }
+
     /// What its topic keeps beside the words.
     pub(crate) fn detail<T: DeserializeOwned>(&self) -> Outcome<T> {
         Ok(serde_json::from_str(&self.detail)?)
@@ -61,8 +67,8 @@ impl Remark {
 
 impl From<Remark> for Comment {
     fn from(remark: Remark) -> Self {
-        let id = remark.id.to_string().into();
-        Self { id, author: remark.author.into(), body: remark.body, at: Timestamp(remark.at) }
+        let (id, body) = (remark.id.to_string().into(), remark.words());
+        Self { id, author: remark.author.into(), body, at: Timestamp(remark.at) }
     }
 }
 

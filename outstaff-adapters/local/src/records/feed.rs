@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use outstaff_core::event::{Account, FeedEntry, Happening, Page};
 use outstaff_core::ids::{Cursor, Login};
 use outstaff_core::time::Timestamp;
+use outstaff_database::{Database, Transaction};
 use sea_orm::ActiveValue::{NotSet, Set};
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{OnceCell, watch};
@@ -65,6 +67,16 @@ struct End {
 }
 
 impl End {
+    async fn load(&self, db: &Database, feed: &Feed) -> Outcome<()> {
+        let last = entry::Entity::find()
+            .select_only()
+            .column(entry::Column::Position)
+            .filter(entry::Column::Feed.eq(feed.name()))
+            .order_by_desc(entry::Column::Position);
+        self.reach(last.into_tuple().one(db).await?.unwrap_or(0));
+        Ok(())
+    }
+
     fn reach(&self, position: i64) {
         self.position.send_modify(|known| *known = position.max(*known));
     }
@@ -83,7 +95,7 @@ impl FeedEnds {
 }
 
 /// Writes entries, and says how far each feed now goes.
-pub(super) async fn append(db: &DatabaseTransaction, news: Vec<(Feed, String)>) -> Outcome<Vec<(Feed, i64)>> {
+pub(super) async fn append(db: &Transaction, news: Vec<(Feed, String)>) -> Outcome<Vec<(Feed, i64)>> {
     let mut written = Vec::new();
     for batch in news.chunk_by(|one, next| one.0 == next.0).flat_map(|run| run.chunks(BATCH)) {
         let rows = batch.iter().map(|(feed, record)| entry::ActiveModel {
@@ -153,17 +165,19 @@ impl Records {
 
     async fn end(&self, feed: &Feed) -> Outcome<watch::Receiver<i64>> {
         let end = self.ends.of(feed);
-        let load = async || -> Outcome<()> {
-            let last = entry::Entity::find()
-                .select_only()
-                .column(entry::Column::Position)
-                .filter(entry::Column::Feed.eq(feed.name()))
-                .order_by_desc(entry::Column::Position);
-            end.reach(last.into_tuple().one(&self.db).await?.unwrap_or(0));
-            Ok(())
-        };
-        end.loaded.get_or_try_init(load).await?;
+        end.loaded.get_or_try_init(|| end.load(&self.db, feed)).await?;
         Ok(end.position.subscribe())
+    }
+
+    /// A commit whose answer was lost may have been made. This finds out, once the database is back.
+    pub(super) async fn find_ends(self, written: Vec<(Feed, i64)>) {
+        for (feed, _) in written {
+            let end = self.ends.of(&feed);
+            while !self.closed.is_raised() && end.load(&self.db, &feed).await.is_err() {
+                self.clock.sleep_until(self.clock.now() + Duration::from_secs(1)).await;
+            }
+        }
+        self.bell.ring();
     }
 }
 

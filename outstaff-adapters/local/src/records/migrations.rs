@@ -1,12 +1,19 @@
 //! How the tables came to be. A released migration is never changed: add another.
 
-use outstaff_database::NewTable;
+use outstaff_database::{NewTable, Schema};
 use sea_orm_migration::prelude::*;
 use sea_orm_migration::schema::{big_integer, big_integer_null, big_pk_auto, blob, boolean, integer, text, text_null};
 
-pub(super) struct Migrator;
+/// The tables of the built-in workplace.
+pub struct WorkplaceTables;
 
-impl MigratorTrait for Migrator {
+impl Schema for WorkplaceTables {
+    const PREFIX: &'static str = "local_";
+    // No ref that a row tells of moves before its movement is recorded.
+    const GATE: &'static str = "local_movements";
+}
+
+impl MigratorTrait for WorkplaceTables {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
         vec![Box::new(FirstTables)]
     }

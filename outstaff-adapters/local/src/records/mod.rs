@@ -5,18 +5,19 @@ mod feed;
 mod migrations;
 pub(crate) mod tables;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use outstaff_core::ids::{Login, OnceKey};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{Bell, Clock};
+use outstaff_database::{Database, Location, Transaction};
+use outstaff_ports::{Bell, Clock, Stop};
 use sea_orm::ActiveValue::Set;
-use sea_orm::{DatabaseConnection, DatabaseTransaction, EntityTrait};
+use sea_orm::EntityTrait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use feed::Feed;
+pub use migrations::WorkplaceTables;
 
 use crate::account::folded;
 use crate::fault::Outcome;
@@ -29,25 +30,27 @@ pub(crate) const BATCH: usize = 500;
 #[derive(Clone)]
 pub(crate) struct Records {
     /// It has one connection: while a [`Write`] is open, its task must read through that.
-    pub(crate) db: DatabaseConnection,
+    pub(crate) db: Database,
     pub(crate) bell: Bell,
     clock: Arc<dyn Clock>,
     ends: Arc<FeedEnds>,
+    closed: Stop,
 }
 
 impl Records {
-    pub(crate) async fn open(path: &Path, clock: Arc<dyn Clock>) -> Outcome<Self> {
-        let db = outstaff_database::open::<migrations::Migrator>(path).await?;
-        Ok(Self { db, bell: Bell::default(), clock, ends: Arc::default() })
+    pub(crate) async fn open(location: &Location, clock: Arc<dyn Clock>) -> Outcome<Self> {
+        let db = outstaff_database::open::<WorkplaceTables>(location).await?;
+        Ok(Self { db, bell: Bell::default(), clock, ends: Arc::default(), closed: Stop::new() })
     }
 
     pub(crate) async fn write(&self) -> Outcome<Write> {
-        let db = outstaff_database::begin_write(&self.db).await?;
-        Ok(Write { db, now: self.clock.now(), news: Vec::new(), ends: self.ends.clone(), bell: self.bell.clone() })
+        let db = self.db.begin_write().await?;
+        Ok(Write { db, now: self.clock.now(), news: Vec::new(), records: self.clone() })
     }
 
     pub(crate) async fn close(&self) {
-        if let Err(error) = self.db.close_by_ref().await {
+        self.closed.raise();
+        if let Err(error) = self.db.close().await {
             tracing::warn!(%error, "The built-in workplace's database did not close cleanly");
         }
     }
@@ -55,11 +58,10 @@ impl Records {
 
 /// One transaction, with what it will put on the feeds. Dropping it changes nothing.
 pub(crate) struct Write {
-    pub(crate) db: DatabaseTransaction,
+    pub(crate) db: Transaction,
     pub(crate) now: Timestamp,
     news: Vec<(Feed, String)>,
-    bell: Bell,
-    ends: Arc<FeedEnds>,
+    records: Records,
 }
 
 impl Write {
@@ -83,13 +85,16 @@ impl Write {
     }
 
     pub(crate) async fn commit(self) -> Outcome<()> {
-        let Self { db, news, ends, bell, .. } = self;
+        let Self { db, news, records, .. } = self;
         let written = feed::append(&db, news).await?;
         // In a task of its own, so that a caller who gives up cannot part the commit from its nudge.
         let commit = tokio::spawn(async move {
-            db.commit().await?;
-            ends.advance(written);
-            bell.ring();
+            if let Err(error) = db.commit().await {
+                tokio::spawn(records.find_ends(written));
+                return Err(error.into());
+            }
+            records.ends.advance(written);
+            records.bell.ring();
             Ok(())
         });
         commit.await?

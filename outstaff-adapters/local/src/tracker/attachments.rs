@@ -3,6 +3,7 @@
 use outstaff_core::ids::{AttachmentId, Login, OnceKey, TicketKey};
 use outstaff_core::ticket::Attachment;
 use outstaff_core::time::Timestamp;
+use outstaff_database::unescaped;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 
@@ -71,5 +72,11 @@ async fn on_ticket(db: &impl ConnectionTrait, key: &TicketKey) -> Outcome<Select
 }
 
 fn described((id, name, size, author, at): (i64, String, i64, String, i64)) -> Attachment {
-    Attachment { id: id.to_string().into(), name, size: size.unsigned_abs(), author: author.into(), at: Timestamp(at) }
+    Attachment {
+        id: id.to_string().into(),
+        name: unescaped(name),
+        size: size.unsigned_abs(),
+        author: author.into(),
+        at: Timestamp(at),
+    }
 }

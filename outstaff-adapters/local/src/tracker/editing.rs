@@ -95,7 +95,7 @@ impl Editor<'_> {
                 let remark = self.desk.write.say(Topic::Ticket(number(&ticket)), None, self.by, body, &()).await?;
                 self.changed().await?.comments += 1;
                 let comment = remark.id.to_string().into();
-                self.announce(Happening::TicketCommented { ticket, comment, body: remark.body })?;
+                self.announce(Happening::TicketCommented { ticket, comment, body: remark.words() })?;
             }
             TicketEdit::Retitle(title) => {
                 limits::title(title)?;

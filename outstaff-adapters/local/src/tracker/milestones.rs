@@ -2,6 +2,7 @@
 
 use outstaff_core::ids::MilestoneId;
 use outstaff_core::ticket::{Milestone, MilestoneDetail, Status};
+use outstaff_database::unescaped;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
@@ -57,7 +58,7 @@ pub(super) async fn named(db: &impl ConnectionTrait, id: Option<&MilestoneId>) -
 }
 
 fn name(row: &Model) -> Milestone {
-    Milestone { id: row.id.to_string().into(), title: row.title.clone() }
+    Milestone { id: row.id.to_string().into(), title: unescaped(row.title.clone()) }
 }
 
 async fn load(db: &impl ConnectionTrait, id: &MilestoneId) -> Outcome<Model> {
@@ -79,7 +80,7 @@ async fn with_progress(db: &impl ConnectionTrait, row: Model) -> Outcome<Milesto
     };
     Ok(MilestoneDetail {
         milestone: name(&row),
-        body: row.body,
+        body: unescaped(row.body),
         closed: row.closed,
         open_tickets: count(false),
         closed_tickets: count(true),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use outstaff_core::ids::{PrId, TicketKey};
 use outstaff_core::text::clip;
 use outstaff_core::ticket::{Status, Ticket, TicketDetail, TicketFilter};
+use outstaff_database::unescaped;
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 use serde::{Deserialize, Serialize};
 
@@ -54,7 +55,7 @@ pub(super) async fn detail(db: &impl ConnectionTrait, key: &TicketKey, comments:
     };
     Ok(TicketDetail {
         ticket: record.ticket,
-        body: body.unwrap_or_default(),
+        body: unescaped(body.unwrap_or_default()),
         earlier_comments: record.comments.saturating_sub(comments.len()),
         comments: comments.into_iter().map(Into::into).collect(),
         prs: record.prs,

@@ -81,6 +81,12 @@ impl Accounts<dyn Mailbox> for Site {
     }
 }
 
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn all_of_them_hold_on_postgres() {
+    outstaff_fixtures::postgres::repeat_tests("contracts::");
+}
+
 mod mail {
     outstaff_ports::mail_contract!(super::Site::new().await);
 }

@@ -13,6 +13,7 @@ use outstaff_core::pull_request::{NewPullRequest, PullRequest};
 use outstaff_core::repository::Access;
 use outstaff_core::team::Team;
 use outstaff_core::time::Timestamp;
+use outstaff_fixtures::postgres::database_if_repeating;
 use outstaff_fixtures::processes::launcher;
 use outstaff_local::{LocalWorkplace, Settings};
 use outstaff_ports::contract::workplace::Seat;
@@ -77,6 +78,8 @@ impl Clock for TestClock {
 pub(crate) struct Ground {
     pub(crate) root: PathBuf,
     pub(crate) project: Git,
+    /// Where the tables are, if not in the workplace's folder.
+    postgres: Option<String>,
     _scratch: Option<TempDir>,
 }
 
@@ -85,7 +88,12 @@ impl Ground {
     pub(crate) async fn empty(branch: &str) -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path().join("Ada's side projects");
-        Self { project: Git::init(&root.join("shop"), branch).await, root, _scratch: Some(scratch) }
+        Self {
+            project: Git::init(&root.join("shop"), branch).await,
+            root,
+            postgres: database_if_repeating(),
+            _scratch: Some(scratch),
+        }
     }
 
     pub(crate) async fn new(branch: &str) -> Self {
@@ -96,7 +104,7 @@ impl Ground {
 
     /// One that another process made.
     pub(crate) fn at(root: &Path) -> Self {
-        Self { root: root.to_owned(), project: Git(root.join("shop")), _scratch: None }
+        Self { root: root.to_owned(), project: Git(root.join("shop")), postgres: None, _scratch: None }
     }
 
     pub(crate) fn state(&self) -> PathBuf {
@@ -124,7 +132,10 @@ impl Ground {
             launcher: Arc::new(launcher()),
             secrets: Arc::new(HashMap::from([("SHOP_KEY".to_owned(), SecretString::from(SECRET))])),
         };
-        let workplace = LocalWorkplace::open(settings.clone()).await?;
+        let workplace = match &self.postgres {
+            Some(url) => LocalWorkplace::open_at(settings.clone(), &url.parse()?).await?,
+            None => LocalWorkplace::open(settings.clone()).await?,
+        };
         let listener = listener.tap_io(|connection| connection.set_nodelay(true).unwrap());
         let server = AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, workplace.routes()).into_future()));
         Ok(Running { workplace, settings, clock, _server: server })

@@ -2,13 +2,14 @@
 
 use outstaff_core::ids::Subject;
 use outstaff_core::recall::{Concern, Moment};
+use outstaff_database::Transaction;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::sea_query::OnConflict;
-use sea_orm::{ConnectionTrait, DatabaseTransaction, DbErr, EntityTrait};
+use sea_orm::{ConnectionTrait, DbErr, EntityTrait};
 
-use super::{ANY, MOMENT_BITS, Tag};
+use super::{MOMENT_BITS, dialect};
 use crate::commit::insert;
-use crate::tables::{concern, moment};
+use crate::tables::{concern, mark, moment};
 use crate::{CHUNK, to_json};
 
 /// The index is brought up to date by each search, and otherwise once in this many moments. Doing so at every commit
@@ -16,13 +17,12 @@ use crate::{CHUNK, to_json};
 const BATCH: i64 = 256;
 
 pub(crate) async fn create_index(database: &impl ConnectionTrait) -> Result<(), DbErr> {
-    let statements = "CREATE VIRTUAL TABLE office_recall USING fts5(
-            text, tags, content = '', columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2');
-        INSERT INTO office_recall_marks (id, moments, concerns) VALUES (1, 0, 0)";
-    database.execute_unprepared(statements).await.map(drop)
+    let index = dialect(database).create();
+    let statements = format!("{index}; INSERT INTO office_recall_marks (id, moments, concerns) VALUES (1, 0, 0)");
+    database.execute_unprepared(&statements).await.map(drop)
 }
 
-pub(crate) async fn add(to: &DatabaseTransaction, moments: &[Moment], concerns: &[Concern]) -> Result<(), DbErr> {
+pub(crate) async fn add(to: &Transaction, moments: &[Moment], concerns: &[Concern]) -> Result<(), DbErr> {
     let known = OnConflict::columns([concern::Column::Item, concern::Column::Subject]).do_nothing().to_owned();
     insert(to, concerns, Some(known), |Concern { person, item, subject }| {
         Ok(concern::ActiveModel {
@@ -56,32 +56,33 @@ pub(crate) async fn add(to: &DatabaseTransaction, moments: &[Moment], concerns: 
 }
 
 /// Indexes the new moments for whoever may recall them, and the old ones for whoever has just come to.
-pub(super) async fn catch_up(transaction: &DatabaseTransaction) -> Result<(), DbErr> {
-    let (moments, concerns) =
-        ("(SELECT moments FROM office_recall_marks)", "(SELECT concerns FROM office_recall_marks)");
-    let tags = [(Tag::Who, "m.who"), (Tag::Subject, "m.subject"), (Tag::Item, "m.item")];
-    let tags = tags.map(|(tag, column)| tag.of_column(column)).join(" || ' ' || ");
+pub(crate) async fn catch_up(transaction: &Transaction) -> Result<(), DbErr> {
+    // As numbers in the statements, they let a planner see how little is new.
+    let marks = mark::Entity::find().one(transaction).await?;
+    let (moments, concerns) = marks.map_or((0, 0), |marks| (marks.moments, marks.concerns));
+    let dialect = dialect(transaction);
+    let (join, unindexed, (words, tags)) = (dialect.join(), dialect.unindexed(), dialect.entry());
     let statements = format!(
-        "INSERT OR IGNORE INTO office_recallers (person)
+        "INSERT INTO office_recallers (person)
             SELECT person FROM (
                 SELECT owner AS person FROM office_moments WHERE position > {moments} AND owner IS NOT NULL
-                UNION ALL SELECT person FROM office_concerns WHERE position > {concerns})
+                UNION ALL SELECT person FROM office_concerns WHERE position > {concerns}) seen
             WHERE person NOT IN (SELECT person FROM office_recallers) GROUP BY person;
         INSERT INTO office_recall (rowid, text, tags)
-            SELECT r.number << {MOMENT_BITS} | m.position, m.text, '{ANY} ' || {tags}
+            SELECT (r.number << {MOMENT_BITS}) | m.position, {words}, {tags}
             FROM (
                 SELECT owner AS person, position FROM office_moments WHERE position > {moments} AND owner IS NOT NULL
                 UNION
-                SELECT c.person, m.position FROM office_moments m CROSS JOIN office_concerns c ON c.subject = m.subject
-                WHERE m.position > {moments} AND +m.owner IS NULL
+                SELECT c.person, m.position FROM office_moments m {join} office_concerns c ON c.subject = m.subject
+                WHERE m.position > {moments} AND {unindexed}m.owner IS NULL
                 UNION
-                SELECT c.person, m.position FROM office_concerns c CROSS JOIN office_moments m ON m.subject = c.subject
-                WHERE c.position > {concerns} AND m.owner IS NULL AND +m.position <= {moments} AND NOT EXISTS (
+                SELECT c.person, m.position FROM office_concerns c {join} office_moments m ON m.subject = c.subject
+                WHERE c.position > {concerns} AND m.owner IS NULL AND {unindexed}m.position <= {moments} AND NOT EXISTS (
                     SELECT 1 FROM office_concerns earlier
                     WHERE earlier.subject = c.subject AND earlier.person = c.person AND earlier.position < c.position)
-            ) new
-            CROSS JOIN office_moments m ON m.position = new.position
-            CROSS JOIN office_recallers r ON r.person = new.person
+            ) due
+            {join} office_moments m ON m.position = due.position
+            {join} office_recallers r ON r.person = due.person
             ORDER BY 1;
         UPDATE office_recall_marks SET
             moments = (SELECT coalesce(max(position), 0) FROM office_moments),

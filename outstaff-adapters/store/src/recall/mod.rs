@@ -2,40 +2,61 @@
 //!
 //! The full-text index has a row for each moment and each agent who may recall it. A row's id is the agent's number
 //! and then the moment's, so one agent's history is a range of ids in the order of recording, and a search stops at
-//! its limit. Who and where are words in a column of their own, which makes a filter one more word to look for.
+//! its limit. Who and where are tags in a column of their own, which makes a filter one more thing to look for.
 
+mod fts5;
 mod index;
 mod search;
+mod tsvector;
 
-pub(crate) use index::{add, create_index};
+use sea_orm::{ConnectionTrait, DbBackend, Value};
+
+pub(crate) use index::{add, catch_up, create_index};
 pub(crate) use search::search;
 
 /// How many bits of a row's id are the moment's.
 const MOMENT_BITS: u32 = 40;
 
-/// What a word in the column `tags` stands for. It is this letter, a value in hexadecimal, and a digit that keeps the
-/// stemmer off it.
-#[derive(Clone, Copy)]
+/// What a value in the column `tags` stands for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tag {
     Who = b'w' as isize,
     Subject = b's' as isize,
     Item = b'i' as isize,
 }
 
-/// The tag that every row has, for a search with nothing else to look for.
-const ANY: &str = "any0";
-
 impl Tag {
+    /// Each tag, with the column of the moment `m` that has its value.
+    const COLUMNS: [(Self, &str); 3] = [(Self::Who, "m.who"), (Self::Subject, "m.subject"), (Self::Item, "m.item")];
+
     fn letter(self) -> char {
         char::from(self as u8)
     }
+}
 
-    fn of(self, value: &str) -> String {
-        format!("{}{}0", self.letter(), hex::encode(value))
-    }
+/// What differs between the databases' full-text indexes. Either is the table `office_recall (rowid, text, tags)`.
+trait Dialect: Sync {
+    fn create(&self) -> &'static str;
 
-    /// The same in SQL, for a column.
-    fn of_column(self, column: &str) -> String {
-        format!("'{}' || hex(coalesce({column}, '')) || '0'", self.letter())
-    }
+    /// The `text` and the `tags` of the moment `m`.
+    fn entry(&self) -> (String, String);
+
+    /// That a row has every term, and one tag of each choice. It adds its parameters to `values`.
+    fn condition(&self, terms: &[String], choices: &[Vec<(Tag, String)>], values: &mut Vec<Value>) -> String;
+
+    /// An inner join that had best go from left to right.
+    fn join(&self) -> &'static str;
+
+    /// What goes before a column whose index is not the one to use.
+    fn unindexed(&self) -> &'static str;
+}
+
+fn dialect(database: &impl ConnectionTrait) -> &'static dyn Dialect {
+    if database.get_database_backend() == DbBackend::Postgres { &tsvector::Tsvector } else { &fts5::Fts5 }
+}
+
+/// Adds a parameter, and gives its placeholder.
+fn parameter(values: &mut Vec<Value>, value: String) -> String {
+    values.push(value.into());
+    format!("${}", values.len())
 }

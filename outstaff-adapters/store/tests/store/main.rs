@@ -1,25 +1,34 @@
-//! The store on SQLite.
+//! The store, on SQLite and again on PostgreSQL.
 
+use outstaff_core::ids::Subject;
 use outstaff_core::office::{Books, Changes, Keep, Record};
+use outstaff_core::recall::{Moment, MomentKind, RecallQuery};
+use outstaff_core::time::Timestamp;
+use outstaff_fixtures::postgres;
 use outstaff_ports::{Commit, PortError, Store};
-use outstaff_store::SqlStore;
+use outstaff_store::{Location, SqlStore};
 use sea_orm::{ConnectionTrait, Database};
 use tempfile::TempDir;
 
 struct OnDisk {
     store: SqlStore,
-    folder: TempDir,
+    location: Location,
+    _folder: TempDir,
 }
 
 impl OnDisk {
     async fn new() -> Self {
         let folder = TempDir::with_prefix("Ada's state? ").unwrap();
-        Self { store: SqlStore::open(&folder.path().join("office.db")).await.unwrap(), folder }
+        let location = match postgres::database_if_repeating() {
+            Some(url) => url.parse().unwrap(),
+            None => Location::File(folder.path().join("office.db")),
+        };
+        Self { store: SqlStore::open_at(&location).await.unwrap(), location, _folder: folder }
     }
 
     async fn reopen(&self) -> Result<SqlStore, PortError> {
         self.store.close().await;
-        SqlStore::open(&self.folder.path().join("office.db")).await
+        SqlStore::open_at(&self.location).await
     }
 }
 
@@ -31,6 +40,36 @@ impl AsRef<dyn Store> for OnDisk {
 
 outstaff_ports::store_contract!(OnDisk::new().await);
 outstaff_ports::recall_contract!(OnDisk::new().await);
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn all_of_this_holds_on_postgres() {
+    postgres::repeat_tests("");
+}
+
+#[tokio::test]
+async fn a_record_may_be_put_twice_and_a_moment_may_hold_any_character() {
+    let disk = OnDisk::new().await;
+    let (epoch, _) = disk.store.load().await.unwrap();
+    let books = |items| (Record::Books(Books { items, ..Books::default() }), Keep::Live);
+    let moment = Moment {
+        at: Timestamp(1),
+        kind: MomentKind::Chat,
+        owner: Some("sam".into()),
+        item: None,
+        subject: Subject::Conversation("dm\0".into()),
+        who: Some("Ada\0".into()),
+        text: "before\0after \u{1}\u{2} Ошибка—входа src/cart.rs".into(),
+        url: None,
+    };
+    let changes = Changes { put: vec![books(1), books(2)], moments: vec![moment.clone()], ..Changes::default() };
+    disk.store.commit(&Commit { epoch, number: 1, changes }).await.unwrap();
+    assert_eq!(disk.store.load().await.unwrap().1, [books(2).0]);
+    for term in ["after", "ошибка", "cart"] {
+        let query = RecallQuery { terms: vec![term.into()], limit: 5, ..RecallQuery::default() };
+        assert_eq!(disk.store.recall(&"sam".into(), &query).await.unwrap(), std::slice::from_ref(&moment), "{term}");
+    }
+}
 
 #[tokio::test]
 async fn what_was_committed_is_there_after_reopening() {

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use outstaff_core::ids::{CommitId, RepoName};
 use outstaff_core::pull_request::{Check, CheckState};
 use outstaff_core::team::Repo;
+use outstaff_database::unescaped;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Select};
 
@@ -57,7 +58,7 @@ pub(super) async fn log(db: &impl ConnectionTrait, repo: &RepoName, commit: &Com
         && serde_json::from_str::<Vec<Check>>(&run.record)?.iter().any(|check| check.name == name)
     {
         let row = log::Entity::find_by_id((run.id, name.to_owned())).one(db).await?;
-        return Ok(row.map(|row| row.log).unwrap_or_default());
+        return Ok(row.map(|row| unescaped(row.log)).unwrap_or_default());
     }
     Err(not_found(format!("Commit {commit} has no check `{name}`. `ost pr checks` shows their names.")))
 }

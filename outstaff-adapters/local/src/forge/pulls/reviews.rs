@@ -231,5 +231,5 @@ fn review(remark: Remark) -> Outcome<Review> {
 
 fn inline_comment(remark: &Remark, place: Place) -> InlineComment {
     let (id, thread) = (remark.id.to_string().into(), remark.root().to_string().into());
-    InlineComment { id, thread, place, body: remark.body.clone() }
+    InlineComment { id, thread, place, body: remark.words() }
 }

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use outstaff_core::ids::{Branch, CommitId, Login};
 use sea_orm::ActiveValue::Set;
 use sea_orm::EntityTrait;
+use sea_orm::sea_query::OnConflict;
 use serde::{Deserialize, Serialize};
 use tokio::sync::OwnedMutexGuard;
 
@@ -124,7 +125,9 @@ impl Turn {
         if self.matters(&movement).await? {
             let record = Set(serde_json::to_string(&movement)?);
             let row = movement::ActiveModel { repo: Set(self.repo.name().to_string()), record };
-            movement::Entity::insert(row).exec_without_returning(&self.forge.records.db).await?;
+            // One whose answer was lost may be there still. Its refs never moved.
+            let replace = OnConflict::column(movement::Column::Repo).update_column(movement::Column::Record).to_owned();
+            movement::Entity::insert(row).on_conflict(replace).exec_without_returning(&self.forge.records.db).await?;
             self.state.unsettled = Some(movement);
         }
         let moved = self.repo.with_graph(move |graph| {

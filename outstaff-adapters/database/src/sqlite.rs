@@ -1,0 +1,55 @@
+//! Connecting to SQLite.
+
+use std::path::Path;
+use std::time::Duration;
+
+use outstaff_ports::{PortError, PortResult};
+use sea_orm::{ConnectOptions, DatabaseConnection};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
+
+use crate::{Location, failed_to};
+
+/// How long a write waits for another process's.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// SQLite's own cache, in KiB. The operating system caches the rest.
+const CACHE_KIB: u32 = 1024;
+
+pub(crate) async fn on_disk(path: &Path, name: &Location) -> PortResult<DatabaseConnection> {
+    if let Some(folder) = path.parent() {
+        tokio::fs::create_dir_all(folder)
+            .await
+            .map_err(|error| PortError::unavailable(format_args!("create the folder of {name}"), error))?;
+    }
+    let path = path.to_owned();
+    let on_disk = move |options: SqliteConnectOptions| {
+        options.filename(&path).create_if_missing(true).journal_mode(SqliteJournalMode::Wal)
+    };
+    connect("sqlite:", on_disk, name).await
+}
+
+pub(crate) async fn in_memory(name: &Location) -> PortResult<DatabaseConnection> {
+    connect("sqlite::memory:", |options| options, name).await
+}
+
+async fn connect(
+    url: &str,
+    place: impl Fn(SqliteConnectOptions) -> SqliteConnectOptions + Send + Sync + 'static,
+    name: &Location,
+) -> PortResult<DatabaseConnection> {
+    let mut options = ConnectOptions::new(url);
+    options
+        .max_connections(1)
+        .sqlx_logging(false)
+        .record_stmt_in_spans(false)
+        .test_before_acquire(false)
+        .idle_timeout(None)
+        .max_lifetime(None)
+        .map_sqlx_sqlite_opts(move |options| {
+            place(options)
+                .synchronous(SqliteSynchronous::Full)
+                .busy_timeout(BUSY_TIMEOUT)
+                .pragma("cache_size", format!("-{CACHE_KIB}"))
+        });
+    sea_orm::Database::connect(options).await.map_err(failed_to(format!("open {name}")))
+}
