@@ -49,6 +49,8 @@ pub(crate) enum Command {
     Demo(DemoOptions),
     /// Write a team file for this repository, and add the git remote `outstaff`
     Init,
+    /// Ask for the secrets that the team lacks, create its GitHub Apps, and check it all. Run it as often as you like
+    Setup(crate::setup::SetupOptions),
     /// Run the office, the built-in workplace and every agent
     Up(UpOptions),
     /// Stop the office. Running rounds keep their work, and go on at the next start

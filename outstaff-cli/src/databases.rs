@@ -2,20 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use outstaff_adapters::host::HostSecrets;
 use outstaff_adapters::local::{LocalWorkplace, WorkplaceTables};
 use outstaff_adapters::store::{Lease, Location, OfficeTables, SqlStore, is_filled};
 use outstaff_core::failure::Failure;
 use outstaff_ports::{ExposeSecret, Secrets};
 
 use crate::output::cannot;
-use crate::state::{Claim, StateDir};
-use crate::up::assembly::secrets_dir;
+use crate::state::{Claim, StateDir, secrets_in};
 
 pub(crate) const STORE_VARIABLE: &str = "OUTSTAFF_STORE_URL";
 
 /// In place of a URL: the state directory's own files.
 const OWN: &str = "sqlite";
+
+pub(crate) const STANDING_BY: &str =
+    "Another office is running on this database. This one stands by, and takes over when that ends.";
 
 /// For [`Databases::claim`], by a command that does not wait.
 pub(crate) const NO_STANDBY: Option<fn()> = None;
@@ -54,8 +55,7 @@ impl Databases {
 
     /// Those that the environment names, or else the state directory's own.
     pub(crate) fn of(state: &StateDir) -> Result<Self, Failure> {
-        let variable = std::env::var_os(STORE_VARIABLE).map(|url| (STORE_VARIABLE, url));
-        if let Some(url) = HostSecrets::new(Some(secrets_dir()), variable).get(STORE_VARIABLE)? {
+        if let Some(url) = secrets_in(state.secrets()).get(STORE_VARIABLE)? {
             return Self::at(url.expose_secret(), state)
                 .map_err(|failure| Failure::new("env.store_url", format!("{STORE_VARIABLE}: {}", failure.message)));
         }

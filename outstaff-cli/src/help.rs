@@ -6,7 +6,7 @@ use crate::output::{columns, indented};
 
 /// What a person may want, and the commands for it. Any other command is listed last.
 const WISHES: &[(&str, &[&str])] = &[
-    ("Get started", &["demo", "init", "validate", "doctor", "remote"]),
+    ("Get started", &["demo", "init", "setup", "validate", "doctor", "remote"]),
     ("Run the team", &["up", "down", "pause", "resume", "hire", "fire"]),
     ("Run it on servers", &["office", "agent", "deploy"]),
     ("Give and review work", &["ticket", "pr", "ci", "doc", "milestone", "chat", "mail"]),

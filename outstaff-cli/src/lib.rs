@@ -16,6 +16,7 @@ mod outlet;
 mod output;
 mod project;
 mod remote;
+mod setup;
 mod state;
 mod team_repo;
 mod up;
@@ -53,6 +54,7 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
     match command {
         Command::Demo(options) => on_all_cores(demo::run(globals, options)),
         Command::Init => init::run(globals),
+        Command::Setup(options) => on_this_thread(setup::run(globals, options)),
         Command::Up(options) if options.detach => up::detach(globals, &options),
         Command::Up(options) => on_all_cores(up::run(globals, options)),
         Command::Down => up::down(globals),

@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use outstaff_adapters::dashboard::DashboardKey;
-use outstaff_adapters::host::FileTranscripts;
+use outstaff_adapters::host::{FileTranscripts, HostSecrets};
 use outstaff_adapters::store::{Lease, SqlStore};
 use outstaff_adapters::web::ApiClient;
 use outstaff_agent::RoundClient;
@@ -26,6 +26,8 @@ use crate::project::{TeamSource, variable};
 use crate::team_repo::TeamRepo;
 
 pub(crate) const STATE_VARIABLE: &str = "OUTSTAFF_STATE_DIR";
+
+pub(crate) const SECRETS_VARIABLE: &str = "OUTSTAFF_SECRETS_DIR";
 
 const REMEDY: &str = "Set OUTSTAFF_STATE_DIR to a folder that you can write to.";
 
@@ -68,6 +70,16 @@ pub(crate) struct Claim {
     _lock: File,
     lease: Option<Lease>,
     announcements: Vec<File>,
+}
+
+/// Where secrets are files, for a process with no state directory.
+pub(crate) fn secrets_dir() -> PathBuf {
+    variable(SECRETS_VARIABLE).unwrap_or_else(|| "/run/secrets/outstaff".into())
+}
+
+/// The secrets in a folder, and in this process's variables.
+pub(crate) fn secrets_in(folder: PathBuf) -> HostSecrets {
+    HostSecrets::new(Some(folder), std::env::vars_os())
 }
 
 /// The folder that holds this user's state directories.
@@ -114,6 +126,17 @@ impl StateDir {
 
     pub(crate) fn path(&self) -> &Path {
         &self.0
+    }
+
+    /// Where `ost setup` keeps secrets, unless they have another place.
+    pub(crate) fn own_secrets(&self) -> PathBuf {
+        self.0.join("secrets")
+    }
+
+    /// Where secrets are files.
+    pub(crate) fn secrets(&self) -> PathBuf {
+        let own = Some(self.own_secrets()).filter(|own| variable(SECRETS_VARIABLE).is_none() && own.is_dir());
+        own.unwrap_or_else(secrets_dir)
     }
 
     pub(crate) fn store(&self) -> PathBuf {

@@ -11,7 +11,7 @@ use outstaff_ports::{ExposeSecret, Secrets};
 
 use crate::output::cannot;
 use crate::project::{TEAM_FILE, variable};
-use crate::state::{STATE_VARIABLE, StateDir};
+use crate::state::{STATE_VARIABLE, StateDir, secrets_in};
 
 /// The secret that opens a private one over HTTP.
 const TOKEN: &str = "OUTSTAFF_TEAM_REPO_TOKEN";
@@ -60,7 +60,7 @@ impl TeamRepo {
     }
 
     fn update(&self, state: &StateDir, clone: &Path) -> Result<(), Failure> {
-        let header = crate::apart::secrets().get(TOKEN)?.map(|token| {
+        let header = secrets_in(state.secrets()).get(TOKEN)?.map(|token| {
             let pair = BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose_secret()));
             format!("Authorization: Basic {pair}")
         });

@@ -115,13 +115,15 @@ fn fault(name: String, port: PortKind, error: &PortError) -> Check {
             "Renew this account's token, or give it the permissions that its adapter needs.".into()
         }
         PortError::Refused(_) | PortError::Unsupported(_) => format!("Correct {key}, or choose another adapter."),
-        PortError::NotSetUp(_) => format!("Supply what is missing, or correct {key}. Then start the team again."),
+        PortError::NotSetUp(_) => {
+            format!("Supply what is missing, as `ost setup` helps to, or correct {key}. Then start the team again.")
+        }
     };
     Check::fail(name, error.to_string(), fix)
 }
 
-/// The secrets that the team file itself names. An adapter's own are tried with its port.
-fn secrets(context: &AdapterContext) -> Vec<Check> {
+/// The secrets that the team file itself names for whoever acts, each with the key that names it.
+pub(crate) fn named_secrets(context: &AdapterContext) -> BTreeSet<(&str, &'static str)> {
     let team = &context.team;
     let mut needed = BTreeSet::new();
     if context.acting == Acting::Office {
@@ -135,14 +137,19 @@ fn secrets(context: &AdapterContext) -> Vec<Check> {
             }
         }
     }
+    needed
+}
+
+/// An adapter's own secrets are tried with its port.
+fn secrets(context: &AdapterContext) -> Vec<Check> {
     let check = |(secret, key): (&str, &str)| {
         let name = format!("secret.{secret}");
-        let fix = format!("Set the variable {secret} before the start, or put a file of that name among the secrets.");
+        let fix = format!("Run `ost setup`, or set the variable {secret} before the start.");
         match context.secrets.get(secret) {
             Ok(Some(_)) => Check::pass(name, "It is set."),
             Ok(None) => Check::fail(name, format!("`{key}` needs the secret {secret}, which is not set."), fix),
             Err(error) => Check::fail(name, error.to_string(), fix),
         }
     };
-    needed.into_iter().map(check).collect()
+    named_secrets(context).into_iter().map(check).collect()
 }

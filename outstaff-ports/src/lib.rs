@@ -38,6 +38,8 @@ mod runtime;
 
 mod secrets;
 
+mod setup;
+
 mod stop;
 
 mod store;
@@ -84,6 +86,8 @@ pub use registry::*;
 pub use runtime::*;
 
 pub use secrets::*;
+
+pub use setup::*;
 
 pub use stop::*;
 

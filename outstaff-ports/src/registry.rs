@@ -12,7 +12,7 @@ use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, Team};
 
 use crate::{
-    Chat, Clock, Knowledge, Launcher, Mailbox, PortError, PortResult, Runtime, SecretString, Secrets, Tracker,
+    Chat, Clock, Knowledge, Launcher, Mailbox, Need, PortError, PortResult, Runtime, SecretString, Secrets, Tracker,
     VaultAccess, VaultAdmin, VaultRemote, Vcs,
 };
 
@@ -141,6 +141,17 @@ pub trait Adapter: Send + Sync {
     /// made for the office and for each agent once the port has answered, and change nothing.
     async fn checks(&self, _context: &AdapterContext, _port: PortKind) -> Vec<Check> {
         Vec::new()
+    }
+
+    /// The secrets that whoever acts needs for a port, and how to get each. A human's are those for [`Self::derive`].
+    fn needs(&self, _context: &AdapterContext, _port: PortKind) -> Vec<Need> {
+        Vec::new()
+    }
+
+    /// Creates the statuses, labels and fields that the team needs and its tracker lacks, and names each. The context is
+    /// that of the human who asked, or else the office's.
+    async fn derive(&self, _context: &AdapterContext) -> PortResult<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// Makes the code host's port.

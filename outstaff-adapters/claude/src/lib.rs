@@ -17,7 +17,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape, PortDescriptor, PortKind};
 use outstaff_core::catalog::Layout;
-use outstaff_ports::{Adapter, AdapterContext, PortError, PortResult, Runtime};
+use outstaff_ports::{Adapter, AdapterContext, Need, PortError, PortResult, Runtime};
 use proxy::{Credential, CredentialKind, Upstream};
 use runtime::ClaudeRuntime;
 
@@ -79,6 +79,14 @@ impl Adapter for ClaudeAdapter {
             ..PortDescriptor::new(PortKind::Runtime)
         };
         Descriptor { name: "claude".into(), ports: vec![runtime] }
+    }
+
+    fn needs(&self, _: &AdapterContext, _: PortKind) -> Vec<Need> {
+        let (token, key) = (CredentialKind::Subscription, CredentialKind::ApiKey);
+        vec![
+            Need::new(token.variable(), format!("With a Claude subscription, {}.", token.source())).or(key.variable()),
+            Need::new(key.variable(), format!("In place of a subscription, {}.", key.source())).or(token.variable()),
+        ]
     }
 
     fn layout(&self) -> Layout {

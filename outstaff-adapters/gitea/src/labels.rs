@@ -10,11 +10,16 @@ use crate::wire::Label;
 const COLOUR: &str = "#ededed";
 
 impl GiteaIssues {
-    /// The ids of these labels. Those that neither the repository nor its organization has are made.
     pub(crate) async fn label_ids(&self, names: &[impl AsRef<str>]) -> PortResult<Vec<u64>> {
+        Ok(self.provide_labels(names).await?.0)
+    }
+
+    /// The ids of these labels, and the names of those that were made as neither the repository nor its organization
+    /// had them.
+    pub(crate) async fn provide_labels(&self, names: &[impl AsRef<str>]) -> PortResult<(Vec<u64>, Vec<String>)> {
         let find =
             |known: &[Label], name: &str| known.iter().find(|it| it.name.eq_ignore_ascii_case(name)).map(|it| it.id);
-        let (api, mut ids) = (&self.api, Vec::new());
+        let (api, mut ids, mut made) = (&self.api, Vec::new(), Vec::new());
         let mut known = api.all(api.get(&self.repo, &["labels"])?).await?;
         if names.iter().any(|name| find(&known, name.as_ref()).is_none()) {
             match api.all(api.at(&["orgs", &api.place(&self.repo)?.owner, "labels"])).await {
@@ -27,10 +32,11 @@ impl GiteaIssues {
             if find(&known, name).is_none() {
                 let request = api.write(Method::POST, &self.repo, &["labels"]).await?;
                 known.push(request.json(&json!({ "name": name, "color": COLOUR })).fetch().await?);
+                made.push(name.to_owned());
             }
             ids.extend(find(&known, name));
         }
-        Ok(ids)
+        Ok((ids, made))
     }
 
     pub(crate) async fn add_label(&self, number: &str, name: &str) -> PortResult<()> {

@@ -3,6 +3,7 @@
 mod api;
 mod issues;
 mod labels;
+mod needs;
 mod run_tokens;
 mod vaults;
 mod vcs;
@@ -17,9 +18,9 @@ use outstaff_core::adapter::{
 };
 use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{Member, System, Team};
-use outstaff_issues::{IssueTracker, PROJECT, Project, REPO};
+use outstaff_issues::{IssueTracker, PROJECT, Project, REPO, label_maker, labels_of};
 use outstaff_ports::{
-    Adapter, AdapterContext, Mailbox, PortResult, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
+    Adapter, AdapterContext, Mailbox, Need, PortResult, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
 };
 
 use crate::api::Api;
@@ -87,6 +88,17 @@ impl Adapter for GiteaAdapter {
             ..vcs
         };
         Descriptor { name: NAME.into(), ports: vec![vcs, tracker] }
+    }
+
+    fn needs(&self, context: &AdapterContext, port: PortKind) -> Vec<Need> {
+        needs::of(context, port)
+    }
+
+    async fn derive(&self, context: &AdapterContext) -> PortResult<Vec<String>> {
+        let api = Api::new(&label_maker(context), System::Tracker)?.into();
+        let host = GiteaIssues { api, repo: Project::of(context)?.repo };
+        let (_, made) = host.provide_labels(&labels_of::<GiteaIssues>(&context.team)).await?;
+        Ok(made.iter().map(|name| format!("label {name}")).collect())
     }
 
     async fn vcs(&self, context: &AdapterContext) -> PortResult<Arc<dyn Vcs>> {

@@ -20,10 +20,11 @@ use crate::wire::User;
 /// The name that goes with any token.
 pub(crate) const GIT_USER: &str = "x-access-token";
 
-const SERVICE: &str = "GitHub";
+pub(crate) const SERVICE: &str = "GitHub";
 
 /// Later versions drop `merge_commit_sha`, which the checks on a merge are found by.
-const HEADERS: &[(&str, &str)] = &[("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
+pub(crate) const HEADERS: &[(&str, &str)] =
+    &[("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
 
 pub(crate) struct Client {
     pub(crate) context: AdapterContext,

@@ -11,7 +11,7 @@ pub(crate) const CHECKS: &[IdentityCheck] = &[
     IdentityCheck { code: "people.shared_login", fault: hidden },
 ];
 
-const APP_SUFFIX: &str = "[bot]";
+pub(crate) const APP_SUFFIX: &str = "[bot]";
 
 fn malformed(_: &Team, member: Member<'_>, login: Option<&Login>) -> Option<String> {
     let login = login?.as_str();

@@ -1,6 +1,7 @@
 //! The code host and the tracker on GitHub, be it github.com or an Enterprise Server.
 
 mod access;
+mod apps;
 mod call;
 mod client;
 mod comments;
@@ -18,13 +19,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use outstaff_core::adapter::{Capability, CommandPack, Descriptor, PortDescriptor, PortKind};
 use outstaff_core::ids::Handle;
-use outstaff_core::team::System;
-use outstaff_issues::{IssueTracker, PROJECT, Project, REPO};
+use outstaff_issues::{IssueTracker, PROJECT, Project, REPO, label_maker};
 use outstaff_ports::{
-    Adapter, AdapterContext, Mailbox, PortResult, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
+    Adapter, AdapterContext, Mailbox, Need, PortResult, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
 };
 
-use crate::client::Client;
+pub use crate::apps::{MadeApp, WantedApp, wanted_apps};
 use crate::issues::GitHubIssues;
 pub use crate::settings::Addresses;
 use crate::settings::{SHARED_LOGIN, URL, VAULT_ORG};
@@ -63,6 +63,23 @@ impl Adapter for GitHubAdapter {
         Descriptor { name: NAME.into(), ports }
     }
 
+    /// The Apps are not among them: see [`wanted_apps`].
+    fn needs(&self, context: &AdapterContext, port: PortKind) -> Vec<Need> {
+        let shared = settings::shared_login(&context.team).map(|login| {
+            let how = format!(
+                "As {login}, make a fine-grained personal token for the team's repositories: Contents, Pull requests \
+                 and Issues read and write, Commit statuses and Actions read."
+            );
+            Need::new(access::TOKEN, how)
+        });
+        shared.into_iter().chain(context.webhook_need(access::WEBHOOK_SECRET, port, "the office's App")).collect()
+    }
+
+    async fn derive(&self, context: &AdapterContext) -> PortResult<Vec<String>> {
+        let made = GitHubIssues::of(&label_maker(context), &Project::of(context)?)?.make_labels().await?;
+        Ok(made.iter().map(|name| format!("label {name}")).collect())
+    }
+
     async fn vcs(&self, context: &AdapterContext) -> PortResult<Arc<dyn Vcs>> {
         Ok(Arc::new(GitHubVcs::new(context)?))
     }
@@ -85,7 +102,6 @@ impl Adapter for GitHubAdapter {
 
     async fn tracker(&self, context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {
         let project = Project::of(context)?;
-        let host = GitHubIssues { client: Client::new(context, System::Tracker)?.into(), name: project.repo.clone() };
-        Ok(Arc::new(IssueTracker::new(host, project, context.team.clone())))
+        Ok(Arc::new(IssueTracker::new(GitHubIssues::of(context, &project)?, project, context.team.clone())))
     }
 }

@@ -3,9 +3,24 @@
 use outstaff_core::ids::Login;
 use outstaff_core::team::{Person, System, Team};
 use outstaff_core::ticket::{Standing, Status};
-use outstaff_ports::{PortError, PortResult};
+use outstaff_ports::{Acting, AdapterContext, PortError, PortResult};
 
-use crate::{Deed, Event, Issue, IssueState};
+use crate::{Deed, Event, Issue, IssueHost, IssueState};
+
+/// The labels that a person may want to give an issue, so that the team acts on it.
+pub fn labels_of<H: IssueHost>(team: &Team) -> Vec<String> {
+    let is_label = |status: &&Status| !status.is_closed() || (**status == Status::Canceled && !H::STATES_REASONS);
+    let statuses = Status::ALL.iter().filter(is_label).filter_map(|&status| Labels(team).for_status(status).ok());
+    let agents = team.people.iter().filter_map(|it| Labels(team).for_holder(it.identities.tracker.as_ref()?));
+    let priorities = (1..=4).filter_map(|priority| Labels::for_priority(priority).ok());
+    statuses.chain(agents).chain(priorities).chain([team.workflow.needs_human_label.to_string()]).collect()
+}
+
+/// Every agent may make labels, while the office only reads and a human need not have a token.
+pub fn label_maker(context: &AdapterContext) -> AdapterContext {
+    let agent = context.team.people.first().map(|person| Acting::Agent(person.handle.clone()));
+    context.acting_as(agent.unwrap_or_else(|| context.acting.clone()))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Meaning<'a> {

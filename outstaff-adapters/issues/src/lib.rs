@@ -20,6 +20,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use outstaff_ports::PortResult;
 
 pub use crate::host::*;
+pub use crate::labels::{label_maker, labels_of};
 pub use crate::mail::IssueMailbox;
 pub use crate::project::{PROJECT, Project, REPO};
 pub use crate::tracker::IssueTracker;

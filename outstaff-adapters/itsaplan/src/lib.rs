@@ -16,7 +16,7 @@ use outstaff_core::doctor::Check;
 use outstaff_core::office::USAGE_FIELDS;
 use outstaff_core::team::System;
 use outstaff_ports::{
-    Acting, Adapter, AdapterContext, ExposeSecret, Knowledge, PortError, PortResult, TokenDigest, Tracker,
+    Acting, Adapter, AdapterContext, ExposeSecret, Knowledge, Need, PortError, PortResult, TokenDigest, Tracker,
 };
 
 use crate::api::{Api, at_the_start};
@@ -167,12 +167,31 @@ impl Adapter for ItsAPlanAdapter {
             let project = self.member(context, port)?.project().await?;
             PortResult::Ok(Vec::from_iter(USAGE_FIELDS.into_iter().filter(|name| project.number_field(name).is_none())))
         };
-        let (name, fix) = ("tracker.fields", "Add those number fields there, or turn `usage.tracker_fields` off.");
+        let (name, fix) = ("tracker.fields", "Add them with `ost setup --derive`, or turn `usage.tracker_fields` off.");
         vec![match lacking.await {
             Ok(lacking) if lacking.is_empty() => Check::pass(name, "Tickets have the fields for tokens and cost."),
             Ok(lacking) => Check::warn(name, format!("The project has no field `{}`.", lacking.join("` or `")), fix),
             Err(error) => Check::warn(name, error.to_string(), "Run `ost doctor` again once the service answers."),
         }]
+    }
+
+    fn needs(&self, context: &AdapterContext, port: PortKind) -> Vec<Need> {
+        let how = match &context.acting {
+            Acting::Office => "Invite a member for the office to the project, and make an API key as it.".into(),
+            Acting::Agent(handle) => format!("Invite a member for {handle} to the project, and make an API key as it."),
+            Acting::Human(_) if port != PortKind::Tracker => return Vec::new(),
+            Acting::Human(_) => "Only an owner of the project can add columns. Make an API key as yourself.".into(),
+        };
+        let webhook = context.webhook_need(WEBHOOK_SECRET, port, "").filter(|_| port == PortKind::Tracker);
+        // This service makes the secret itself.
+        let webhook = webhook.map(|need| {
+            Need::new(need.secret, "Add a webhook for every event to `<office>/webhooks/tracker`, and copy its secret.")
+        });
+        [Need::new(context.own_secret_name(API_KEY, System::Tracker), how)].into_iter().chain(webhook).collect()
+    }
+
+    async fn derive(&self, context: &AdapterContext) -> PortResult<Vec<String>> {
+        PlanTracker::new(self.member(context, PortKind::Tracker)?, None).derive().await
     }
 
     async fn tracker(&self, context: &AdapterContext) -> PortResult<Arc<dyn Tracker>> {

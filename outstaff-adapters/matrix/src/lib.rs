@@ -14,7 +14,7 @@ use outstaff_core::adapter::{AdapterOption, Descriptor, OptionShape, PortDescrip
 use outstaff_core::team::System;
 use outstaff_http::Service;
 use outstaff_messaging::{Absent, office_token, own_token};
-use outstaff_ports::{Acting, Adapter, AdapterContext, Chat, PortResult};
+use outstaff_ports::{Acting, Adapter, AdapterContext, Chat, Need, PortResult};
 
 use crate::api::Api;
 use crate::chat::MatrixChat;
@@ -40,6 +40,15 @@ impl Adapter for MatrixAdapter {
         let chat =
             PortDescriptor { options: &[URL], secrets: &[TOKEN, OFFICE_TOKEN], ..PortDescriptor::new(PortKind::Chat) };
         Descriptor { name: "matrix".into(), ports: vec![chat] }
+    }
+
+    fn needs(&self, context: &AdapterContext, _: PortKind) -> Vec<Need> {
+        let how = |whom: &str| format!("Register a Matrix user for {whom}, log in once, and copy the access token.");
+        match &context.acting {
+            Acting::Agent(agent) => vec![context.own_need(TOKEN, System::Chat, how(agent.as_str()))],
+            Acting::Office if context.team.office.channel.is_some() => vec![Need::new(OFFICE_TOKEN, how("the office"))],
+            _ => Vec::new(),
+        }
     }
 
     async fn chat(&self, context: &AdapterContext) -> PortResult<Arc<dyn Chat>> {

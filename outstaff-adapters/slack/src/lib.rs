@@ -14,7 +14,7 @@ use async_trait::async_trait;
 use outstaff_core::adapter::{AdapterOption, Descriptor, OptionShape, PortDescriptor, PortKind};
 use outstaff_core::team::System;
 use outstaff_messaging::{Absent, office_token, own_token};
-use outstaff_ports::{Acting, Adapter, AdapterContext, Chat, PortResult};
+use outstaff_ports::{Acting, Adapter, AdapterContext, Chat, Need, PortResult};
 
 use crate::api::Api;
 use crate::chat::SlackChat;
@@ -42,6 +42,26 @@ impl Adapter for SlackAdapter {
         let secrets = &[BOT_TOKEN, APP_TOKEN, OFFICE_TOKEN];
         let chat = PortDescriptor { options: &[URL], secrets, ..PortDescriptor::new(PortKind::Chat) };
         Descriptor { name: "slack".into(), ports: vec![chat] }
+    }
+
+    fn needs(&self, context: &AdapterContext, _: PortKind) -> Vec<Need> {
+        let install = |whose: &str| {
+            format!(
+                "At https://api.slack.com/apps, create an app from what `ost slack manifest {whose}` prints. Install \
+                 it, and copy its bot token, `xoxb-…`."
+            )
+        };
+        match &context.acting {
+            Acting::Agent(agent) => {
+                let how = "Give that app an app-level token, `xapp-…`, with the scope `connections:write`.";
+                let bot = context.own_need(BOT_TOKEN, System::Chat, install(agent.as_str()));
+                vec![bot, context.own_need(APP_TOKEN, System::Chat, how)]
+            }
+            Acting::Office if context.team.office.channel.is_some() => {
+                vec![Need::new(OFFICE_TOKEN, install("--office"))]
+            }
+            _ => Vec::new(),
+        }
     }
 
     async fn chat(&self, context: &AdapterContext) -> PortResult<Arc<dyn Chat>> {

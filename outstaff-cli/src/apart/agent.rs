@@ -13,13 +13,13 @@ use outstaff_core::ids::Handle;
 use outstaff_core::team::Team;
 use outstaff_ports::{Acting, Adapter, AdapterContext, Registry, Secrets, Stop};
 
-use super::{AGENT_TOKEN, secrets, setting};
+use super::{AGENT_TOKEN, setting};
 use crate::args::Globals;
 use crate::examiner::AgentExaminer;
 use crate::output::Outcome;
 use crate::project::{TeamSource, current_dir, variable};
-use crate::state::{STATE_VARIABLE, StateDir, user_states};
-use crate::up::assembly::{launcher_with, secrets_dir};
+use crate::state::{STATE_VARIABLE, StateDir, secrets_dir, secrets_in, user_states};
+use crate::up::assembly::launcher_with;
 use crate::up::this_program;
 
 /// Where an image has the project's catalog and scripts.
@@ -40,7 +40,7 @@ fn required(name: &str, expected: &str) -> Result<String, Failure> {
 async fn work(globals: &Globals, interrupted: Stop) -> Result<(), Failure> {
     let handle = Handle::from(required("OUTSTAFF_PERSON", "the handle of one of the team's `people`")?);
     let url = required("OUTSTAFF_OFFICE_URL", "an address such as `ws://office:8080/agent`")?;
-    let secrets = Arc::new(secrets());
+    let secrets = Arc::new(secrets_in(secrets_dir()));
     let token = secrets.get(AGENT_TOKEN)?.ok_or_else(|| {
         let (theirs, files) = (super::token_name(&handle), secrets_dir());
         unset(

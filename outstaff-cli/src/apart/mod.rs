@@ -5,7 +5,6 @@ pub(crate) mod office;
 
 use std::str::FromStr;
 
-use outstaff_adapters::host::HostSecrets;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_ports::Stop;
@@ -13,7 +12,6 @@ use outstaff_ports::Stop;
 use crate::outlet::start_json_logging;
 use crate::output::Outcome;
 use crate::project::variable;
-use crate::up::assembly::secrets_dir;
 use crate::up::on_interrupt;
 
 /// The secret with which an agent proves who it is.
@@ -25,10 +23,6 @@ pub(crate) const API_TOKEN: &str = "OUTSTAFF_API_TOKEN";
 /// What the office calls a person's [`AGENT_TOKEN`].
 pub(crate) fn token_name(person: &Handle) -> String {
     format!("{AGENT_TOKEN}_{}", person.as_str().to_ascii_uppercase().replace('-', "_"))
-}
-
-pub(crate) fn secrets() -> HostSecrets {
-    HostSecrets::new(Some(secrets_dir()), std::env::vars_os())
 }
 
 /// The value of a variable, if it is set. `expected` says what it must be.

@@ -6,17 +6,20 @@ use std::sync::Arc;
 use axum::Router;
 use outstaff_adapters::web::{Standing, health_routes, webhook_routes};
 use outstaff_core::failure::Failure;
+use outstaff_core::office::Doing;
 use outstaff_core::team::EventMode;
-use outstaff_ports::{Secrets, Stop, random_token};
+use outstaff_ports::{Secrets, Stop, Watcher, random_token};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use super::{API_TOKEN, secrets, setting};
+use super::{API_TOKEN, setting};
 use crate::args::Globals;
+use crate::databases::{Databases, STANDING_BY};
 use crate::output::Outcome;
 use crate::project::TeamSource;
-use crate::state::StateDir;
+use crate::state::{StateDir, secrets_in};
 use crate::up::Assembly;
 use crate::up::agents::Agents;
 use crate::up::assembly::{Setup, url_of};
@@ -24,6 +27,8 @@ use crate::up::assembly::{Setup, url_of};
 const AGENT_PORT: u16 = 8080;
 const HEALTH_PORT: u16 = 8081;
 const WEBHOOK_PORT: u16 = 8082;
+
+const MOST_FILES: u64 = 65_536;
 
 pub(crate) async fn run(globals: &Globals) -> Result<Outcome, Failure> {
     super::run_until_stopped(async |interrupted| serve(globals, interrupted).await).await
@@ -40,8 +45,10 @@ pub(crate) fn public_url() -> Result<Option<String>, Failure> {
 }
 
 async fn serve(globals: &Globals, interrupted: Stop) -> Result<(), Failure> {
+    allow_many_connections();
     let address = setting("OUTSTAFF_BIND", "an IP address, such as 0.0.0.0")?.unwrap_or(Ipv4Addr::LOCALHOST.into());
-    let (public_url, token) = (public_url()?, secrets().get(API_TOKEN)?.unwrap_or_else(random_token));
+    let (public_url, state) = (public_url()?, StateDir::find(globals)?);
+    let token = secrets_in(state.secrets()).get(API_TOKEN)?.unwrap_or_else(random_token);
     let (standing, mut beside) = (watch::Sender::new(Standing::Starting), JoinSet::new());
     let mut serve_beside = |listener: TcpListener, routes: Router| {
         let url = url_of(&listener);
@@ -53,30 +60,64 @@ async fn serve(globals: &Globals, interrupted: Stop) -> Result<(), Failure> {
     tracing::info!(event = "listening", health_url, "The office is starting.");
 
     let start = async {
-        let (project, state) = (TeamSource::find(globals.team.as_deref())?.load()?, StateDir::find(globals)?);
+        let load = || TeamSource::find(globals.team.as_deref())?.load();
+        let (project, mut has_waited) = (load()?, false);
         if !project.warnings.is_empty() {
             tracing::warn!("{}", project.warnings);
         }
-        let claim = state.claim()?;
+        let standing_by = || {
+            has_waited = true;
+            standing.send_replace(Standing::Standby);
+            tracing::info!(event = "standby", "{STANDING_BY}");
+        };
+        let claim = Databases::of(&state)?.claim(&state, Some(standing_by)).await?;
+        standing.send_replace(Standing::Starting);
+        let project = if has_waited { load()? } else { project };
         let listener = listen(address, "OUTSTAFF_AGENT_PORT", AGENT_PORT).await?;
         let webhooks = match project.team.office.events {
             EventMode::Webhook => Some(listen(address, "OUTSTAFF_WEBHOOK_PORT", WEBHOOK_PORT).await?),
             _ => None,
         };
         let setup = Setup { listener, public_url, token, agents: Agents::Elsewhere };
-        Ok::<_, Failure>((Assembly::open(&project, &state, claim, setup).await?.0, webhooks))
+        Ok::<_, Failure>((Assembly::open(&project, &state, claim, setup).await?, webhooks))
     };
     let Some(started) = interrupted.unless_raised(start).await else { return Ok(()) };
-    let (mut assembly, webhooks) = started?;
+    let ((mut assembly, watcher), webhooks) = started?;
+    tokio::spawn(log_rounds(watcher));
     let office = Arc::new(assembly.office.clone());
     let webhook_url = webhooks.and_then(|listener| serve_beside(listener, webhook_routes(office.clone())).ok());
     standing.send_replace(Standing::Running(office));
-    tracing::info!(event = "ready", url = assembly.url, webhook_url, "The office is running.");
+    tracing::info!(event = "ready", url = assembly.url, webhook_url, "The office is running. `ost open` signs you in.");
 
     let broken = interrupted.unless_raised(assembly.keep_up()).await;
     standing.send_replace(Standing::Stopping);
     let stopped = assembly.stop().await;
     broken.map_or(stopped, Err)
+}
+
+/// What a round said, or failed with, is left to its journal.
+async fn log_rounds(mut watcher: Box<dyn Watcher>) {
+    while let Some(activity) = watcher.next().await {
+        match activity.what {
+            Doing::Started { run, person, kind, .. } => {
+                tracing::info!(event = "round_started", %person, %run, %kind, "A round has started.");
+            }
+            Doing::HandedBack { run, person, status, .. } => {
+                tracing::info!(event = "round_ended", %person, %run, %status, "A round has ended.");
+            }
+            Doing::Failed { run, person, .. } => {
+                tracing::warn!(event = "round_failed", %person, %run, "A round has failed. `ost work show` says why.");
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The usual soft limit of 1,024 open files is less than a large team's agents need.
+fn allow_many_connections() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(MOST_FILES, |maximum| maximum.min(MOST_FILES));
+    setrlimit(Resource::Nofile, Rlimit { current: limit.current.map(|current| current.max(wanted)), ..limit }).ok();
 }
 
 async fn listen(address: IpAddr, variable: &str, usual: u16) -> Result<TcpListener, Failure> {

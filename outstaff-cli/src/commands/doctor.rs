@@ -17,6 +17,13 @@ use crate::up::assembly::{context_with, launcher};
 pub(crate) async fn run(globals: &Globals, via_office: bool) -> Result<Outcome, Failure> {
     let state = StateDir::find(globals)?;
     let checks = if via_office { state.office()?.doctor().await? } else { examine_here(globals, state).await? };
+    let (text, fault) = report(&checks);
+    let answer = answer(text, json!({ "ok": fault.is_none(), "checks": checks }));
+    Ok(Outcome::Verdict { answer, styled: None, fault })
+}
+
+/// The checks in words, and the fault if one failed.
+pub(crate) fn report(checks: &[StoredCheck]) -> (String, Option<Failure>) {
     let count = |status| checks.iter().filter(|stored| stored.check.status == status).count();
     let (failed, warned) = (count(CheckStatus::Fail), count(CheckStatus::Warn));
     let verdict = match (failed, warned) {
@@ -24,13 +31,12 @@ pub(crate) async fn run(globals: &Globals, via_office: bool) -> Result<Outcome, 
         (0, _) => format!("Nothing fails, with {}.", counted(warned, "warning")),
         _ => format!("{} failed.", counted(failed, "check")),
     };
-    let text = format!("{}\n{}\n{verdict}", passes(&checks), problems(&checks));
-    let answer = answer(text.trim_start(), json!({ "ok": failed == 0, "checks": checks }));
-    Ok(Outcome::Verdict { answer, styled: None, fault: (failed > 0).then(|| Failure::new("doctor.failed", verdict)) })
+    let text = format!("{}\n{}\n{verdict}", passes(checks), problems(checks));
+    (text.trim_start().to_owned(), (failed > 0).then(|| Failure::new("doctor.failed", verdict)))
 }
 
 /// With this shell's variables, and with no office.
-async fn examine_here(globals: &Globals, state: StateDir) -> Result<Vec<StoredCheck>, Failure> {
+pub(crate) async fn examine_here(globals: &Globals, state: StateDir) -> Result<Vec<StoredCheck>, Failure> {
     let stored = |scope: &Scope, check| StoredCheck::new(scope.clone(), check, SystemClock.now());
     let fix = "Correct what `ost validate` reports.";
     let project = match TeamSource::find(globals.team.as_deref())?.load() {
@@ -42,7 +48,7 @@ async fn examine_here(globals: &Globals, state: StateDir) -> Result<Vec<StoredCh
         _ => Check::warn("team_file", "It is valid, but has warnings.", fix),
     };
     let launcher = launcher(&project, &state)?;
-    let (sandbox, context) = (check_sandbox(&launcher), context_with(&project, launcher));
+    let (sandbox, context) = (check_sandbox(&launcher), context_with(&project, &state, launcher));
     let office = HostExaminer { registry: crate::registry(), context, state, sandbox, link: None };
     let agents = project.team.people.iter().map(|it| (Scope::Agent(it.handle.clone()), office.of_agent(&it.handle)));
     let examine = |(scope, examiner): (Scope, HostExaminer)| {

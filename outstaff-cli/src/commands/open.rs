@@ -62,7 +62,7 @@ pub(crate) fn run(globals: &Globals, options: OpenOptions) -> Result<Outcome, Fa
 }
 
 /// It is not waited for: a browser that was not running yet lasts as long as its window.
-fn start_browser(link: &str) -> bool {
+pub(crate) fn start_browser(link: &str) -> bool {
     let mut opener = Command::new(std::env::var_os("BROWSER").unwrap_or_else(|| OPENER.into()));
     opener.arg(link).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().is_ok()
 }

@@ -15,7 +15,6 @@ use crate::git::Checkout;
 use crate::output::Outcome;
 use crate::project::TeamSource;
 use crate::state::StateDir;
-use crate::up::assembly::secrets_dir;
 
 pub(crate) fn check(globals: &Globals, action: PermissionsAction) -> Result<Outcome, Failure> {
     let PermissionsAction::Check { person, chat, command } = action;
@@ -30,7 +29,7 @@ pub(crate) fn check(globals: &Globals, action: PermissionsAction) -> Result<Outc
     let places = Places {
         home: home.root().to_owned(),
         temp_dir: std::env::temp_dir().join("ost-round"),
-        secrets_dir: std::path::absolute(secrets_dir()).ok(),
+        secrets_dir: std::path::absolute(state.secrets()).ok(),
         default_branches: team.repos.iter().filter_map(branch).collect(),
     };
     let profile = if chat { Profile::Chat } else { team.profile(person) };

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use axum::serve::ListenerExt;
 use outstaff_adapters::dashboard::Dashboard;
-use outstaff_adapters::host::{HostLauncher, HostSecrets, Keeper, SandboxSettings, SystemClock, check_sandbox};
+use outstaff_adapters::host::{HostLauncher, Keeper, SandboxSettings, SystemClock, check_sandbox};
 use outstaff_adapters::local::{LocalWorkplace, Settings};
 use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::{
@@ -36,8 +36,8 @@ use super::watch::Watch;
 use crate::commands::open;
 use crate::examiner::HostExaminer;
 use crate::output::cannot;
-use crate::project::{Project, TeamSource, variable};
-use crate::state::{Claim, RemoteAccess, Running, StateDir};
+use crate::project::{Project, TeamSource};
+use crate::state::{Claim, RemoteAccess, Running, StateDir, secrets_in};
 
 const USUAL_PORT: u16 = 7411;
 
@@ -86,10 +86,6 @@ pub(crate) fn this_program() -> Result<PathBuf, Failure> {
     std::env::current_exe().map_err(cannot("find the `ost` program", "Run it by its path."))
 }
 
-pub(crate) fn secrets_dir() -> PathBuf {
-    variable("OUTSTAFF_SECRETS_DIR").unwrap_or_else(|| "/run/secrets/outstaff".into())
-}
-
 impl Assembly {
     /// Returns once every agent is connected, with a watcher that has missed nothing that they did. What can be
     /// refused is refused before anything is stored.
@@ -116,7 +112,7 @@ impl Assembly {
         let public_url = public_url.unwrap_or_else(|| url.clone());
         let launcher = usable_launcher(project, state)?;
         let sandbox = check_sandbox(&launcher);
-        let mut context = context_with(project, launcher);
+        let mut context = context_with(project, state, launcher);
         agents.check(&crate::registry(), &context).await?;
         let (served, remarks) = crate::registry().team_as_served(&context).await?;
         remarks.iter().for_each(|remark| tracing::warn!("{remark}"));
@@ -124,7 +120,8 @@ impl Assembly {
         let team = &context.team;
 
         let (store, key) = (SqlStore::open_at(&claim.databases.office), state.dashboard_key()?);
-        let (workplace, store) = tokio::try_join!(open_workplace(project, state, &claim, &context, &public_url), store)?;
+        let (workplace, store) =
+            tokio::try_join!(open_workplace(project, state, &claim, &context, &public_url), store)?;
         let registry = crate::registry().with(workplace.adapter());
         let ports = registry.workplace(&context).await?;
         let primary_repo = match team.primary_repo() {
@@ -247,7 +244,7 @@ impl Assembly {
 pub(crate) fn launcher(project: &Project, state: &StateDir) -> Result<HostLauncher, Failure> {
     launcher_with(&SandboxSettings {
         team: project.team.sandbox.clone(),
-        private: vec![state.path().to_owned(), secrets_dir()],
+        private: vec![state.path().to_owned(), state.secrets()],
         project: Some(project.source.project_root().to_owned()),
         ..SandboxSettings::default()
     })
@@ -289,7 +286,7 @@ pub(crate) async fn open_workplace(
 }
 
 pub(crate) fn context_of(project: &Project, state: &StateDir) -> Result<AdapterContext, Failure> {
-    Ok(context_with(project, usable_launcher(project, state)?))
+    Ok(context_with(project, state, usable_launcher(project, state)?))
 }
 
 fn usable_launcher(project: &Project, state: &StateDir) -> Result<HostLauncher, Failure> {
@@ -298,12 +295,12 @@ fn usable_launcher(project: &Project, state: &StateDir) -> Result<HostLauncher, 
     Ok(launcher)
 }
 
-pub(crate) fn context_with(project: &Project, launcher: HostLauncher) -> AdapterContext {
+pub(crate) fn context_with(project: &Project, state: &StateDir, launcher: HostLauncher) -> AdapterContext {
     AdapterContext {
         team: project.team.clone(),
         acting: Acting::Office,
         team_dir: project.source.folder().to_owned(),
-        secrets: Arc::new(HostSecrets::new(Some(secrets_dir()), std::env::vars_os())),
+        secrets: Arc::new(secrets_in(state.secrets())),
         clock: Arc::new(SystemClock),
         launcher: Arc::new(launcher),
     }

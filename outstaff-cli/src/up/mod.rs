@@ -29,7 +29,7 @@ pub(crate) use self::background::{detach, down};
 pub(crate) use self::front_desk::{RELOAD, VERIFY};
 pub(crate) use self::voice::Voice;
 use crate::args::{Globals, UpOptions};
-use crate::databases::Databases;
+use crate::databases::{Databases, STANDING_BY};
 use crate::outlet::{Outlet, start_logging};
 use crate::output::{Outcome, cannot, json_line, write_out};
 use crate::project::{Project, TeamSource};
@@ -37,9 +37,6 @@ use crate::state::StateDir;
 
 /// The most agents that the greeting names.
 const MOST_NAMED: usize = 6;
-
-const STANDING_BY: &str =
-    "Another office is running on this database. This one stands by, and takes over when that ends.";
 
 pub(crate) async fn run(globals: &Globals, options: UpOptions) -> Result<Outcome, Failure> {
     if options.detached {

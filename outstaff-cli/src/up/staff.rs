@@ -12,7 +12,7 @@ use outstaff_ports::{AdapterContext, Registry, Stop, random_token};
 use tokio::task::JoinSet;
 
 use super::agents::{Agents, token_of};
-use super::assembly::{secrets_dir, this_program};
+use super::assembly::this_program;
 use crate::examiner::HostExaminer;
 use crate::state::StateDir;
 
@@ -33,7 +33,14 @@ struct Seat {
 
 impl Staff {
     pub(super) fn new(examiner: HostExaminer, agents: Agents) -> Self {
-        Self { examiner, agents, seats: HashMap::new(), away: HashMap::new(), running: JoinSet::new(), stop: Stop::new() }
+        Self {
+            examiner,
+            agents,
+            seats: HashMap::new(),
+            away: HashMap::new(),
+            running: JoinSet::new(),
+            stop: Stop::new(),
+        }
     }
 
     /// Lets the agents that run elsewhere connect, with the tokens that the secrets have now.
@@ -70,7 +77,7 @@ impl Staff {
                 .examiner(Arc::new(self.examiner.of_agent(&handle)))
                 .team_dir(context.team_dir.clone())
                 .secrets(context.secrets.clone())
-                .secrets_dir(secrets_dir())
+                .secrets_dir(state.secrets())
                 .clock(context.clock.clone())
                 .launcher(context.launcher.clone())
                 .ost_program(ost.clone());

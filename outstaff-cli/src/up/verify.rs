@@ -10,7 +10,6 @@ use outstaff_office::verify_ledger;
 
 use super::Assembly;
 use super::agents::Agents;
-use super::assembly::secrets_dir;
 
 fn with_entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -30,7 +29,7 @@ impl Assembly {
             context: self.context.clone(),
             homes: team.people.iter().map(|person| (person.handle.clone(), state.home(&person.handle))).collect(),
             state: folders.into_iter().flat_map(with_entries).chain([state.announcement()]).collect(),
-            secrets: with_entries(secrets_dir()).chain([environment]).collect(),
+            secrets: with_entries(state.secrets()).chain([environment]).collect(),
         };
         async move {
             if let Some(person) = person {

@@ -31,6 +31,7 @@ mod rounds;
 mod sandbox;
 mod schedules;
 mod services;
+mod setup;
 mod slack_manifest;
 mod staffing;
 mod steering;

@@ -11,14 +11,14 @@ use outstaff_ports::{Acting, AdapterContext, ExposeSecret, PortError, PortResult
 
 pub(crate) use app::App;
 
-const OFFICE_APP_ID: &str = "GH_OFFICE_APP_ID";
-const OFFICE_APP_KEY: &str = "GH_OFFICE_APP_PRIVATE_KEY";
-const OFFICE_TOKEN: &str = "GH_OFFICE_TOKEN";
-const APP_ID: &str = "GH_APP_ID";
-const APP_KEY: &str = "GH_APP_PRIVATE_KEY";
+pub(crate) const OFFICE_APP_ID: &str = "GH_OFFICE_APP_ID";
+pub(crate) const OFFICE_APP_KEY: &str = "GH_OFFICE_APP_PRIVATE_KEY";
+pub(crate) const OFFICE_TOKEN: &str = "GH_OFFICE_TOKEN";
+pub(crate) const APP_ID: &str = "GH_APP_ID";
+pub(crate) const APP_KEY: &str = "GH_APP_PRIVATE_KEY";
 pub(crate) const TOKEN: &str = "GH_TOKEN";
-const VAULT_APP_ID: &str = "GH_VAULT_APP_ID";
-const VAULT_APP_KEY: &str = "GH_VAULT_APP_PRIVATE_KEY";
+pub(crate) const VAULT_APP_ID: &str = "GH_VAULT_APP_ID";
+pub(crate) const VAULT_APP_KEY: &str = "GH_VAULT_APP_PRIVATE_KEY";
 pub(crate) const WEBHOOK_SECRET: &str = "GH_WEBHOOK_SECRET";
 
 pub(crate) const SECRETS: &[&str] =

@@ -2,6 +2,7 @@
 
 mod changes;
 mod history;
+mod labels;
 mod wire;
 
 use std::sync::Arc;
@@ -9,11 +10,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use outstaff_core::event::Cue;
 use outstaff_core::ids::{Login, MilestoneId, RepoName};
+use outstaff_core::team::System;
 use outstaff_core::ticket::{Comment, MilestoneDetail};
 use outstaff_core::time::Timestamp;
 use outstaff_http::{Method, Request};
-use outstaff_issues::{Change, Enough, Event, Issue, IssueHost, IssueQuery, NewIssue, Relation};
-use outstaff_ports::{Delivery, PortError, PortResult, Rejection};
+use outstaff_issues::{Change, Enough, Event, Issue, IssueHost, IssueQuery, NewIssue, Project, Relation};
+use outstaff_ports::{AdapterContext, Delivery, PortError, PortResult, Rejection};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
@@ -26,6 +28,10 @@ pub(crate) struct GitHubIssues {
 }
 
 impl GitHubIssues {
+    pub(crate) fn of(context: &AdapterContext, project: &Project) -> PortResult<Self> {
+        Ok(Self { client: Client::new(context, System::Tracker)?.into(), name: project.repo.clone() })
+    }
+
     fn repo(&self) -> PortResult<Repo<'_>> {
         self.client.repo(&self.name)
     }

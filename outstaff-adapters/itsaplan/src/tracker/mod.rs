@@ -2,6 +2,7 @@
 
 mod activity;
 mod attachments;
+mod deriving;
 mod development;
 mod editing;
 mod feed;
@@ -49,7 +50,7 @@ impl PlanTracker {
         let lacking: Vec<_> = lacking.filter_map(|&status| Some(format!("`{}`", names.name(status)?))).collect();
         if !lacking.is_empty() {
             return Err(PortError::NotSetUp(format!(
-                "The project {} on It's a Plan has no column {}. Add what is missing there, or give your columns' names in \
+                "The project {} on It's a Plan has no column {}. Add what is missing with `ost setup --derive`, or give your columns' names in \
                  `workflow.statuses`.",
                 project.about.key,
                 lacking.join(" or ")

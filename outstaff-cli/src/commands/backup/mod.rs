@@ -22,14 +22,15 @@ use crate::state::StateDir;
 /// The file by which a backup is known.
 const LABEL: &str = "backup.json";
 
-/// What is in a state directory and not in a copy of its files: its databases, and what serves only one process.
+/// What is in a state directory and not in a copy of its files: its databases, its secrets, and what serves only one process.
 fn left_out(state: &StateDir, databases: &Databases) -> Vec<PathBuf> {
     let own = Databases::own(state);
     let with_journals = |file: &Path| {
         ["", "-wal", "-shm"].map(|ending| PathBuf::from(OsString::from_iter([file.as_os_str(), ending.as_ref()])))
     };
-    let passing = [LABEL, "office/lock", "workplace/checks"].map(|name| state.path().join(name));
-    let more = [state.announcement(), state.log(), state.log().with_added_extension("1"), signpost(state)];
+    let passing = [LABEL, "secrets", "office/lock", "workplace/checks"].map(|name| state.path().join(name));
+    let more =
+        [state.announcement(), state.log(), state.log().with_added_extension("1"), signpost(state), state.secrets()];
     own.files().chain(databases.files()).flat_map(with_journals).chain(passing).chain(more).collect()
 }
 
