@@ -16,7 +16,10 @@ const BURST: usize = 9;
 pub(crate) fn busy_team(site: &Site) {
     let steps =
         [r#"ost ticket comment "$OUTSTAFF_TICKET" "Looked at it.""#, r#"ost ticket move "$OUTSTAFF_TICKET" done"#];
-    site.team(json!({ "people": PEOPLE.map(|handle| person(handle, "developer")) }), json!([round(json!({}), &steps)]));
+    // A verb that is under way when the database restarts fails its round, which would then wait a minute.
+    let policies = json!({ "retry": { "base_minutes": 0, "max_failures": 20 } });
+    let people = PEOPLE.map(|handle| person(handle, "developer"));
+    site.team(json!({ "people": people, "policies": policies }), json!([round(json!({}), &steps)]));
 }
 
 fn team_on(url: &str) -> Site {
