@@ -101,7 +101,8 @@ fn memory(office: &Up) -> String {
         let kib = status.lines().find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")).unwrap();
         kib.parse::<f64>().unwrap() * 1024.0 / 1e6
     };
-    format!("{:.0} MB resident, {:.0} MB at most", megabytes("VmRSS:"), megabytes("VmHWM:"))
+    let [resident, heap, peak] = ["VmRSS:", "RssAnon:", "VmHWM:"].map(megabytes);
+    format!("{resident:.0} MB resident ({heap:.0} MB of it not files), {peak:.0} MB at most")
 }
 
 async fn agent(handle: String, url: String, tell: UnboundedSender<News>) {

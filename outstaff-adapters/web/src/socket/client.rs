@@ -39,7 +39,7 @@ impl OfficeLink for WebSocketLink {
             Err(elapsed) => return Err(PortError::unavailable("reach the office", elapsed)),
         };
         let (ours, theirs) = connection();
-        tokio::spawn(super::carry(socket, theirs, skip, refuse_oversized));
+        tokio::spawn(super::carry(socket, theirs, |frame| vec![super::written(frame)], skip, refuse_oversized));
         Ok(ours)
     }
 }

@@ -2,6 +2,7 @@
 
 mod client;
 mod server;
+mod welcomes;
 
 use futures_util::{SinkExt, StreamExt};
 use outstaff_core::failure::Failure;
@@ -32,19 +33,27 @@ pub(crate) fn config() -> WebSocketConfig {
 }
 
 /// A text message in pieces. A socket keeps a buffer as large as the largest that it has sent, and `welcome` is large.
-fn fragments(text: Bytes) -> impl Iterator<Item = Message> {
-    (0..text.len()).step_by(BUFFER).map(move |start| {
-        let (end, kind) = (text.len().min(start + BUFFER), if start == 0 { Data::Text } else { Data::Continue });
-        Message::Frame(Fragment::message(text.slice(start..end), OpCode::Data(kind), end == text.len()))
+fn fragments(parts: Vec<Bytes>) -> impl Iterator<Item = Message> {
+    let cut = |part: &Bytes| Vec::from_iter(part.chunks(BUFFER).map(|piece| part.slice_ref(piece)));
+    let pieces: Vec<_> = parts.iter().flat_map(cut).collect();
+    let count = pieces.len();
+    pieces.into_iter().enumerate().map(move |(index, piece)| {
+        let kind = if index == 0 { Data::Text } else { Data::Continue };
+        Message::Frame(Fragment::message(piece, OpCode::Data(kind), index + 1 == count))
     })
+}
+
+fn written(value: &impl Serialize) -> Bytes {
+    serde_json::to_vec(value).expect("frames have only string keys").into()
 }
 
 /// Carries frames between a socket and one end of a connection, until either closes. `misread` is given a message
 /// that is no frame, with the reason, and may answer it. A frame past the limit would end the connection, and each
 /// one after it that it is sent again on; so it goes to `oversized`, which may give another to send in its place.
-async fn carry<In: DeserializeOwned, Out: Serialize>(
+async fn carry<In: DeserializeOwned, Out>(
     socket: WebSocketStream<impl AsyncRead + AsyncWrite + Unpin>,
     (incoming, mut outgoing): (FrameSender<In>, FrameReceiver<Out>),
+    to_text: impl Fn(&Frame<Out>) -> Vec<Bytes>,
     misread: impl Fn(&[u8], serde_json::Error) -> Option<Frame<Out>>,
     oversized: impl Fn(Frame<Out>, Failure, &FrameSender<In>) -> Option<Frame<Out>>,
 ) {
@@ -69,18 +78,18 @@ async fn carry<In: DeserializeOwned, Out: Serialize>(
     };
     let write = async {
         while let Some(frame) = tokio::select! { frame = outgoing.next() => frame, frame = answers.recv() => frame } {
-            let written = |frame: &Frame<Out>| serde_json::to_string(frame).expect("frames have only string keys");
-            let mut text = written(&frame);
-            if text.len() > FRAME_LIMIT {
-                tracing::warn!(bytes = text.len(), "agent connection: a frame is too large to send");
+            let mut text = to_text(&frame);
+            let bytes: usize = text.iter().map(Bytes::len).sum();
+            if bytes > FRAME_LIMIT {
+                tracing::warn!(bytes, "agent connection: a frame is too large to send");
                 let message =
                     "That is more than the 1 MiB that a frame between office and agent holds. Make it shorter.";
                 let Some(instead) = oversized(frame, Failure::new("protocol.too_large", message), &incoming) else {
                     continue;
                 };
-                text = written(&instead);
+                text = to_text(&instead);
             }
-            for fragment in fragments(text.into()) {
+            for fragment in fragments(text) {
                 if sink.send(fragment).await.is_err() {
                     return;
                 }

@@ -17,12 +17,14 @@ use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
+use super::welcomes::Welcomes;
+
 /// `/agent`, which hands each WebSocket on to the office. The office checks the token in its first frame.
 pub fn agent_routes(office: Arc<dyn OfficeLink>) -> Router {
-    Router::new().route("/agent", get(upgrade)).with_state(office)
+    Router::new().route("/agent", get(upgrade)).with_state((office, Welcomes::default()))
 }
 
-async fn upgrade(State(office): State<Arc<dyn OfficeLink>>, request: Request) -> Response {
+async fn upgrade(State((office, welcomes)): State<(Arc<dyn OfficeLink>, Welcomes)>, request: Request) -> Response {
     let Ok(response) = create_response_with_body(&request, axum::body::Body::empty) else {
         return (StatusCode::UPGRADE_REQUIRED, "Agents connect here with a WebSocket.\n").into_response();
     };
@@ -33,7 +35,7 @@ async fn upgrade(State(office): State<Arc<dyn OfficeLink>>, request: Request) ->
     tokio::spawn(async move {
         if let Ok(upgraded) = hyper::upgrade::on(request).await {
             let socket = WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, Some(super::config()));
-            super::carry(socket.await, end, refuse, refuse_oversized).await;
+            super::carry(socket.await, end, |frame| welcomes.write(frame), refuse, refuse_oversized).await;
         }
     });
     response
