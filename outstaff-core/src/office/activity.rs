@@ -54,6 +54,8 @@ pub enum Doing {
     HandedBack { run: RunId, person: Handle, subject: Subject, status: HandBackStatus, summary: String },
     /// A round failed. It is tried again at `retry_at`, unless that was the last try.
     Failed { run: RunId, person: Handle, subject: Subject, error: String, retry_at: Option<Timestamp> },
+    /// A quota ran out or a runtime needs mending, so an item was put back. `words` say which, and what happens now.
+    SetBack { item: ItemId, person: Handle, words: String },
     /// An item was blocked by the scheduler, or called off.
     SetAside { item: ItemId, person: Handle, subject: Subject, reason: String },
     /// A run has used this much so far.
@@ -76,6 +78,7 @@ impl Doing {
             | Self::Step { person, .. }
             | Self::HandedBack { person, .. }
             | Self::Failed { person, .. }
+            | Self::SetBack { person, .. }
             | Self::SetAside { person, .. }
             | Self::Spent { person, .. }
             | Self::Acted { person, .. } => Some(person),
@@ -133,6 +136,7 @@ impl fmt::Display for Activity {
                 error.trim().lines().skip(1).last().iter().try_for_each(|last| write!(f, " {}", line(last)))?;
                 retry_at.iter().try_for_each(|at| write!(f, " (next try in {} s)", seconds_until(at)))
             }
+            Doing::SetBack { words, .. } => f.write_str(&first_line(words, 1200)),
             Doing::SetAside { person, subject, reason, .. } => {
                 write!(f, "{person}'s work on {subject} is set aside: {}", line(reason))
             }

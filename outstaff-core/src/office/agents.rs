@@ -107,6 +107,7 @@ impl Office {
                 self.send_on(connection, None, OfficeMessage::Stop { run, reason: stop.notice });
             }
         }
+        self.forget_setbacks(person);
         self.stop_over_budget(person, None);
         self.check_up_soon(Scope::Agent(person.clone()));
         self.tell(Doing::Connected { person: person.clone() });
@@ -180,7 +181,10 @@ impl Office {
             AgentMessage::Heard { run, message } if ours(self, run) => self.mark_heard(run.item, &message),
             AgentMessage::Handback(back) if ours(self, back.run) => self.hand_back(back),
             AgentMessage::Fail { run, error, .. } if ours(self, run) => self.fail(run.item, &error),
-            AgentMessage::Spent { .. } => {}
+            AgentMessage::SetBack { run, setback, reason, on_fallback, .. } if ours(self, run) => {
+                self.set_back(person, run.item, setback, &reason, on_fallback)
+            }
+            AgentMessage::Spent { .. } | AgentMessage::SetBack { .. } => {}
             AgentMessage::ChatCursor { cursor } => self.mark_inbox(person, cursor),
             AgentMessage::ActResult(result) | AgentMessage::ReportPosted(result) => self.act_answered(person, result),
             AgentMessage::DoctorReport { checks } => self.take_checks(Scope::Agent(person.clone()), checks),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::timers::Timer;
-use super::{Effect, ItemView, Level, Office, RecordKey, WaitingPr};
+use super::{Effect, ItemView, Level, Office, RecordKey, StoppedPerson, WaitingPr};
 use crate::ids::EventId;
 use crate::scheduler::Item;
 use crate::spend::{BudgetState, BudgetView};
@@ -53,6 +53,7 @@ pub(super) enum Need<'a> {
     Item(&'a Item),
     Event(&'a EventId),
     Budget(&'a BudgetView),
+    Person(&'a StoppedPerson),
 }
 
 impl Office {
@@ -70,6 +71,7 @@ impl Office {
             Need::Event(id) => ("event.given_up", json!({ "id": id })),
             Need::Budget(budget) if budget.state == BudgetState::UsedUp => ("budget.used_up", json!(budget)),
             Need::Budget(budget) => ("budget.low", json!(budget)),
+            Need::Person(stopped) => ("person.stopped", json!(stopped)),
         };
         if let Some(serde_json::Value::String(reason)) = data.get_mut("reason") {
             *reason = clip(reason, REASON_CHARS).into_owned();

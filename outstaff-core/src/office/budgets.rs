@@ -96,27 +96,29 @@ impl Office {
             && self.scheduler.queued(person).all(is_held)
     }
 
-    /// Answers the chat messages that a budget keeps a person from answering. Their senders are waiting.
+    /// Answers the chat messages that a budget or a setback keeps a person from answering. Their senders are waiting.
     pub(super) fn excuse_held_chats(&mut self, person: &Handle) {
         for id in self.scheduler.chats(person).map(|item| item.id).collect::<Vec<_>>() {
             self.excuse_if_held(id);
         }
     }
 
-    /// Tells whoever asked for a queued item that a budget holds it, once for each time that it is held.
+    /// Tells whoever asked for a queued item that a budget or a setback holds it, once for each time that it is held.
     pub(super) fn excuse_if_held(&mut self, id: ItemId) {
         let item = self.scheduler.item(id).filter(|item| item.status == ItemStatus::Queued && !item.budget_told);
-        let Some((item, budget)) = item.and_then(|item| self.used_up_for(item).map(|it| (item.clone(), it))) else {
-            return;
+        let why = |item: &Item| match self.used_up_for(item) {
+            Some(budget) => Some((budget.to_string(), budget.remedy())),
+            None => self.why_set_back(&item.person),
         };
+        let Some((item, (why, remedy))) = item.and_then(|item| why(item).map(|it| (item.clone(), it))) else { return };
         self.edit_item(id, |item| item.budget_told = true);
-        self.journal(id, JournalKind::Office, &format!("Held: {budget}"));
+        self.journal(id, JournalKind::Office, &format!("Held: {why}"));
         let what = item.ticket.as_ref().map_or("this", TicketKey::as_str);
         let opening = match item.run {
             Some(_) => format!("I have stopped work on {what}, and what I did so far is kept."),
             None => format!("I cannot start on {what} yet."),
         };
-        let text = format!("{opening} {budget} {}", budget.remedy());
+        let text = format!("{opening} {why} {remedy}");
         if item.origins().next().is_some() {
             return self.reply(&item, &text);
         }

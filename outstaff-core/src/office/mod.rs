@@ -48,6 +48,7 @@ mod requests;
 mod revisions;
 mod runs;
 mod schedules;
+mod setbacks;
 mod spending;
 mod start;
 mod steering;
@@ -74,8 +75,8 @@ pub use schedules::{ScheduleMark, ScheduleView};
 pub use steering::Command;
 pub use ticket_totals::USAGE_FIELDS;
 pub use views::{
-    Health, ItemHistory, ItemView, NeedsHuman, PersonView, Remembered, SourceHealth, TraceFilter, WaitingPr,
-    WaitingTicket,
+    Health, ItemHistory, ItemView, NeedsHuman, PersonView, Remembered, SourceHealth, StoppedPerson, TraceFilter,
+    WaitingPr, WaitingTicket,
 };
 
 use self::timers::{Timer, Timers};

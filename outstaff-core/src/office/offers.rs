@@ -8,7 +8,7 @@ use crate::event::{Actor, Event, Happening, Source};
 use crate::ids::{Handle, ItemId, RunId};
 use crate::pipeline::Sequel;
 use crate::protocol::{Offer, OfficeMessage};
-use crate::scheduler::{Item, Next, RunState};
+use crate::scheduler::{Footing, Item, Next, RunState};
 use crate::work::{ItemStatus, Trigger, WorkKind};
 use crate::world::ReadNo;
 
@@ -83,7 +83,19 @@ impl Office {
         let of_thread = self.thread(&item.person, &item.subject).filter(|_| item.kind == WorkKind::Chat);
         let session = of_thread.and_then(|thread| thread.session.clone()).or(item.session);
         let Item { person, kind, trigger, title, subject, ticket, interrupted, .. } = item;
-        let offer = Offer { run, kind, trigger, title, subject, ticket, session_id: session, interrupted, context };
+        let on_fallback = matches!(self.scheduler.footing(&self.team, &person, self.now), Footing::Fallback { .. });
+        let offer = Offer {
+            run,
+            kind,
+            trigger,
+            title,
+            subject,
+            ticket,
+            session_id: session,
+            interrupted,
+            on_fallback,
+            context,
+        };
         self.send(&person, OfficeMessage::Offer(Box::new(offer)));
         Ok(())
     }

@@ -28,7 +28,9 @@ impl Office {
         let (run, number, usage) = match message {
             AgentMessage::Spent { run, number, usage } => (*run, *number, usage),
             AgentMessage::Handback(back) => (back.run, LAST_REPORT, &back.usage),
-            AgentMessage::Fail { run, usage, .. } => (*run, LAST_REPORT, usage),
+            AgentMessage::Fail { run, usage, .. } | AgentMessage::SetBack { run, usage, .. } => {
+                (*run, LAST_REPORT, usage)
+            }
             _ => return None,
         };
         let is_wanted = self.team.usage.track_cost || self.team.budgets.cover(person);

@@ -16,7 +16,7 @@ use crate::time::Timestamp;
 pub enum Command {
     /// One person, or else the whole team, starts no new work. What is running finishes.
     Pause { person: Option<Handle> },
-    /// Takes back one person's pause, or else the whole team's.
+    /// Takes back one person's pause, or else the whole team's, and has a runtime that was set back tried again.
     Resume { person: Option<Handle> },
     /// Moves a queued item within its person's queue.
     Move { item: ItemId, to: Placement },
@@ -51,6 +51,7 @@ impl Office {
             Command::Resume { person: Some(person) } => {
                 self.check_person(&person)?;
                 self.edit_person(&person, |record| record.paused = false);
+                self.forget_setbacks(&person);
                 let but = if self.books.paused { ", but the whole team still is. `ost resume` ends that" } else { "" };
                 Ok(format!("{person} is no longer paused{but}."))
             }
@@ -62,7 +63,10 @@ impl Office {
                 self.pause_team(false);
                 let team = self.team.clone();
                 let people = team.people.iter().map(|person| &person.handle);
-                people.clone().for_each(|person| self.stir(person));
+                for person in people.clone() {
+                    self.forget_setbacks(person);
+                    self.stir(person);
+                }
                 let paused: Vec<_> =
                     people.filter(|person| self.scheduler.is_paused(person)).map(Handle::as_str).collect();
                 Ok(match paused.as_slice() {

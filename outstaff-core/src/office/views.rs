@@ -7,7 +7,7 @@ use crate::adapter::PortKind;
 use crate::doctor::StoredCheck;
 use crate::event::Source;
 use crate::ids::{AdapterName, EventId, Handle, ItemId, Login, ModelName, PrId, RoleId, Subject, TicketKey};
-use crate::scheduler::{Hold, Item, Reference, Run};
+use crate::scheduler::{Footing, Hold, Item, Reference, Run};
 use crate::spend::BudgetView;
 use crate::team::{Person, System};
 use crate::ticket::Status;
@@ -45,6 +45,9 @@ pub struct PersonView {
     pub next: Option<ItemView>,
     /// The fullest window of its subscription, while that is known.
     pub usage: Option<UsageWindow>,
+    /// Until when its fallback takes its rounds, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback_until: Option<Timestamp>,
 }
 
 /// A work item in a list.
@@ -134,6 +137,18 @@ pub struct NeedsHuman {
     /// The budgets that are used up.
     #[serde(default)]
     pub budgets: Vec<BudgetView>,
+    /// The agents whose runtime or fallback needs mending.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stopped: Vec<StoppedPerson>,
+}
+
+/// An agent whose runtime or fallback needs mending.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoppedPerson {
+    /// The agent.
+    pub person: Handle,
+    /// What is wrong, and how to mend it.
+    pub reason: String,
 }
 
 /// A ticket that waits for a human.
@@ -281,6 +296,10 @@ impl Office {
                 next: self.scheduler.queued(handle).next().map(|item| self.view(item, now)),
                 current,
                 usage: self.scheduler.people.get(handle).and_then(|record| record.busiest(now)).cloned(),
+                fallback_until: match self.scheduler.footing(&self.team, handle, now) {
+                    Footing::Fallback { until } => Some(until),
+                    Footing::Usual | Footing::Nothing(_) => None,
+                },
             }
         };
         self.team.people.iter().map(view).collect()
@@ -351,6 +370,7 @@ impl Office {
                 .collect(),
             events_given_up: self.intake.all().filter(|pending| pending.given_up.is_some()).count(),
             budgets: self.budgets_used_up(now),
+            stopped: self.stopped_people(),
         }
     }
 

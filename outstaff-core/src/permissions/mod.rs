@@ -9,6 +9,7 @@ mod paths;
 mod policy;
 mod programs;
 mod rules;
+mod servers;
 mod shell;
 
 use std::path::PathBuf;
@@ -76,6 +77,15 @@ pub enum ToolCall {
     Write(PathBuf),
     /// Runs the verb with this tool name.
     Verb(String),
+    /// Calls a tool of one of the team's `mcp_servers`.
+    Served {
+        /// The server's name in the team file.
+        server: String,
+        /// The server's own name for the tool.
+        tool: String,
+        /// Whether the server says that it changes nothing.
+        only_reads: bool,
+    },
     /// Uses a tool of the runtime's that touches nothing by itself, such as loading a skill.
     Other(String),
 }

@@ -12,7 +12,7 @@ use super::{Profile, ToolCall, Verdict, shell};
 use crate::adapter::Descriptor;
 use crate::ids::{Branch, RepoName};
 use crate::repository::Access;
-use crate::team::{MemoryStore, Person, Team};
+use crate::team::{McpServer, MemoryStore, Person, Team};
 
 /// Where a round runs. Every path is absolute.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +48,8 @@ pub struct PermissionPolicy {
     pub(super) has_vault: bool,
     pub(super) repos: HashMap<String, RepoFacts>,
     pub(super) programs: ProgramRules,
+    /// Those that the person is granted.
+    pub(super) servers: HashMap<String, McpServer>,
 }
 
 impl PermissionPolicy {
@@ -76,6 +78,7 @@ impl PermissionPolicy {
             has_vault: team.memory_store() == MemoryStore::Vault,
             repos: repos.collect(),
             programs: ProgramRules::new(&team.policies.commands, role_profile),
+            servers: team.servers_of(person).map(|(name, server)| (name.to_owned(), server.clone())).collect(),
         }
     }
 
@@ -105,6 +108,7 @@ impl PermissionPolicy {
             ToolCall::Read(path) => self.judge_read(&absolute(path)),
             ToolCall::Write(path) => self.judge_change(&absolute(path), Change::Tool),
             ToolCall::Verb(tool_name) => self.judge_verb(tool_name),
+            ToolCall::Served { server, tool, only_reads } => self.judge_served(server, tool, *only_reads),
             ToolCall::Other(_) => Ok(()),
         });
         let judged = catch_unwind(judge).unwrap_or_else(|_| rules::FAILED.deny("the call"));

@@ -122,6 +122,13 @@ rules! {
     TEAM_NOT_LISTED = "team.not_listed",
         "`policies.commands.allow` narrows this program. Ask a human, or use one of:";
 
+    SERVER_NOT_GRANTED = "mcp.not_granted",
+        "this server is not among your `mcp_servers`. Ask a teammate who has it, or a human.";
+    SERVER_TOOL = "mcp.denied",
+        "the team does not let agents call this tool. Find another way, or ask a human.";
+    SERVER_IN_CHAT = "mcp.chat",
+        "a chat session may call only tools that change nothing. File the work with `ost ticket create` or `ost work queue`.";
+
     CHAT_VERB = "verbs.chat",
         "a chat session may not run this verb. File the work with `ost ticket create` or `ost work queue`.";
 }

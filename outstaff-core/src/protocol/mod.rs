@@ -23,7 +23,7 @@ use crate::ids::{
 use crate::notes::NotesChange;
 use crate::office::ItemView;
 use crate::recall::{Moment, RecallQuery};
-use crate::scheduler::Placement;
+use crate::scheduler::{Placement, Setback};
 use crate::team::Team;
 use crate::ticket::Ticket;
 use crate::vault::{Publication, Published};
@@ -104,6 +104,8 @@ pub enum AgentMessage {
     Handback(HandBack),
     /// Ends a run that failed.
     Fail { run: RunId, error: String, usage: Vec<ModelUsage> },
+    /// Ends a run whose runtime cannot work on any item for now. Nothing is counted against it.
+    SetBack { run: RunId, setback: Setback, reason: String, on_fallback: bool, usage: Vec<ModelUsage> },
     /// All that the run has used so far. The reports are numbered from 1, and each replaces those before it.
     Spent { run: RunId, number: u32, usage: Vec<ModelUsage> },
     /// Answers an act.

@@ -31,11 +31,29 @@ pub struct Offer {
     pub session_id: Option<SessionId>,
     /// Whether the run before this one was cut short.
     pub interrupted: bool,
+    /// Whether it is for the person's fallback, because their quota has run out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_fallback: bool,
     /// What the office knows.
     pub context: OfferContext,
 }
 
+/// Marks the sessions of a fallback, since neither it nor the usual runtime may resume the other's.
+const OF_FALLBACK: &str = "fallback:";
+
 impl Offer {
+    /// The stored session, unless the other of the person's usual runtime and their fallback made it.
+    pub fn resumable(&self) -> Option<SessionId> {
+        let stored = self.session_id.as_ref()?.as_str();
+        let of_fallback = stored.strip_prefix(OF_FALLBACK);
+        (of_fallback.is_some() == self.on_fallback).then(|| of_fallback.unwrap_or(stored).into())
+    }
+
+    /// What to have the office store for a session that this round runs in.
+    pub fn storable(&self, session: SessionId) -> SessionId {
+        if self.on_fallback { format!("{OF_FALLBACK}{session}").into() } else { session }
+    }
+
     /// The pull request that the round is about: its subject, or else the only open one of its ticket that is the
     /// agent's own.
     pub fn pr(&self) -> Option<&PrBrief> {

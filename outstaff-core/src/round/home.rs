@@ -80,6 +80,11 @@ impl Home {
         self.0.join("memory")
     }
 
+    /// The home of one of the team's `mcp_servers`, which no round can write to.
+    pub fn server(&self, name: &str) -> PathBuf {
+        self.private().join("servers").join(name)
+    }
+
     /// The directory for the agent's own bookkeeping, which no round has any business in.
     pub fn private(&self) -> PathBuf {
         self.0.join(".outstaff")

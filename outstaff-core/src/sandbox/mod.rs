@@ -64,6 +64,11 @@ impl Confinement {
         Self { read: vec![home.work()], write: write.collect(), ..Self::within(home) }
     }
 
+    /// For one of the team's `mcp_servers`. It has secrets, so it gets nothing that a round could have planted.
+    pub fn server(home: &Home, name: &str) -> Self {
+        Self { home: Some(home.server(name)), write: vec![home.server(name)], ..Self::within(home) }
+    }
+
     /// For a check and its `setup`. `folder` holds its checkout, `TMPDIR` and `home`; the checkout borrows `objects`.
     pub fn check(folder: &Path, home: &Path, objects: &Path) -> Self {
         Self {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Item, Scheduler};
+use super::{Footing, Item, Scheduler, Spell};
 use crate::ids::{Handle, Subject, TicketKey};
 use crate::spend::BudgetSpan;
 use crate::team::Team;
@@ -34,6 +34,10 @@ pub enum Hold {
     Usage { utilization: f64, until: Timestamp },
     /// A budget is used up: the person's own, or the team's. One for a ticket lasts until it is raised.
     Budget { span: BudgetSpan, personal: bool, until: Option<Timestamp> },
+    /// Its person's quota has run out, and they have no fallback that works.
+    Quota { until: Timestamp },
+    /// Its person's runtime cannot work until a human mends it.
+    Stopped,
     /// Another merge is running in its repository.
     MergeLane,
     /// A chat session of the same thread is running, and they share one runtime session.
@@ -45,8 +49,9 @@ impl Hold {
     pub fn until(self) -> Option<Timestamp> {
         match self {
             Self::Coalescing { until } | Self::Backoff { until } | Self::Usage { until, .. } => Some(until),
+            Self::Quota { until } => Some(until),
             Self::Budget { until, .. } => until,
-            Self::Paused | Self::LaneFull | Self::MergeLane | Self::SameThread => None,
+            Self::Paused | Self::Stopped | Self::LaneFull | Self::MergeLane | Self::SameThread => None,
         }
     }
 }
@@ -67,6 +72,8 @@ impl fmt::Display for Hold {
                     span.adjective()
                 )
             }
+            Self::Quota { until } => write!(f, "the quota has run out; next try at {until}"),
+            Self::Stopped => f.write_str("its agent is stopped, and `ost status` says why"),
             Self::MergeLane => f.write_str("another merge is running in its repository"),
             Self::SameThread => f.write_str("waits for the answer to the message before it"),
         }
@@ -85,11 +92,16 @@ pub struct PersonRecord {
     pub windows: Vec<UsageWindow>,
     /// When that was made.
     pub reported_at: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) usual_out: Option<Spell>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fallback_out: Option<Spell>,
 }
 
 impl PersonRecord {
     pub(crate) fn new(person: Handle) -> Self {
-        Self { person, paused: false, windows: Vec::new(), reported_at: Timestamp::default() }
+        let (windows, reported_at) = (Vec::new(), Timestamp::default());
+        Self { person, paused: false, windows, reported_at, usual_out: None, fallback_out: None }
     }
 
     /// Whether the report is too old to go by.
@@ -173,6 +185,8 @@ impl Scheduler {
     pub(crate) fn hold(&self, team: &Team, item: &Item, now: Timestamp) -> Option<Hold> {
         if self.is_paused(&item.person) {
             Some(Hold::Paused)
+        } else if let Footing::Nothing(hold) = self.footing(team, &item.person, now) {
+            Some(hold)
         } else if let Some(hold) = self.budget_hold(team, &item.person, item.ticket.as_ref(), now) {
             Some(hold)
         } else if self.lane_is_full(team, item) {
@@ -202,8 +216,14 @@ impl Scheduler {
         Some(Hold::Budget { span: budget.span, personal: budget.person.is_some(), until: budget.resets_at })
     }
 
-    /// Unknown usage holds nothing back, and a human is always answered.
+    /// Unknown usage holds nothing back, and a human is answered while there is anything to answer with.
     pub(crate) fn usage_hold(&self, team: &Team, person: &Handle, trigger: Trigger, now: Timestamp) -> Option<Hold> {
+        match self.footing(team, person, now) {
+            Footing::Usual => {}
+            // The windows are those of the subscription that is not being used.
+            Footing::Fallback { .. } => return None,
+            Footing::Nothing(hold) => return Some(hold),
+        }
         let policy = &team.policies.usage;
         let threshold = match trigger {
             Trigger::Human => return None,

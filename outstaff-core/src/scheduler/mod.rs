@@ -5,6 +5,7 @@ mod limits;
 mod order;
 mod question;
 mod run;
+mod setback;
 mod stop;
 
 use std::collections::{BTreeSet, HashMap};
@@ -16,6 +17,8 @@ pub use limits::{Hold, PersonRecord, RecentRuns};
 pub use order::Placement;
 pub(crate) use question::{Asked, Question};
 pub use run::{Run, RunState};
+pub use setback::Setback;
+pub(crate) use setback::{Footing, Spell};
 pub(crate) use stop::{Halt, Stopped};
 
 use crate::ids::{Handle, ItemId, RepoName, Subject, TicketKey};
@@ -174,7 +177,7 @@ impl Scheduler {
             for item in self.resolve(lane.queue.iter().map(|(_, id)| id)) {
                 match self.hold(team, item, now) {
                     None => return Next::Item(item.id),
-                    Some(Hold::Paused | Hold::LaneFull) => break,
+                    Some(Hold::Paused | Hold::Stopped | Hold::LaneFull) => break,
                     Some(hold) => earliest = earliest.into_iter().chain(hold.until()).min(),
                 }
             }

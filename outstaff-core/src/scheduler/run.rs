@@ -72,6 +72,8 @@ pub enum RunState {
     HandedBack(HandBackStatus),
     /// It failed.
     Failed,
+    /// Its runtime could not go on, through no fault of the item's.
+    SetBack,
 }
 
 impl std::fmt::Display for RunState {
@@ -82,6 +84,7 @@ impl std::fmt::Display for RunState {
             Self::Stale => f.write_str("went silent"),
             Self::HandedBack(status) => write!(f, "handed back as {status}"),
             Self::Failed => f.write_str("failed"),
+            Self::SetBack => f.write_str("put off"),
         }
     }
 }

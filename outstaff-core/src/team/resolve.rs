@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{Identities, Integration, MemoryStore, Team, TeamFile};
+use super::{Identities, Integration, MemoryStore, Person, Team, TeamFile};
 use crate::adapter::{Capability, Descriptor, PortDescriptor, PortKind};
 
 const LONGEST_SLUG: usize = 32;
@@ -12,9 +12,7 @@ impl Team {
     /// that a person wrote goes through [`check`](super::check).
     pub fn resolve(mut file: TeamFile, adapters: &[Descriptor]) -> Self {
         let shared = PortKind::ALL.iter().filter_map(|&port| Some((port, file.integrations.of(port)?)));
-        let own = file.people.iter().flat_map(|person| {
-            person.runtime.iter().chain(person.fallback.as_ref().and_then(|fallback| fallback.runtime.as_ref()))
-        });
+        let own = file.people.iter().flat_map(Person::runtimes);
         for (port, chosen) in shared.chain(own.map(|runtime| (PortKind::Runtime, runtime))) {
             if let Some(described) = described(adapters, port, chosen) {
                 let recorded = file.capabilities.entry(port).or_default();

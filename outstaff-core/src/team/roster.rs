@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Human, Identities, Integration, MemoryStore, Person, Repo, RepoKind, TeamFile};
+use super::{Human, Identities, Integration, McpServer, MemoryStore, Person, Repo, RepoKind, TeamFile};
 use crate::adapter::{Capability, PortKind};
 use crate::ids::{Handle, Login, RepoName, RoleId};
 use crate::permissions::Profile;
@@ -215,6 +215,30 @@ impl Team {
             recorded.insert(chosen.adapter.clone(), capabilities.unwrap_or_default());
         }
         self
+    }
+
+    /// Every runtime that the team file names, some perhaps more than once.
+    pub fn runtimes(&self) -> impl Iterator<Item = &Integration> {
+        [&self.file.integrations.runtime].into_iter().chain(self.file.people.iter().flat_map(Person::runtimes))
+    }
+
+    /// The `mcp_servers` that a person is granted, by name.
+    pub fn servers_of<'a>(&'a self, person: &'a Person) -> impl Iterator<Item = (&'a str, &'a McpServer)> {
+        let granted = self.file.mcp_servers.iter().filter(|(name, _)| person.mcp_servers.contains(name));
+        granted.map(|(name, server)| (name.as_str(), server))
+    }
+
+    /// The team as it is for a person's fallback: they have its runtime and its model. `None` if they have none.
+    pub fn on_fallback(&self, handle: &Handle) -> Option<Self> {
+        let fallback = self.person(handle)?.fallback.clone()?;
+        let mut team = self.clone();
+        let person = team.file.people.iter_mut().find(|person| person.handle == *handle)?;
+        person.runtime = fallback.runtime.or(person.runtime.take());
+        if let Some(model) = fallback.model {
+            person.model = model;
+            person.models.clear();
+        }
+        Some(team)
     }
 
     /// Whether the team's adapter for a port can do something.

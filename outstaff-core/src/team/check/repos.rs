@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Checker;
 use super::names::{REPO_NAME, Taken, VARIABLE, is_branch, not_blank, one_line, stays_inside};
 use crate::adapter::{Capability, PortKind};
+use crate::team::resolve::described;
 use crate::team::{EnvValue, MemoryStore, Repo, RepoKind};
 use crate::yaml::{Spot, quoted};
 
@@ -113,10 +114,14 @@ impl Checker<'_> {
     /// Checks the name of a secret that is handed to something other than Outstaff.
     pub(super) fn secret(&self, name: &str, at: Spot<'_>) {
         VARIABLE.check(name, "a secret's name", "env.invalid_secret", at);
-        let mut adapters_own = self.adapters.iter().flat_map(|adapter| &adapter.ports).flat_map(|port| port.secrets);
+        // A project may well have a key for a model vendor that none of its agents runs on.
+        let ports = self.adapters.iter().flat_map(|adapter| &adapter.ports).filter(|it| it.kind != PortKind::Runtime);
+        let runtimes = self.team.runtimes().filter_map(|it| described(self.adapters, PortKind::Runtime, it));
+        let named = self.team.runtimes().filter_map(|runtime| runtime.options.get("secret")?.as_str());
+        let mut adapters_own = ports.chain(runtimes).flat_map(|port| port.secrets).copied().chain(named);
         // An agent's own is the same name with its handle at the end.
         let is_or_extends =
-            |own: &&str| name.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
+            |own: &str| name.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
         if name.starts_with(OWN_PREFIX) || adapters_own.any(is_or_extends) {
             at.error("env.reserved_secret", || {
                 format!("{} is a credential that Outstaff never hands on; use a secret of another name", quoted(name))

@@ -139,6 +139,11 @@ impl Checker<'_> {
         for (name, _, value) in at.key("headers").entries() {
             self.value(server.headers.get(name), value);
         }
+        for (pattern, at) in at.key("allow").each(&server.allow).chain(at.key("deny").each(&server.deny)) {
+            if globset::Glob::new(pattern).is_err() {
+                at.error("mcp_servers.invalid_pattern", || "write a tool's name, or a pattern such as `get_*`".into());
+            }
+        }
         match (&server.command, &server.url) {
             (Some(command), None) if server.headers.is_empty() => not_blank(command, "command", at.key("command")),
             (None, Some(url)) if server.args.is_empty() && server.env.is_empty() => address(url, WEB, at.key("url")),

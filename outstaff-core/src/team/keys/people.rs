@@ -83,6 +83,11 @@ impl Person {
     pub fn model_for(&self, kind: WorkKind) -> &ModelName {
         self.models.get(&kind).unwrap_or(&self.model)
     }
+
+    /// The runtimes that its own entry names: its usual one, and its fallback's.
+    pub(crate) fn runtimes(&self) -> impl Iterator<Item = &Integration> {
+        self.runtime.iter().chain(self.fallback.as_ref().and_then(|fallback| fallback.runtime.as_ref()))
+    }
 }
 
 /// What takes over when a quota runs out. Text alone names a model.

@@ -89,5 +89,11 @@ section! {
         url: Option<String>,
         /// Headers to send there.
         headers: BTreeMap<String, EnvValue>,
+        /// The only tools that may be called, by name or by a pattern with `*`; empty for all.
+        #[serde(deserialize_with = "one_or_many")]
+        allow: Vec<String>,
+        /// The tools that may not be called, whatever `allow` says.
+        #[serde(deserialize_with = "one_or_many")]
+        deny: Vec<String>,
     }
 }

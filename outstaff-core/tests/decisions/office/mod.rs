@@ -27,5 +27,6 @@ mod random_story;
 mod retries;
 mod revisions;
 mod schedules;
+mod setbacks;
 mod steering;
 mod usage;

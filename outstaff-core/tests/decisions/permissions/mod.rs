@@ -56,6 +56,22 @@ fn each_denial_says_what_to_do_instead() {
 }
 
 #[test]
+fn a_servers_tool_needs_a_grant_the_teams_consent_and_in_chat_to_change_nothing() {
+    let team = table::TEAM.replacen("handle: sam,", "handle: sam, mcp_servers: designs,", 1)
+        + "\nmcp_servers: { designs: { command: x, allow: ['*_design'], deny: delete_* }, other: { command: x } }\n";
+    let judge = |in_chat, server: &str, tool: &str, only_reads| {
+        let call = ToolCall::Served { server: server.into(), tool: tool.into(), only_reads };
+        outcome(&table::policy_of(&team, "sam", in_chat, table::places()).judge(&call))
+    };
+    assert_eq!(judge(false, "designs", "edit_design", false), "allow");
+    assert_eq!(judge(false, "other", "edit_design", false), "mcp.not_granted");
+    assert_eq!(judge(false, "designs", "delete_design", true), "mcp.denied");
+    assert_eq!(judge(false, "designs", "get_user", true), "mcp.denied");
+    assert_eq!(judge(true, "designs", "edit_design", false), "mcp.chat");
+    assert_eq!(judge(true, "designs", "get_design", true), "allow");
+}
+
+#[test]
 fn a_reason_is_short_and_holds_nothing_that_a_terminal_obeys() {
     let Verdict::Deny { reason, .. } = judge_line(&format!("cat '\u{1b}[2J{}'/$X/.env", "é".repeat(5000))) else {
         panic!("reading .env is denied");
