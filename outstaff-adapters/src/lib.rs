@@ -1,9 +1,13 @@
 //! Outstaff's stock adapters, one feature each.
 
+#[cfg(feature = "acp")]
+pub use outstaff_acp as acp;
 #[cfg(feature = "checkouts")]
 pub use outstaff_checkouts as checkouts;
 #[cfg(feature = "claude")]
 pub use outstaff_claude as claude;
+#[cfg(feature = "codex")]
+pub use outstaff_codex as codex;
 #[cfg(feature = "dashboard")]
 pub use outstaff_dashboard as dashboard;
 #[cfg(feature = "gitea")]
@@ -18,6 +22,8 @@ pub use outstaff_itsaplan as itsaplan;
 pub use outstaff_local as local;
 #[cfg(feature = "matrix")]
 pub use outstaff_matrix as matrix;
+#[cfg(feature = "mcp")]
+pub use outstaff_mcp as mcp;
 use outstaff_ports::Registry;
 #[cfg(feature = "script")]
 pub use outstaff_script as script;
@@ -33,7 +39,7 @@ pub use outstaff_web as web;
 ///
 /// Its `local` adapter can only describe itself, which is enough to check a team file. To work on the built-in
 /// workplace, open one and add its adapter with [`Registry::with`].
-#[cfg_attr(not(feature = "claude"), expect(unused_variables))]
+#[cfg_attr(not(any(feature = "acp", feature = "claude", feature = "codex")), expect(unused_variables))]
 pub fn stock_registry(path: Option<std::ffi::OsString>) -> Registry {
     let registry = Registry::new();
     #[cfg(feature = "local")]
@@ -49,7 +55,13 @@ pub fn stock_registry(path: Option<std::ffi::OsString>) -> Registry {
     #[cfg(feature = "slack")]
     let registry = registry.with(slack::SlackAdapter);
     #[cfg(feature = "claude")]
-    let registry = registry.with(claude::ClaudeAdapter::new(path));
+    let registry = registry.with(claude::ClaudeAdapter::new(path.clone()));
+    #[cfg(feature = "codex")]
+    let registry = registry.with(codex::CodexAdapter::new(path.clone()));
+    #[cfg(feature = "acp")]
+    let registry = registry.with(acp::AcpAdapter::new(path.clone()));
+    #[cfg(feature = "mcp")]
+    let registry = registry.with_tool_connector(mcp::McpConnector);
     #[cfg(feature = "script")]
     let registry = registry.with(script::ScriptAdapter);
     registry

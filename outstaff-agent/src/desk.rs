@@ -3,21 +3,20 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, Weak};
 
-use outstaff_core::adapter::{Capability, PortKind};
 use outstaff_core::catalog::Catalog;
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::{AdapterName, Branch, ItemId, RepoName};
-use outstaff_core::prompt;
+use outstaff_core::ids::{Branch, ItemId, RepoName};
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::round::UsageReports;
 use outstaff_core::team::{Person, Team};
-use outstaff_ports::{Acting, AdapterContext, Mailbox, Origin, PortResult, Runtime, Stop, Tip, Workplace};
+use outstaff_ports::{Acting, AdapterContext, Mailbox, Origin, PortResult, Stop, Tip, Workplace};
 
 use crate::acts::Acts;
 use crate::agent::Kit;
 use crate::borrowed::BorrowedOrigin;
 use crate::clones::Refreshes;
 use crate::crashes::locked;
+use crate::engines::Engines;
 use crate::notes::Notebook;
 use crate::round::Messages;
 use crate::vault::Vault;
@@ -30,11 +29,9 @@ pub(crate) struct Desk {
     pub(crate) kit: Arc<Kit>,
     pub(crate) team: Arc<Team>,
     pub(crate) person: Person,
-    pub(crate) identity: String,
     pub(crate) catalog: Catalog,
     pub(crate) workplace: Workplace,
-    pub(crate) runtime: Arc<dyn Runtime>,
-    pub(crate) runtime_name: AdapterName,
+    pub(crate) engines: Engines,
     pub(crate) acts: Acts,
     pub(crate) messages: Messages,
     pub(crate) checkup_wanted: tokio::sync::Notify,
@@ -66,18 +63,11 @@ impl Desk {
             clock: kit.clock.clone(),
             launcher: kit.launcher.clone(),
         };
-        let (workplace, runtime) = tokio::try_join!(kit.registry.workplace(&context), kit.registry.runtime(&context))?;
-        let runtime_name = context.integration(PortKind::Runtime).unwrap_or(&team.integrations.runtime).adapter.clone();
-        if !kit.registry.capabilities(&context, PortKind::Runtime).contains(&Capability::RuntimePermissions) {
-            let message = format!("The runtime `{runtime_name}` cannot enforce a permission policy. Choose another.");
-            return Err(Failure::new("runtime.permissions", message));
-        }
-        tracing::info!(runtime = %runtime_name, model = %person.model, "runtime selected");
-        let layout = kit.registry.layout(person.runtime.as_ref().unwrap_or(&team.integrations.runtime));
+        let workplace = async { Ok(kit.registry.workplace(&context).await?) };
+        let (workplace, engines) = tokio::try_join!(workplace, Engines::make(&kit, &context, &person))?;
         let vault = Vault::open(&kit, &context, &person).await?;
         Ok(Self {
-            catalog: working_files::set_up(&team, &person, &kit.team_dir, &kit.home, layout)?,
-            identity: prompt::identity(&team, &person, &kit.home, layout),
+            catalog: working_files::set_up(&team, &person, &kit.team_dir, &kit.home, &engines)?,
             notebook: Notebook::new(kit.clone(), &team, &person, &workplace, vault.clone()),
             vault,
             mailbox: kit.registry.mailbox(&context).await?,
@@ -87,8 +77,7 @@ impl Desk {
             team,
             person,
             workplace,
-            runtime,
-            runtime_name,
+            engines,
             acts: Acts::default(),
             messages: Messages::default(),
             checkup_wanted: tokio::sync::Notify::new(),

@@ -34,8 +34,7 @@ impl Desk {
         }
         tracing::warn!(home = %home.root().display(), "the home is gone, or part of it, and is made again");
         furnish(home.root(), &kit.ost_program).map_err(|error| unwritable(home.root(), &error))?;
-        let layout = kit.registry.layout(self.person.runtime.as_ref().unwrap_or(&self.team.integrations.runtime));
-        working_files::render(&self.catalog, &self.team, &self.person, home, layout)?;
+        working_files::render(&self.catalog, &self.team, &self.person, home, &self.engines)?;
         self.vault.iter().try_for_each(|vault| vault.furnish())
     }
 }

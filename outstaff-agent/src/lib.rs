@@ -10,6 +10,7 @@ mod clones;
 mod crashes;
 mod desk;
 mod doctor;
+mod engines;
 mod home;
 mod notes;
 mod office;

@@ -39,7 +39,7 @@ impl Desk {
             if !is_idle() {
                 continue;
             }
-            match self.runtime.probe_usage().await {
+            match self.engines.usual.runtime.probe_usage().await {
                 Ok(windows) => {
                     self.report_usage(windows);
                     self.release_usage();

@@ -4,12 +4,14 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use outstaff_core::catalog::{Catalog, Files, Layout};
+use outstaff_core::catalog::{Catalog, Files};
 use outstaff_core::failure::Failure;
 use outstaff_core::round::Home;
 use outstaff_core::team::{Person, Team};
 use outstaff_core::yaml::Severity;
 use walkdir::WalkDir;
+
+use crate::engines::Engines;
 
 /// The most that a catalog may hold. A model reads all of it.
 const MOST_FILES: usize = 1000;
@@ -55,7 +57,7 @@ pub(crate) fn set_up(
     person: &Person,
     team_dir: &Path,
     home: &Home,
-    layout: Layout,
+    engines: &Engines,
 ) -> Result<Catalog, Failure> {
     let catalog = Catalog::with(read_catalog(&team_dir.join(team.catalog_path()))?);
     for (path, problems) in catalog.check() {
@@ -64,7 +66,7 @@ pub(crate) fn set_up(
             return Err(Failure::new("catalog.invalid", message));
         }
     }
-    render(&catalog, team, person, home, layout).map(|()| catalog)
+    render(&catalog, team, person, home, engines).map(|()| catalog)
 }
 
 pub(crate) fn render(
@@ -72,9 +74,13 @@ pub(crate) fn render(
     team: &Team,
     person: &Person,
     home: &Home,
-    layout: Layout,
+    engines: &Engines,
 ) -> Result<(), Failure> {
-    write(home, &catalog.working_files(team, person, home, layout)?).map_err(|error| unwritable(&home.work(), &error))
+    let mut files = Files::new();
+    for layout in engines.layouts() {
+        files.extend(catalog.working_files(team, person, home, layout)?);
+    }
+    write(home, &files).map_err(|error| unwritable(&home.work(), &error))
 }
 
 pub(crate) fn unwritable(folder: &Path, error: &io::Error) -> Failure {

@@ -90,7 +90,7 @@ pub(crate) enum Command {
         #[arg(value_name = "HANDLE")]
         person: Option<String>,
     },
-    /// Take a pause back
+    /// Take a pause back, or have an agent whose key or quota has failed try again
     Resume {
         /// The agent [default: the whole team]
         #[arg(value_name = "HANDLE")]
@@ -158,6 +158,8 @@ pub(crate) enum Command {
     /// Add a role to the team's catalog
     #[command(subcommand)]
     Role(RoleAction),
+    /// Serve the verbs to your own assistant, as an MCP server on standard input and output
+    Mcp,
     /// Set up the git remote `outstaff`
     #[command(subcommand)]
     Remote(RemoteAction),

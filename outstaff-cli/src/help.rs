@@ -9,7 +9,7 @@ const WISHES: &[(&str, &[&str])] = &[
     ("Get started", &["demo", "init", "setup", "validate", "doctor", "remote"]),
     ("Run the team", &["up", "down", "pause", "resume", "hire", "fire"]),
     ("Run it on servers", &["office", "agent", "deploy"]),
-    ("Give and review work", &["ticket", "pr", "ci", "doc", "milestone", "chat", "mail"]),
+    ("Give and review work", &["ticket", "pr", "ci", "doc", "milestone", "chat", "mail", "mcp"]),
     ("See what goes on", &["open", "status", "watch", "work", "roster", "usage", "schedules", "team", "me"]),
     ("Ask why", &["explain", "events", "policies", "policy", "replay", "permissions"]),
     ("Check the record", &["transcript", "ledger", "vault", "artifact", "verify"]),

@@ -84,6 +84,7 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Doctor { via_office } => on_this_thread(commands::doctor::run(globals, via_office)),
         Command::Schedules => on_this_thread(commands::schedules::run(globals)),
         Command::Verify => on_this_thread(commands::verify::run(globals)),
+        Command::Mcp => commands::mcp::serve(globals),
         Command::Policies => policies::list(globals),
         Command::Policy(action) => policies::test(globals, action),
         Command::Validate => validate::run(globals),

@@ -34,7 +34,14 @@ impl Registry {
         let ports = PortKind::ALL.iter().filter(|&&port| is_asked(port) && !(is_office && port == PortKind::Runtime));
         let ports: Vec<_> = ports.map(|&port| self.examine_port(context, port)).collect();
         let identities = is_office.then(|| check_identities(&context.team, self.descriptors())).flatten();
-        identities.into_iter().chain(secrets(context)).chain(join_all(ports).await.into_iter().flatten()).collect()
+        let mut checks: Vec<_> = identities.into_iter().chain(secrets(context)).collect();
+        checks.extend(join_all(ports).await.into_iter().flatten());
+        if let Some(fallback) = context.on_fallback().filter(|_| is_asked(PortKind::Runtime)) {
+            let examined = self.examine_port(&fallback, PortKind::Runtime).await;
+            checks
+                .extend(examined.into_iter().map(|check| Check { name: format!("fallback.{}", check.name), ..check }));
+        }
+        checks
     }
 
     async fn examine_port(&self, context: &AdapterContext, port: PortKind) -> Vec<Check> {
@@ -131,9 +138,13 @@ pub(crate) fn named_secrets(context: &AdapterContext) -> BTreeSet<(&str, &'stati
         let signing = team.notify.webhooks.iter().filter_map(|webhook| webhook.secret.as_deref());
         needed.extend(signing.map(|name| (name, "notify.webhooks")));
     } else {
-        for value in repos(context).flat_map(|repo| repo.env.values()) {
+        let of_repos = repos(context).flat_map(|repo| repo.env.values()).map(|value| (value, "repos[].env"));
+        let person = if let Some(Member::Agent(person)) = context.member() { Some(person) } else { None };
+        let servers = person.into_iter().flat_map(|person| team.servers_of(person));
+        let of_servers = servers.flat_map(|(_, server)| server.env.values().chain(server.headers.values()));
+        for (value, key) in of_repos.chain(of_servers.map(|value| (value, "mcp_servers"))) {
             if let EnvValue::Secret { secret } = value {
-                needed.insert((secret.as_str(), "repos[].env"));
+                needed.insert((secret.as_str(), key));
             }
         }
     }

@@ -44,6 +44,8 @@ mod stop;
 
 mod store;
 
+mod tool_servers;
+
 mod tracker;
 
 mod transcripts;
@@ -92,6 +94,8 @@ pub use setup::*;
 pub use stop::*;
 
 pub use store::*;
+
+pub use tool_servers::*;
 
 pub use tracker::*;
 

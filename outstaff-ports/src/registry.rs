@@ -12,8 +12,8 @@ use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, Team};
 
 use crate::{
-    Chat, Clock, Knowledge, Launcher, Mailbox, Need, PortError, PortResult, Runtime, SecretString, Secrets, Tracker,
-    VaultAccess, VaultAdmin, VaultRemote, Vcs,
+    Chat, Clock, Knowledge, Launcher, Mailbox, Need, PortError, PortResult, Runtime, SecretString, Secrets,
+    ToolConnector, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
 };
 
 /// How long the services together get to say what they offer.
@@ -62,6 +62,12 @@ impl AdapterContext {
     /// The same context for another account.
     pub fn acting_as(&self, acting: Acting) -> Self {
         Self { acting, ..self.clone() }
+    }
+
+    /// The same context for the fallback of the agent that acts, if it has one.
+    pub fn on_fallback(&self) -> Option<Self> {
+        let Acting::Agent(handle) = &self.acting else { return None };
+        Some(Self { team: Arc::new(self.team.on_fallback(handle)?), ..self.clone() })
     }
 
     /// Who acts; `None` for the office.
@@ -234,6 +240,7 @@ pub struct Workplace {
 pub struct Registry {
     adapters: Vec<Arc<dyn Adapter>>,
     descriptors: Vec<Descriptor>,
+    tool_connector: Option<Arc<dyn ToolConnector>>,
 }
 
 impl Registry {
@@ -253,6 +260,18 @@ impl Registry {
         self.adapters.push(Arc::new(adapter));
         self.descriptors.push(descriptor);
         self
+    }
+
+    /// Adds the way to the team's `mcp_servers`.
+    #[must_use]
+    pub fn with_tool_connector(self, connector: impl ToolConnector + 'static) -> Self {
+        Self { tool_connector: Some(Arc::new(connector)), ..self }
+    }
+
+    /// The way to the team's `mcp_servers`.
+    pub fn tool_connector(&self) -> PortResult<&dyn ToolConnector> {
+        let lacking = || PortError::Unsupported("This build cannot reach `mcp_servers`.".into());
+        self.tool_connector.as_deref().ok_or_else(lacking)
     }
 
     /// What the adapters say about themselves.

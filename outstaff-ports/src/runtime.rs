@@ -9,7 +9,8 @@ use async_trait::async_trait;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Handle, ModelName, SessionId};
 use outstaff_core::permissions::{ToolCall, Verdict};
-use outstaff_core::verbs::Answer;
+use outstaff_core::scheduler::Setback;
+use outstaff_core::verbs::{Answer, VerbSpec};
 use outstaff_core::work::{ModelUsage, TranscriptEntry, UsageWindow, WorkKind};
 
 use crate::{PortResult, ProcessGroup, Stop};
@@ -41,7 +42,7 @@ pub struct SessionSpec {
     pub resume: Option<SessionId>,
     /// Who the agent is, to be added to the runtime's system prompt. The same bytes in every round.
     pub identity: String,
-    /// The verbs to offer as tools.
+    /// The tools to offer besides the runtime's own.
     pub tools: Vec<Tool>,
     /// The runtime's working directory, with the rendered files.
     pub work_dir: PathBuf,
@@ -55,15 +56,24 @@ pub struct SessionSpec {
     pub env: BTreeMap<OsString, OsString>,
 }
 
-/// A verb as a model's tool.
+/// A verb, or a tool of one of the team's `mcp_servers`, as a model's tool.
 #[derive(Clone, Debug)]
 pub struct Tool {
     /// Its tool name.
-    pub name: &'static str,
+    pub name: String,
     /// What it does.
-    pub about: &'static str,
+    pub about: String,
     /// The JSON Schema of its options.
     pub schema: serde_json::Value,
+    /// What a call of it is to the policy.
+    pub call: ToolCall,
+}
+
+impl From<&VerbSpec> for Tool {
+    fn from(verb: &VerbSpec) -> Self {
+        let (name, about) = (verb.name.to_owned(), verb.about.to_owned());
+        Self { call: ToolCall::Verb(name.clone()), name, about, schema: verb.schema() }
+    }
 }
 
 /// What a runtime may ask of the agent during a round.
@@ -72,7 +82,7 @@ pub trait RoundHost: Send + Sync {
     /// Judges a tool call. The runtime asks before every one, and runs none without an `Allow`.
     fn judge(&self, call: &ToolCall) -> Verdict;
 
-    /// Runs a verb as the agent.
+    /// Runs one of the round's tools, or any other verb, as the agent.
     async fn run_verb(&self, name: &str, options: serde_json::Value) -> Result<Answer, Failure>;
 
     /// Takes note of what the runtime reports.
@@ -154,4 +164,6 @@ pub enum TurnEnd {
     Interrupted,
     /// The runtime or the model's service failed, for this reason.
     Failed(String),
+    /// The runtime can work on no item for now, for this reason.
+    SetBack(Setback, String),
 }

@@ -72,6 +72,11 @@ impl Registry {
                 needs.extend(self.adapter(chosen)?.needs(context, port));
             }
         }
+        if let Some(fallback) = context.on_fallback()
+            && let Some(chosen) = fallback.integration(PortKind::Runtime)
+        {
+            needs.extend(self.adapter(chosen)?.needs(&fallback, PortKind::Runtime));
+        }
         let named = named_secrets(context).into_iter().filter(|_| !matches!(context.acting, Acting::Human(_)));
         needs.extend(named.map(|(secret, key)| Need::new(secret, format!("`{key}` in the team file needs it."))));
         Ok(needs)

@@ -177,7 +177,6 @@ pub(crate) struct Outcome {
     pub(crate) is_error: bool,
     pub(crate) terminal_reason: Option<String>,
     pub(crate) startup_failure_reason: Option<String>,
-    pub(crate) api_error_status: Option<u16>,
     pub(crate) result: Option<String>,
     pub(crate) errors: Vec<String>,
     /// The other figures run on across turns and resumes.

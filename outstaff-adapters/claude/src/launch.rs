@@ -5,12 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::Path;
 
-use outstaff_driver::write_for_round;
-use outstaff_ports::{ExposeSecret, Launch, PortError, PortResult, SessionSpec, exempt_loopback_from_proxies};
+use outstaff_driver::{Door, write_for_round};
+use outstaff_ports::{Launch, PortError, PortResult, SessionSpec, exempt_loopback_from_proxies};
 use serde_json::{Value, json};
 
-use crate::BASE_URL_VARIABLE;
-use crate::proxy::Door;
+use crate::API;
 
 const ARGS: &[&str] = &[
     "--print",
@@ -99,9 +98,9 @@ fn variables(spec: &SessionSpec, door: &Door) -> PortResult<BTreeMap<OsString, O
     let steers =
         |name: &OsString| ["ANTHROPIC_", "CLAUDE"].iter().any(|start| name.to_string_lossy().starts_with(start));
     let (for_commands, mut env): (BTreeMap<_, _>, _) = spec.env.clone().into_iter().partition(|(name, _)| steers(name));
-    let stand_in = door.credential_kind().variable();
+    let stand_in = door.credential_kind().variable;
 
-    let mut preamble = format!("unset {stand_in} {BASE_URL_VARIABLE}\n");
+    let mut preamble = format!("unset {stand_in} {}\n", API.address_variable);
     for (name, value) in for_commands {
         let assignment = format!("{}={}", name.display(), value.display());
         preamble.extend(shlex::try_quote(&assignment).map(|quoted| format!("export {quoted}\n")));
@@ -117,8 +116,8 @@ fn variables(spec: &SessionSpec, door: &Door) -> PortResult<BTreeMap<OsString, O
     }
     env.insert("CLAUDE_CODE_TMPDIR".into(), spec.temp_dir.clone().into());
     env.insert("CLAUDE_ENV_FILE".into(), preamble_file.into());
-    env.insert(BASE_URL_VARIABLE.into(), door.url().into());
-    env.insert(stand_in.into(), door.stand_in().expose_secret().into());
+    env.insert(API.address_variable.into(), door.url().into());
+    env.insert(stand_in.into(), door.stand_in().into());
     env.entry("TMPDIR".into()).or_insert_with(|| spec.temp_dir.clone().into());
     exempt_loopback_from_proxies(&mut env);
     Ok(env)

@@ -5,28 +5,18 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::work::UsageWindow;
-use outstaff_driver::JsonLines;
-use outstaff_ports::{AdapterContext, Clock, PortError, PortResult, RoundHost, Runtime, Secrets, Session, SessionSpec};
+use outstaff_driver::{Door, JsonLines, KnownWindows, ModelAccess};
+use outstaff_ports::{Clock, PortError, PortResult, RoundHost, Runtime, Session, SessionSpec};
 use uuid::Uuid;
 
 use crate::launch;
-use crate::proxy::{Credential, Door, Upstream};
 use crate::session::ClaudeSession;
-use crate::usage::KnownWindows;
 
 pub(crate) struct ClaudeRuntime {
-    cli: PathBuf,
-    upstream: Upstream,
-    secrets: Arc<dyn Secrets>,
-    clock: Arc<dyn Clock>,
-    windows: KnownWindows,
-}
-
-impl ClaudeRuntime {
-    pub(crate) fn new(cli: PathBuf, upstream: Upstream, context: &AdapterContext) -> Self {
-        let (secrets, clock) = (context.secrets.clone(), context.clock.clone());
-        Self { cli, upstream, secrets, clock, windows: KnownWindows::default() }
-    }
+    pub(crate) cli: PathBuf,
+    pub(crate) access: ModelAccess,
+    pub(crate) clock: Arc<dyn Clock>,
+    pub(crate) windows: KnownWindows,
 }
 
 #[async_trait]
@@ -36,11 +26,9 @@ impl Runtime for ClaudeRuntime {
         if let Some(id) = spec.resume.as_ref().filter(|id| Uuid::try_parse(id.as_str()).is_err()) {
             return Err(PortError::NotFound(format!("`{id}` is not a session of Claude Code's.")));
         }
-        // Looked up for each round, so that a replaced credential needs no restart.
-        let door = Door::open(Credential::find(&*self.secrets)?).await?;
+        let door = Door::open(&self.access).await?;
         let cli = JsonLines::new(host.processes().launch(launch::prepare(&self.cli, &spec, &door)?).await?);
-        // The HTTP client is built while the CLI starts, and goes with the session: an idle agent has none.
-        let proxy = door.serve(self.upstream.clone()).await?;
+        let proxy = door.serve().await?;
         Ok(Box::new(ClaudeSession::start(cli, proxy, spec, host, self.windows.clone()).await?))
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use outstaff_driver::{JsonLines, report_words, tail};
+use outstaff_driver::{JsonLines, KnownWindows, Proxy, START_TIMEOUT, report_words, run_tool, tail};
 use outstaff_ports::{
     PortError, PortResult, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Tool, Turn, TurnEnd, TurnResult,
 };
@@ -13,12 +13,9 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use crate::frames::{self, Block, Frame, Hook, Message, Outcome, Reply, Request};
-use crate::proxy::Proxy;
 use crate::tools::ToolCalls;
-use crate::usage::{KnownWindows, TurnMeter};
-use crate::{launch, messages, verbs};
-
-const START_TIMEOUT: Duration = Duration::from_secs(60);
+use crate::usage::TurnMeter;
+use crate::{launch, messages};
 
 /// How long the CLI has to obey an interrupt, or to exit.
 const GRACE: Duration = Duration::from_secs(5);
@@ -74,7 +71,7 @@ impl ClaudeSession {
             // Otherwise a resumed session keeps the identity that it began with.
             "systemPromptSnapshot": false,
             "skills": launch::skills(&spec.work_dir),
-            "sdkMcpServers": [verbs::SERVER],
+            "sdkMcpServers": [outstaff_mcp::SERVER],
             "hooks": { "PreToolUse": [hook], messages::HOOK: [{ "hookCallbackIds": ["messages"] }] },
         });
         cli.send(&frames::request(HANDSHAKE_ID, initialize));
@@ -126,7 +123,10 @@ impl ClaudeSession {
                 Frame::Request(id, Request::McpMessage { message }) => {
                     let (tools, host) = (self.tools.clone(), self.host.clone());
                     answers.spawn(async move {
-                        frames::answer(&id, json!({ "mcp_response": verbs::answer(message, &tools, host).await }))
+                        let answer = outstaff_mcp::answer(message, &tools, |tool, input| run_tool(host, tool, input));
+                        // A notification gets one too, as the request around it waits.
+                        let answer = answer.await.unwrap_or(json!({ "jsonrpc": "2.0", "id": 0, "result": {} }));
+                        frames::answer(&id, json!({ "mcp_response": answer }))
                     });
                 }
                 Frame::Request(id, Request::Unknown) => {
@@ -142,10 +142,7 @@ impl ClaudeSession {
                 Frame::Retry(retry) => tracing::warn!(retry.attempt, retry.error_status, "retrying a model call"),
                 Frame::Assistant(message) => self.hear(message, true),
                 Frame::User(message) => self.hear(message, false),
-                Frame::RateLimits(limits) => match self.windows.learn(limits) {
-                    windows if windows.is_empty() => {}
-                    windows => self.host.report(RuntimeEvent::Windows(windows)),
-                },
+                Frame::RateLimits(limits) => self.windows.learn(&*self.host, limits.windows()),
                 Frame::Reply(reply) => {
                     self.meter.read(reply).into_iter().for_each(|so_far| self.host.report(RuntimeEvent::Spent(so_far)));
                 }
@@ -208,13 +205,10 @@ impl ClaudeSession {
         timeout(GRACE, cli.finish()).await.unwrap_or_else(|_| "it closed its output and did not exit".into())
     }
 
-    fn failure(&self, outcome: &Outcome) -> String {
-        let failure = format!("Claude Code failed: {}", tail(&outcome.cause()));
-        match (outcome.api_error_status, &self.running) {
-            (Some(401), Some(Running { proxy: Proxy { credential_kind: kind, .. }, .. })) => {
-                format!("{failure}\n{} was refused. To get a new one, {}.", kind.variable(), kind.source())
-            }
-            _ => failure,
+    fn failure(&self, outcome: &Outcome) -> TurnEnd {
+        match self.running.as_ref().and_then(|running| running.proxy.trouble()) {
+            Some(setback @ TurnEnd::SetBack(..)) => setback,
+            _ => TurnEnd::Failed(format!("Claude Code failed: {}", tail(&outcome.cause()))),
         }
     }
 }
@@ -224,13 +218,14 @@ impl Session for ClaudeSession {
     async fn turn(&mut self, turn: Turn, stop: Stop) -> TurnResult {
         self.last_words.clear();
         self.meter = TurnMeter::default();
+        self.running.iter().for_each(|running| running.proxy.begin_turn());
         let (end, outcome) = if stop.is_raised() {
             (TurnEnd::Interrupted, None)
         } else {
             self.send(&frames::prompt(&turn.prompt));
             match stop.unless_raised(self.result()).await {
                 Some(Some(outcome)) if outcome.is_success() => (TurnEnd::Finished, Some(outcome)),
-                Some(Some(outcome)) => (TurnEnd::Failed(self.failure(&outcome)), Some(outcome)),
+                Some(Some(outcome)) => (self.failure(&outcome), Some(outcome)),
                 Some(None) => (TurnEnd::Failed(format!("Claude Code ended mid-turn ({}).", self.finish().await)), None),
                 None => (TurnEnd::Interrupted, self.interrupt().await),
             }

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use outstaff_core::permissions::ToolCall;
-use outstaff_driver::{permit, report_call, report_denial, report_return};
+use outstaff_driver::{permit_all, report_call, report_return};
 use outstaff_ports::{RoundHost, SessionSpec};
 use serde_json::{Value, json};
 
 use crate::frames::HookInput;
-use crate::verbs;
+
+/// What the CLI puts before the name of one of the round's tools.
+const PREFIX: &str = "mcp__ost__";
 
 /// What a search through a directory passes over. A file that is named is searched all the same, if the policy agrees.
 const UNSEARCHED: &str = "!.env !.env[-._]* !*.env !*.key !*.pem !*.p12 !*.pfx !*.ppk !id_rsa* !id_dsa* !id_ecdsa* \
@@ -21,6 +23,8 @@ const UNSEARCHED: &str = "!.env !.env[-._]* !*.env !*.key !*.pem !*.p12 !*.pfx !
 pub(crate) struct ToolCalls {
     host: Arc<dyn RoundHost>,
     home: PathBuf,
+    /// What a call of each of the round's tools is to the policy.
+    served: HashMap<String, ToolCall>,
     /// The calls that have no result yet, by the CLI's id.
     open: HashMap<String, Standing>,
 }
@@ -34,13 +38,14 @@ enum Standing {
 impl ToolCalls {
     pub(crate) fn new(spec: &SessionSpec, host: Arc<dyn RoundHost>) -> Self {
         let home = spec.env.get(OsStr::new("HOME")).map(PathBuf::from).unwrap_or_default();
-        Self { host, home, open: HashMap::new() }
+        let served = spec.tools.iter().map(|tool| (tool.name.clone(), tool.call.clone())).collect();
+        Self { host, home, served, open: HashMap::new() }
     }
 
     /// The model's message and the hook both tell of a call, in either order.
     pub(crate) fn asked(&mut self, id: &str, tool: &str, input: &Value) {
         self.open.entry(id.into()).or_insert_with(|| {
-            let verb = tool.strip_prefix(verbs::PREFIX);
+            let verb = tool.strip_prefix(PREFIX);
             let gist = ["command", "file_path", "pattern", "skill"].iter().find_map(|key| input[key].as_str());
             let gist = gist.filter(|_| verb.is_none()).map_or_else(|| input.to_string(), str::to_owned);
             report_call(&*self.host, verb.unwrap_or(tool), &gist);
@@ -51,14 +56,7 @@ impl ToolCalls {
     /// The hook's answer. It always states a decision: the CLI would leave an empty one to its own rules.
     pub(crate) fn decide(&mut self, hook: HookInput) -> Value {
         self.asked(&hook.tool_use_id, &hook.tool_name, &hook.tool_input);
-        let permitted = match self.in_policy_terms(&hook) {
-            Some(calls) => calls.iter().try_for_each(|call| permit(&*self.host, call)),
-            None => {
-                let reason =
-                    format!("This call of `{}` is not one that can be judged. Use another tool.", hook.tool_name);
-                Err(report_denial(&*self.host, "runtime.unknown_tool", &reason))
-            }
-        };
+        let permitted = permit_all(&*self.host, &hook.tool_name, self.in_policy_terms(&hook));
         let mut decision = json!({ "hookEventName": "PreToolUse", "permissionDecision": "allow" });
         if let Err(reason) = permitted {
             self.open.insert(hook.tool_use_id, Standing::Denied);
@@ -102,7 +100,7 @@ impl ToolCalls {
                 [searched()].into_iter().chain(named).map(ToolCall::Read).collect()
             }
             "Skill" => vec![ToolCall::Other(tool_name.clone())],
-            other => vec![ToolCall::Verb(other.strip_prefix(verbs::PREFIX)?.into())],
+            other => vec![self.served.get(other.strip_prefix(PREFIX)?)?.clone()],
         })
     }
 

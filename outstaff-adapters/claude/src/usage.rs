@@ -1,7 +1,6 @@
 //! Tokens, cost and a subscription's limits.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use outstaff_core::ids::ModelName;
 use outstaff_core::spend::Tally;
@@ -111,7 +110,7 @@ struct Window {
 }
 
 impl RateLimits {
-    fn windows(self) -> impl Iterator<Item = UsageWindow> {
+    pub(crate) fn windows(self) -> impl Iterator<Item = UsageWindow> {
         let Self { status, rate_limit_type, mut binding, unified_windows } = self;
         if status == "rejected" {
             binding.utilization = Some(1.0);
@@ -120,24 +119,5 @@ impl RateLimits {
             let resets_at = window.resets_at.map(|seconds| Timestamp((seconds * 1e3) as i64));
             Some(UsageWindow { name, utilization: window.utilization?.clamp(0.0, 1.0), resets_at })
         })
-    }
-}
-
-/// The last that a person's sessions heard of each window.
-#[derive(Clone, Default)]
-pub(crate) struct KnownWindows(Arc<Mutex<BTreeMap<String, UsageWindow>>>);
-
-impl KnownWindows {
-    /// Takes note of the limits, and gives the windows that they tell of.
-    pub(crate) fn learn(&self, limits: RateLimits) -> Vec<UsageWindow> {
-        let told: BTreeMap<_, _> = limits.windows().map(|window| (window.name.clone(), window)).collect();
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(told.clone());
-        told.into_values().collect()
-    }
-
-    /// Those that have not started afresh since.
-    pub(crate) fn current(&self, now: Timestamp) -> Vec<UsageWindow> {
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        known.values().filter(|window| window.resets_at.is_some_and(|reset| now < reset)).cloned().collect()
     }
 }

@@ -1,5 +1,7 @@
 //! What a script says.
 
+use std::collections::BTreeMap;
+
 use outstaff_core::ids::{Handle, ModelName};
 use outstaff_core::team::Usd;
 use outstaff_core::work::{ModelUsage, WorkKind};
@@ -35,8 +37,17 @@ struct Pattern(Regex);
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Step {
     Run(String),
+    Call(Call),
     Say(String),
     Spend(Spend),
+}
+
+/// A call of one of the round's tools.
+#[derive(Clone, Deserialize)]
+pub(crate) struct Call {
+    pub(crate) tool: String,
+    #[serde(default)]
+    pub(crate) with: BTreeMap<String, serde_json::Value>,
 }
 
 /// Made-up usage.

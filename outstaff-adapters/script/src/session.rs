@@ -8,12 +8,12 @@ use outstaff_core::permissions::ToolCall;
 use outstaff_core::spend::{Tally, at_list_price};
 use outstaff_core::text::first_line;
 use outstaff_core::work::ModelUsage;
-use outstaff_driver::{permit, read_tail, report_call, report_return, report_words, write_for_round};
+use outstaff_driver::{call_tool, permit, read_tail, report_call, report_return, report_words, write_for_round};
 use outstaff_ports::{
     Launch, Process, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose, TurnResult,
 };
 
-use crate::script::Step;
+use crate::script::{Call, Step};
 
 const STEP_NAME_CHARS: usize = 80;
 
@@ -60,6 +60,13 @@ impl ScriptSession {
                     self.message = text;
                 }
                 Step::Spend(spend) => self.spend(at_list_price(spend.into())),
+                Step::Call(Call { tool: name, with }) => {
+                    let called = match self.spec.tools.iter().find(|tool| tool.name == name) {
+                        Some(tool) => call_tool(self.host.clone(), tool.clone(), with.into_iter().collect()).await,
+                        None => Err("The round has no such tool.".to_owned()),
+                    };
+                    called.map_err(|why| format!("Step {number} of the script, `{name}`, failed. {why}"))?;
+                }
                 Step::Run(line) => self.run(&line).await.map_err(|why| {
                     format!("Step {number} of the script, `{}`, failed. {why}", first_line(&line, STEP_NAME_CHARS))
                 })?,

@@ -14,6 +14,7 @@ use outstaff_ports::{ExposeSecret, ProcessGroup, RoundHost, RuntimeEvent, Secret
 use serde_json::Value;
 
 use super::meter::Meter;
+use super::servers::Server;
 use super::transcript::Transcript;
 use crate::crashes::locked;
 use crate::desk::Desk;
@@ -33,6 +34,7 @@ pub(crate) struct Host {
     pub(super) transcript: Transcript,
     pub(super) meter: Mutex<Meter>,
     pub(super) tokens: Mutex<Vec<super::tokens::Token>>,
+    pub(super) servers: OnceLock<Vec<Server>>,
     pub(super) profile: Profile,
     policy: PermissionPolicy,
     group: Box<dyn ProcessGroup>,
@@ -65,6 +67,7 @@ impl Host {
             transcript: Transcript::default(),
             meter: Mutex::default(),
             tokens: Mutex::default(),
+            servers: OnceLock::new(),
             profile,
             group,
             secrets: Mutex::default(),
@@ -109,7 +112,7 @@ impl Host {
     }
 
     /// A verb publishes its options, so no secret may be among them.
-    fn mask_all(&self, value: &mut Value) {
+    pub(super) fn mask_all(&self, value: &mut Value) {
         match value {
             Value::String(text) => *text = self.mask(text),
             Value::Array(values) => values.iter_mut().for_each(|value| self.mask_all(value)),
@@ -134,6 +137,9 @@ impl RoundHost for Host {
     }
 
     async fn run_verb(&self, name: &str, mut options: Value) -> Result<Answer, Failure> {
+        if let Some((server, tool)) = self.served(name) {
+            return self.call_served(server, tool, options).await;
+        }
         self.read_named_file(verbs::find(name)?, &mut options).await?;
         self.verb(name, options, None).await
     }
@@ -142,9 +148,15 @@ impl RoundHost for Host {
         let office = &self.desk.kit.office;
         match event {
             RuntimeEvent::Session(session_id, model) => {
-                office.tell(AgentMessage::Session { run: self.offer.run, session_id, model });
+                office.tell(AgentMessage::Session {
+                    run: self.offer.run,
+                    session_id: self.offer.storable(session_id),
+                    model,
+                });
             }
             RuntimeEvent::Step(entry) => self.transcript.add(self, entry),
+            // The office goes by those of the usual subscription.
+            RuntimeEvent::Windows(_) if self.offer.on_fallback => {}
             RuntimeEvent::Windows(windows) => self.desk.report_usage(windows),
             RuntimeEvent::Spent(so_far) => {
                 locked(&self.meter).read(self.offer.run, so_far).into_iter().for_each(|report| office.tell(report));

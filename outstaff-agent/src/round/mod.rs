@@ -4,6 +4,7 @@ mod conversation;
 mod host;
 mod messages;
 mod meter;
+mod servers;
 mod setup;
 mod stage;
 mod temp_dir;
@@ -130,7 +131,11 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
 fn last_message(offer: &Offer, ending: Result<Ending, Failure>, usage: Vec<ModelUsage>) -> AgentMessage {
     let run = offer.run;
     match ending {
-        Ok(Ending { status, summary, to_review, journal }) => AgentMessage::Handback(HandBack {
+        Ok(Ending { setback: Some((setback, reason)), .. }) => {
+            let reason = clip(&reason, FAILURE_LIMIT).into_owned();
+            AgentMessage::SetBack { run, setback, reason, on_fallback: offer.on_fallback, usage }
+        }
+        Ok(Ending { status, summary, to_review, journal, setback: None }) => AgentMessage::Handback(HandBack {
             run,
             status,
             links: links_in(&summary),
@@ -145,7 +150,8 @@ fn last_message(offer: &Offer, ending: Result<Ending, Failure>, usage: Vec<Model
 
 /// Takes the offer, and returns once the round may start. If it was withdrawn, `cut` is raised.
 async fn accept(desk: &Desk, offer: &Offer, cut: &Stop) -> bool {
-    let (runtime, model) = (desk.runtime_name.clone(), desk.person.model_for(offer.kind).clone());
+    let engine = desk.engines.of(offer);
+    let (runtime, model) = (engine.name.clone(), engine.person.model_for(offer.kind).clone());
     match desk.kit.office.ask(AgentMessage::Accept { run: offer.run, runtime, model }).await {
         Ok(OfficeMessage::Accepted { acts }) => {
             cut.unless_raised(async { tokio::join!(desk.acts.made(&acts), show_eyes(desk, offer)) }).await;

@@ -50,22 +50,26 @@ impl Host {
         let mut env = kit.launcher.base_env();
         for (repo, with_secrets) in repos {
             for (name, value) in &repo.env {
-                let value = match value {
-                    EnvValue::Text(text) => text.clone(),
-                    EnvValue::Secret { .. } if !with_secrets => continue,
-                    EnvValue::Secret { secret: name } => {
-                        let message = || format!("The `env` of {} needs the secret {name}. Set it.", repo.name);
-                        let secret = kit.secrets.get(name)?.ok_or_else(|| Failure::new("secret.missing", message()))?;
-                        self.keep_secret(&secret);
-                        secret.expose_secret().to_owned()
-                    }
-                };
-                env.insert(name.into(), value.into());
+                if with_secrets || matches!(value, EnvValue::Text(_)) {
+                    env.insert(name.into(), self.value_of(value, &format!("The `env` of {}", repo.name))?.into());
+                }
             }
         }
         let mut env = command_env(env, &kit.home);
         env.extend(self.own_env.get().cloned().unwrap_or_default());
         Ok(env)
+    }
+
+    /// A value of the team file's, which `owner` needs. A secret is kept out of reports from now on.
+    pub(super) fn value_of(&self, value: &EnvValue, owner: &str) -> Result<String, Failure> {
+        let name = match value {
+            EnvValue::Text(text) => return Ok(text.clone()),
+            EnvValue::Secret { secret } => secret,
+        };
+        let missing = || Failure::new("secret.missing", format!("{owner} needs the secret {name}. Set it."));
+        let secret = self.desk.kit.secrets.get(name)?.ok_or_else(missing)?;
+        self.keep_secret(&secret);
+        Ok(secret.expose_secret().to_owned())
     }
 
     /// Runs a script of ours or the team's among the round's processes. The inner error is the end of its output.

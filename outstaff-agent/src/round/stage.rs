@@ -59,14 +59,15 @@ impl Stage {
         let others = [scratch].into_iter().chain(places.iter().map(|place| place.dir.clone()));
         let clones = desk.grants().map(|(repo, _)| kit.home.repo(repo)).filter(|clone| clone.is_dir());
         let tools = verbs::ALL.iter().filter(|verb| host.offers(verb));
+        let (engine, served) = (desk.engines.of(offer), host.connect_servers().await);
         let spec = SessionSpec {
             person: kit.handle.clone(),
             kind: offer.kind,
             title: offer.title.clone(),
-            model: desk.person.model_for(offer.kind).clone(),
-            resume: offer.session_id.clone(),
-            identity: desk.identity.clone(),
-            tools: tools.map(|verb| Tool { name: verb.name, about: verb.about, schema: verb.schema() }).collect(),
+            model: engine.person.model_for(offer.kind).clone(),
+            resume: offer.resumable(),
+            identity: engine.identity.clone(),
+            tools: tools.map(Tool::from).chain(served).collect(),
             work_dir: kit.home.work(),
             other_dirs: others.filter(|dir| *dir != item_dir).chain(clones).collect(),
             item_dir,
@@ -106,7 +107,7 @@ impl Stage {
 
     /// Ends all that the round started.
     pub(super) async fn strike(self) {
-        self.host.processes().end().await;
+        tokio::join!(self.host.processes().end(), self.host.close_servers());
         self.socket.abort();
         self.host.revoke_tokens().await;
     }

@@ -7,6 +7,7 @@ use outstaff_core::ids::Subject;
 use outstaff_core::prompt;
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::round::{Conclusion, FailedSetup, Journal};
+use outstaff_core::scheduler::Setback;
 use outstaff_core::work::{HandBackStatus, WorkKind};
 use outstaff_ports::{PortError, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose};
 
@@ -25,12 +26,15 @@ pub(super) struct Ending {
     pub(super) summary: String,
     pub(super) to_review: Vec<Subject>,
     pub(super) journal: String,
+    /// What interrupted it, and why, if its runtime could not go on.
+    pub(super) setback: Option<(Setback, String)>,
 }
 
 impl Ending {
     pub(super) fn interrupted(last_message: &str) -> Self {
         let journal = Journal::from_message(last_message).to_string();
-        Self { status: HandBackStatus::Interrupted, summary: last_message.to_owned(), to_review: Vec::new(), journal }
+        let (status, summary) = (HandBackStatus::Interrupted, last_message.to_owned());
+        Self { status, summary, to_review: Vec::new(), journal, setback: None }
     }
 }
 
@@ -41,26 +45,28 @@ pub(super) async fn converse(stage: &Stage, failed_setups: Vec<FailedSetup>, sto
     let prompt = stop.unless_raised(stage.prompt(failed_setups, restarted)).await;
     let ending = talk.work(prompt.unwrap_or_default()).await;
     tokio::select! { biased; () = talk.session.close() => {}, () = sleep(&*stage.host.desk.kit.clock, GRACE) => {} }
-    ending.map(|Ending { summary, journal, status, to_review }| Ending {
+    ending.map(|Ending { summary, journal, status, to_review, setback }| Ending {
         summary: stage.host.mask(&summary),
         journal: stage.host.mask(&journal),
         status,
         to_review,
+        setback: setback.map(|(setback, reason)| (setback, stage.host.mask(&reason))),
     })
 }
 
 /// The session, and whether it stands in for one that was lost.
 async fn open(stage: &Stage) -> Result<(Box<dyn Session>, bool), PortError> {
     let Stage { host, spec, .. } = stage;
-    match host.desk.runtime.open(spec.clone(), host.clone()).await {
+    let runtime = &host.desk.engines.of(&host.offer).runtime;
+    match runtime.open(spec.clone(), host.clone()).await {
         Err(PortError::NotFound(_)) if spec.resume.is_some() => {
             host.desk
                 .kit
                 .office
                 .tell(AgentMessage::Journal { item: host.offer.run.item, text: SESSION_RESTARTED.into() });
-            Ok((host.desk.runtime.open(SessionSpec { resume: None, ..spec.clone() }, host.clone()).await?, true))
+            Ok((runtime.open(SessionSpec { resume: None, ..spec.clone() }, host.clone()).await?, true))
         }
-        opened => Ok((opened?, false)),
+        opened => Ok((opened?, spec.resume.is_none() && host.offer.session_id.is_some())),
     }
 }
 
@@ -83,6 +89,15 @@ impl Talk<'_> {
                 TurnEnd::Finished => {}
                 TurnEnd::Interrupted => return Ok(Ending::interrupted(&self.message)),
                 TurnEnd::Failed(reason) => return Err(Failure::new("round.failed", reason)),
+                TurnEnd::SetBack(setback, reason) => {
+                    let ending = Ending { setback: Some((setback, reason)), ..Ending::interrupted(&self.message) };
+                    // Whatever takes over has only the journal and the worktree to go by.
+                    if !self.message.is_empty() {
+                        let (item, text) = (host.offer.run.item, host.mask(&ending.journal));
+                        host.desk.kit.office.tell(AgentMessage::Journal { item, text });
+                    }
+                    return Ok(ending);
+                }
             }
             match self.conclude().await {
                 Conclusion::HandBack(status, to_review) => break (status, to_review),
@@ -102,7 +117,7 @@ impl Talk<'_> {
             None if host.offer.kind == WorkKind::Chat => Journal::from_message(&summary),
             None => self.ask_for_journal().await.unwrap_or_else(|| Journal::from_message(&summary)),
         };
-        Ok(Ending { status, summary, to_review, journal: journal.to_string() })
+        Ok(Ending { status, summary, to_review, journal: journal.to_string(), setback: None })
     }
 
     async fn conclude(&mut self) -> Conclusion {

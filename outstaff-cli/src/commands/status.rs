@@ -60,6 +60,7 @@ fn doing(person: &PersonView, now: Timestamp) -> String {
     let mut lines: Vec<_> = running.collect();
     lines.extend((!person.connected).then(|| "not connected".to_owned()));
     lines.extend(person.paused.then(|| "paused".to_owned()));
+    lines.extend(person.fallback_until.map(|until| format!("on its fallback for {}", roughly(until.since(now)))));
     if let Some(next) = &person.next {
         let hold = next
             .hold
@@ -99,7 +100,18 @@ fn waiting(needs: &NeedsHuman, now: Timestamp) -> Vec<Vec<String>> {
         let held = format!("holds {}", counted(budget.held, "item"));
         vec!["budget".to_owned(), held, format!("{budget}\n{}", budget.remedy())]
     });
-    budgets.chain(needs.tickets.iter().map(ticket)).chain(more).chain(prs).chain(items).chain(given_up).collect()
+    let stopped = needs.stopped.iter().map(|it| {
+        let remedy = format!("{}\nThen run `ost resume {}`.", it.reason, it.person);
+        vec![it.person.to_string(), "stopped".to_owned(), remedy]
+    });
+    stopped
+        .chain(budgets)
+        .chain(needs.tickets.iter().map(ticket))
+        .chain(more)
+        .chain(prs)
+        .chain(items)
+        .chain(given_up)
+        .collect()
 }
 
 pub(crate) async fn roster(globals: &Globals) -> Result<Outcome, Failure> {

@@ -109,7 +109,7 @@ impl Story<'_> {
             let activity = next.ok().flatten().ok_or_else(|| went_wrong("nothing has happened for too long."))?;
             self.show(&activity);
             match &activity.what {
-                Doing::Failed { error, .. } => return Err(went_wrong(error)),
+                Doing::Failed { error, .. } | Doing::SetBack { words: error, .. } => return Err(went_wrong(error)),
                 Doing::HandedBack { status: HandBackStatus::Blocked, .. } | Doing::SetAside { .. } => {
                     return Err(went_wrong(activity));
                 }

@@ -5,21 +5,36 @@ use std::path::{Component, Path, PathBuf};
 
 use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
+use outstaff_core::team::Integration;
 use serde_json::json;
 
 use super::{Written, fill};
 use crate::apart::agent::BAKED_PROJECT;
 use crate::project::Project;
 
-const INSTALL_CLAUDE_CODE: &str = "RUN apt-get update \\
+const INSTALL_RUNTIMES: &str = "RUN apt-get update \\
     && apt-get install --yes --no-install-recommends nodejs npm \\
-    && npm install --global @anthropic-ai/claude-code \\
+    && npm install --global {{packages}} \\
     && rm -rf /var/lib/apt/lists/* /root/.npm
 ";
 
+/// The npm package with a runtime's program. Another agent than OpenCode is the team's to install.
+fn package(runtime: &Integration) -> Option<&'static str> {
+    match runtime.adapter.as_str() {
+        "claude" => Some("@anthropic-ai/claude-code"),
+        "codex" => Some("@openai/codex"),
+        "acp" if !runtime.options.contains_key("asks_permission") => Some("opencode-ai"),
+        _ => None,
+    }
+}
+
 pub(super) fn files(project: &Project) -> Result<Vec<Written>, Failure> {
     let (team, source) = (&project.team, &project.source);
-    let runtimes: Vec<_> = team.people.iter().filter_map(|it| team.integration(PortKind::Runtime, Some(it))).collect();
+    let usual = team.people.iter().filter_map(|it| team.integration(PortKind::Runtime, Some(it)));
+    let fallbacks = team.people.iter().filter_map(|it| it.fallback.as_ref()?.runtime.as_ref());
+    let runtimes: Vec<_> = usual.chain(fallbacks).collect();
+    let packages = Vec::from_iter(BTreeSet::from_iter(runtimes.iter().copied().filter_map(package))).join(" ");
+    let install = if packages.is_empty() { String::new() } else { fill(INSTALL_RUNTIMES, &[("packages", &packages)]) };
     let scripts =
         runtimes.iter().filter_map(|runtime| Some(source.folder().join(runtime.options.get("file")?.as_str()?)));
     let catalog = source.check()?.catalog_folder.filter(|folder| folder.is_dir());
@@ -43,10 +58,7 @@ pub(super) fn files(project: &Project) -> Result<Vec<Written>, Failure> {
             ("team_file", &format!("{BAKED_PROJECT}/{team_file}")),
             ("baked", &baked.iter().map(copy).collect::<String>()),
             ("clones", &repos.iter().map(clone).collect::<String>()),
-            (
-                "runtimes",
-                if runtimes.iter().any(|it| it.adapter.as_str() == "claude") { INSTALL_CLAUDE_CODE } else { "" },
-            ),
+            ("runtimes", &install),
         ],
     );
     let repos = repos.iter().map(|path| format!("{path}/.git").trim_start_matches("./").to_owned());

@@ -102,6 +102,9 @@ impl Conversation {
             let news = match session {
                 _ if self.last != before => continue,
                 Some(session) if session.hold == Some(Hold::Paused) => "is paused, and answers after `ost resume`",
+                Some(session) if matches!(session.hold, Some(Hold::Quota { .. } | Hold::Stopped)) => {
+                    "cannot answer for now, and `ost status` says why"
+                }
                 Some(_) => continue,
                 None if self.is_being_answered().await? => continue,
                 None => "has no reply for now",

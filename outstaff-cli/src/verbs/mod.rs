@@ -141,7 +141,7 @@ pub(crate) fn call_in(root: &ArgMatches) -> Option<VerbCall> {
     Some(VerbCall { verb, options: options.collect(), files: Files::named_in(matches, verb) })
 }
 
-fn this_round() -> Option<RoundClient> {
+pub(crate) fn this_round() -> Option<RoundClient> {
     let secret = std::env::var(RoundClient::SECRET_VARIABLE).unwrap_or_default();
     std::env::var_os(RoundClient::SOCKET_VARIABLE).map(|socket| RoundClient::new(socket, secret))
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 /// The crates beside the adapters that hold what several of them share.
 const SHARED: &[&str] =
-    &["outstaff-database", "outstaff-driver", "outstaff-http", "outstaff-issues", "outstaff-messaging"];
+    &["outstaff-database", "outstaff-driver", "outstaff-http", "outstaff-issues", "outstaff-mcp", "outstaff-messaging"];
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -96,7 +96,7 @@ fn the_inner_crates_have_no_client_of_any_service() {
 #[test]
 fn the_loops_leave_the_process_to_their_host() {
     for name in ["outstaff-office", "outstaff-agent"] {
-        let vendors = ["Claude", "GitHub", "Gitea", "Slack", "\"local\""];
+        let vendors = ["Claude", "Codex", "OpenCode", "GitHub", "Gitea", "Slack", "\"local\""];
         let process = ["process::exit", "tokio::signal", "env::var", "println!", "static mut", "SystemTime::now"];
         assert_absent(&root().join(name), &[&vendors[..], &process].concat());
     }

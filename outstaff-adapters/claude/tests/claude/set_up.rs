@@ -23,13 +23,16 @@ async fn a_bare_machine_is_told_of_the_cli_and_the_credential_at_once() {
 }
 
 #[tokio::test]
-async fn the_cli_is_found_by_its_path_and_is_not_run() {
+async fn the_cli_is_found_by_its_path_and_only_asked_for_its_version() {
     let stage = Stage::fake("touch \"$HOME/ran\"");
     let make =
         |command| make_runtime(ClaudeAdapter::new(None), json!({ "command": command }), stage.dir.path(), &[API_KEY]);
 
     assert!(make("bin/claude").await.is_ok());
     assert!(remedy(make("bin/cloud").await).contains("`bin/cloud`"));
+    std::os::unix::fs::symlink("claude", stage.dir.path().join("bin/old")).unwrap();
+    let why = remedy(make("bin/old").await);
+    assert!(why.contains("Claude Code 2.1.99") && why.contains("claude-code@2.1.358"), "{why}");
     assert!(!stage.home.join("ran").exists());
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 use outstaff_core::adapter::PortKind;
-use outstaff_core::office::{ItemView, NeedsHuman, PersonView, TraceFilter, WaitingPr, WaitingTicket};
+use outstaff_core::office::{ItemView, NeedsHuman, PersonView, StoppedPerson, TraceFilter, WaitingPr, WaitingTicket};
 use outstaff_core::spend::BudgetView;
 use outstaff_core::team::System;
 use outstaff_core::text::clip;
@@ -28,7 +28,12 @@ fn is_theirs(visit: &Visit, ticket: &WaitingTicket) -> bool {
 
 pub(crate) fn waiting_for(visit: &Visit, needs: &NeedsHuman) -> usize {
     let tickets = needs.tickets.iter().filter(|ticket| is_theirs(visit, ticket)).count();
-    tickets + needs.prs.len() + needs.items.len() + needs.budgets.len() + usize::from(needs.events_given_up > 0)
+    tickets
+        + needs.prs.len()
+        + needs.items.len()
+        + needs.budgets.len()
+        + needs.stopped.len()
+        + usize::from(needs.events_given_up > 0)
 }
 
 pub(super) async fn page(visit: Visit) -> Shown {
@@ -51,6 +56,7 @@ pub(super) async fn page(visit: Visit) -> Shown {
             div {
                 @if count == 0 { (all_clear(&visit, &agents)) } @else {
                     ul.rows {
+                        @for agent in &needs.stopped { (stopped(agent)) }
                         @for budget in &needs.budgets { (used_up(budget)) }
                         @for ticket in own { (waiting(&visit, ticket, &prs)) }
                         @for pr in &needs.prs { (delivered(&visit, pr, &prs)) }
@@ -154,6 +160,18 @@ fn stuck(visit: &Visit, item: &ItemView) -> Markup {
                 @if let Some(reason) = &item.reason { p.reason { (sentence(&clip(reason, 400))) } }
             }
             a.button href=(links::round(item.id)) { "See why" }
+        }
+    }
+}
+
+fn stopped(StoppedPerson { person, reason }: &StoppedPerson) -> Markup {
+    html! {
+        li {
+            div.grow {
+                a.title href="team" { (person) "'s runtime needs mending" }
+                div.facts { (pill(Tone::Bad, "Stopped")) }
+                p.reason { (sentence(&format!("{reason} Then run `ost resume {person}`."))) }
+            }
         }
     }
 }

@@ -13,6 +13,7 @@ impl Harness for Stage {
     async fn runtime(&self, moves: &[Move]) -> Arc<dyn Runtime> {
         let steps = Value::from_iter(moves.iter().map(|step| match step {
             Move::Run(line) => json!({ "run": line }),
+            Move::Call(tool, text) => json!({ "call": { "tool": tool, "with": { "text": text } } }),
             Move::Say(text) => json!({ "say": text }),
         }));
         self.write(&json!({ "rounds": [{ "steps": steps }] }).to_string()).make().await.unwrap()

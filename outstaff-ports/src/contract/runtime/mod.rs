@@ -11,7 +11,7 @@ use outstaff_core::permissions::ToolCall;
 use outstaff_core::work::TranscriptEntry::{Called, Denied, Returned, Said};
 pub use round::{TestRound, eventually, interrupt_when, work};
 
-use self::Move::{Run, Say};
+use self::Move::{Call, Run, Say};
 use crate::{
     Launcher, PortError, RoundHost, Runtime, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose, TurnResult,
 };
@@ -25,6 +25,7 @@ macro_rules! runtime_contract {
         $crate::contract_tests!(runtime, $harness;
             $(#[$attribute])+ runs_what_is_allowed_and_ends_with_its_last_words,
             $(#[$attribute])+ a_denied_command_has_no_effect,
+            $(#[$attribute])+ a_tool_of_the_round_runs_only_if_it_is_allowed,
             $(#[$attribute])+ a_command_that_cannot_be_judged_has_no_effect,
             $(#[$attribute])+ an_interrupt_ends_the_running_command,
             $(#[$attribute])+ a_turn_that_is_already_stopped_runs_nothing,
@@ -45,6 +46,8 @@ macro_rules! runtime_contract {
 pub enum Move {
     /// Runs a shell line.
     Run(&'static str),
+    /// Calls the round's tool of this name, with this as its option `text`.
+    Call(&'static str, &'static str),
     /// Says this. Only the last move of a turn does.
     Say(&'static str),
 }
@@ -106,6 +109,20 @@ pub async fn a_denied_command_has_no_effect(harness: &impl Harness) {
     assert!(!round.transcript().iter().any(|entry| matches!(entry, Returned { .. })));
 }
 
+/// Verbs and the tools of the team's servers reach a runtime in this way.
+pub async fn a_tool_of_the_round_runs_only_if_it_is_allowed(harness: &impl Harness) {
+    let (round, _) = play(harness, &[Call("shout", "hi"), Call("forbidden", "ho"), Say("Done.")], "Go.").await;
+
+    assert_eq!(round.judged(), ["shout", "forbidden"].map(|name| ToolCall::Verb(name.into())));
+    let transcript = round.transcript();
+    let [Called { tool, .. }, Returned { ok: true, output }, Called { .. }, Denied { .. }, rest @ ..] = &transcript[..]
+    else {
+        panic!("{transcript:?}")
+    };
+    assert_eq!([tool, output], ["shout", "HI"]);
+    assert!(rest.iter().all(|entry| matches!(entry, Said { .. })), "{rest:?}");
+}
+
 /// A panic in the policy is a denial.
 pub async fn a_command_that_cannot_be_judged_has_no_effect(harness: &impl Harness) {
     let (round, _) = play(harness, &[Run(r#"touch "$HOME/unjudgeable""#), Say("Done.")], "Go.").await;
@@ -139,7 +156,9 @@ pub async fn a_turn_that_is_already_stopped_runs_nothing(harness: &impl Harness)
 
 /// It keeps the command's output open, and it ignores a hang-up.
 pub async fn a_background_process_holds_up_nothing_and_ends_with_the_round(harness: &impl Harness) {
-    let (round, mut session) = open(harness, &[Run(r#"nohup sleep 600 & echo $! > "$HOME/pid""#), Say("Done.")]).await;
+    // A runtime may end a command's own process group with it.
+    let line = r#"set -m; nohup sleep 600 & echo $! > "$HOME/pid""#;
+    let (round, mut session) = open(harness, &[Run(line), Say("Done.")]).await;
 
     assert_eq!(session.turn(work("Go."), Stop::new()).await.end, TurnEnd::Finished);
     assert!(exists(&round.read("pid")));

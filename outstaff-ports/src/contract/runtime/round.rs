@@ -18,7 +18,8 @@ use crate::{
 };
 
 /// A host that records what it is asked and told. Its policy denies a call that mentions `forbidden`, and panics at
-/// one that mentions `unjudgeable`. Its one verb, `shout`, answers its option `text` in capitals.
+/// one that mentions `unjudgeable`. Its verb `shout` answers its option `text` in capitals, and its verb
+/// `forbidden` must never be run.
 pub struct TestRound {
     spec: SessionSpec,
     processes: Box<dyn ProcessGroup>,
@@ -38,6 +39,12 @@ impl TestRound {
         let mut env = launcher.base_env();
         env.extend([("HOME".into(), home.into()), ("OUTSTAFF_ITEM".into(), "w1".into())]);
         let schema = json!({ "type": "object", "properties": { "text": { "type": "string" } } });
+        let tool = |name: &str| Tool {
+            name: name.into(),
+            about: "Repeats the text in capitals.".into(),
+            schema: schema.clone(),
+            call: ToolCall::Verb(name.into()),
+        };
         let spec = SessionSpec {
             person: "sam".into(),
             kind: WorkKind::Assigned,
@@ -45,7 +52,7 @@ impl TestRound {
             model: "sonnet".into(),
             resume: None,
             identity: "You are Sam.".into(),
-            tools: vec![Tool { name: "shout", about: "Repeats the text in capitals.", schema }],
+            tools: vec![tool("shout"), tool("forbidden")],
             work_dir,
             item_dir,
             other_dirs: Vec::new(),

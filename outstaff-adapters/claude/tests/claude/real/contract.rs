@@ -13,6 +13,7 @@ impl Harness for Stage {
     async fn runtime(&self, moves: &[Move]) -> Arc<dyn Runtime> {
         self.model.then(moves.iter().chain(moves.last()).map(|step| match *step {
             Move::Run(line) => Step::bash(line),
+            Move::Call(tool, text) => Step::Verb(tool, serde_json::json!({ "text": text })),
             Move::Say(text) => Step::say(text),
         }));
         self.runtime_with(API_KEY).await

@@ -1,6 +1,7 @@
 //! Resuming, interrupting, failing, and what it all used.
 
 use outstaff_core::ids::SessionId;
+use outstaff_core::scheduler::Setback;
 use outstaff_core::time::Timestamp;
 use outstaff_core::work::UsageWindow;
 use outstaff_fixtures::model::{INPUT_TOKENS, OUTPUT_TOKENS, Step};
@@ -95,13 +96,20 @@ async fn an_interrupted_turn_still_tells_what_it_used() {
 
 #[tokio::test]
 #[ignore = "needs Claude Code"]
-async fn an_error_of_the_api_fails_the_run_with_its_cause() {
+async fn an_error_of_the_api_fails_the_run_with_its_cause_but_a_spent_subscription_does_not() {
     let Some(stage) = Stage::real() else { return };
     let why = failure(stage.play([Step::Fail(500)]).await.1);
     assert!(why.contains("500") && why.contains("The scripted model fails."), "{why}");
 
-    let why = failure(stage.play(vec![Step::Fail(401); 6]).await.1);
-    assert!(why.contains("ANTHROPIC_API_KEY was refused"), "{why}");
+    stage.model.send_header("anthropic-ratelimit-unified-status", "rejected");
+    stage.model.send_header("anthropic-ratelimit-unified-reset", 4_000_000_000_u64);
+    let spent = Step::Refuse(429, serde_json::json!({ "type": "rate_limit_error", "message": "Limit reached." }));
+    let (_, result) = stage.play_on(&*stage.runtime_with(SUBSCRIPTION).await, |_| {}, "Go.", vec![spent; 6]).await;
+    let resets_at = Some(Timestamp(4_000_000_000_000));
+    assert!(
+        matches!(result.end, TurnEnd::SetBack(setback, _) if setback == Setback::Quota { resets_at }),
+        "{result:?}"
+    );
 }
 
 #[tokio::test]

@@ -78,7 +78,10 @@ async fn verbs_are_tools_from_the_first_request() {
 
     let tools = stage.model.requests()[0].body["tools"].as_array().unwrap().clone();
     let names = Vec::from_iter(tools.iter().map(|tool| tool["name"].as_str().unwrap()));
-    assert_eq!(names, ["Bash", "Edit", "Glob", "Grep", "Read", "Skill", "Write", "mcp__ost__shout"]);
+    assert_eq!(
+        names,
+        ["Bash", "Edit", "Glob", "Grep", "Read", "Skill", "Write", "mcp__ost__forbidden", "mcp__ost__shout"]
+    );
     assert!(stage.model.last_request().mentions("SHIP IT") && stage.model.last_request().mentions("Give me a text."));
     assert_eq!(round.judged(), [Verb("shout".into()), Verb("shout".into())]);
     let transcript = [

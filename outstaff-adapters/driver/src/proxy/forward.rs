@@ -1,0 +1,193 @@
+//! Passing one model call on, and its answer back, as they stream.
+
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use hyper::body::Incoming;
+use hyper::header::{ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
+use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri};
+use outstaff_core::round::SHORTEST_SECRET;
+use outstaff_core::spend::Tally;
+use outstaff_ports::{ExposeSecret, TokenDigest};
+use reqwest::{Body, Client, Url};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::trouble::{Failed, Trouble};
+use super::{Credential, ModelAccess, Readings};
+use crate::{Events, root_cause};
+
+/// The most that is read of an answer that does not stream.
+const MOST_BYTES: usize = 16 << 20;
+
+const SHOULD_RETRY: &str = "x-should-retry";
+
+/// Headers that belong to one connection, or that carry a credential.
+const NOT_PASSED_ON: &[&str] = &[
+    "authorization",
+    "connection",
+    "cookie",
+    "expect",
+    "host",
+    "keep-alive",
+    "proxy-authorization",
+    "proxy-connection",
+    "set-cookie",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "x-api-key",
+];
+
+pub(super) struct Forwarder {
+    pub(super) client: Client,
+    pub(super) access: ModelAccess,
+    pub(super) stand_in: TokenDigest,
+    pub(super) credential: Credential,
+    pub(super) readings: watch::Sender<Readings>,
+}
+
+impl Forwarder {
+    pub(super) async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response<Body> {
+        let (mut request, body) = request.into_parts();
+        let (header, scheme) = self.credential.kind.header;
+        let shown = request.headers.get(header).and_then(|value| value.to_str().ok()?.strip_prefix(scheme));
+        if !shown.is_some_and(|token| self.stand_in.matches(token)) {
+            return refusal(StatusCode::UNAUTHORIZED, "This port serves one session of a runtime.");
+        }
+        if request.method != Method::POST || !self.access.api.paths.contains(&request.uri.path()) {
+            return refusal(StatusCode::FORBIDDEN, "Outstaff passes on model calls only.");
+        }
+        strip(&mut request.headers);
+        // The answer is read on its way.
+        request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        if let Some((_, value)) = &self.credential.value {
+            request.headers.insert(header, value.clone());
+        }
+        let call = self.client.post(self.url(&request.uri)).headers(request.headers).body(Body::wrap(body));
+        let origin = self.access.route.origin();
+        match call.send().await {
+            // The CLI would take the prompt there.
+            Ok(answer) if answer.status().is_redirection() => {
+                let message = format!("{origin} redirects. Set `base_url` to the final address.");
+                self.note(Trouble { is_final: true, ..Trouble::outage(message.clone()) });
+                refusal(StatusCode::BAD_GATEWAY, &message)
+            }
+            Ok(mut answer) => {
+                strip(answer.headers_mut());
+                let content_type = answer.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes);
+                if answer.status().is_success() && !content_type.is_some_and(|it| it.starts_with(b"application/json")) {
+                    self.stream(answer)
+                } else {
+                    self.whole(answer).await
+                }
+            }
+            Err(error) => {
+                let message = format!("Could not reach {origin}: {}.", root_cause(&error.without_url()));
+                self.note(Trouble::outage(message.clone()));
+                failure(StatusCode::BAD_GATEWAY, &message)
+            }
+        }
+    }
+
+    fn url(&self, asked: &Uri) -> Url {
+        let base = &self.access.route.url;
+        let mut url = base.clone();
+        url.set_path(&format!("{}{}", base.path().trim_end_matches('/'), asked.path()));
+        url.set_query(asked.query().or(base.query()));
+        url
+    }
+
+    fn stream(self: Arc<Self>, answer: reqwest::Response) -> Response<Body> {
+        self.readings.send_modify(|readings| readings.trouble = None);
+        let (status, headers) = (answer.status(), answer.headers().clone());
+        let (mut events, mut counted, head) = (Events::default(), Tally::default(), headers.clone());
+        let pieces = answer.bytes_stream().inspect(move |piece| match piece {
+            Ok(piece) => {
+                for event in events.take(piece).iter().map(|event| String::from_utf8_lossy(event)) {
+                    if event.contains(r#""usage""#) || event.contains(r#"error""#) {
+                        self.read(status, &head, &self.masked(&event), &mut counted);
+                    }
+                }
+            }
+            Err(error) => {
+                let (origin, cause) = (self.access.route.origin(), root_cause(error));
+                self.note(Trouble::outage(format!("An answer from {origin} broke off: {cause}.")));
+            }
+        });
+        respond(status, headers, Body::wrap_stream(pieces))
+    }
+
+    async fn whole(&self, mut answer: reqwest::Response) -> Response<Body> {
+        let mut body = Vec::new();
+        while body.len() < MOST_BYTES
+            && let Ok(Some(piece)) = answer.chunk().await
+        {
+            body.extend_from_slice(&piece);
+        }
+        let (status, mut headers) = (answer.status(), answer.headers().clone());
+        let mut body = String::from_utf8_lossy(&body).into_owned();
+        if status.is_success() {
+            self.readings.send_modify(|readings| readings.trouble = None);
+        } else {
+            body = self.masked(&body);
+        }
+        if self.read(status, &headers, &body, &mut Tally::default()) {
+            headers.insert(SHOULD_RETRY, HeaderValue::from_static("false"));
+        }
+        headers.remove(CONTENT_LENGTH);
+        respond(status, headers, body.into())
+    }
+
+    /// Takes in an answer or an event, and says whether trying again is pointless.
+    fn read(&self, status: StatusCode, headers: &HeaderMap, text: &str, counted: &mut Tally) -> bool {
+        let answer: Value = serde_json::from_str(text).unwrap_or_default();
+        let is_error = !status.is_success() || answer["type"] == "error";
+        let found = [&answer["error"], &answer["response"]["error"]].into_iter().find(|it| !it.is_null());
+        let trouble = found.or(is_error.then_some(&answer)).map(|error| {
+            let failed = Failed { origin: &self.access.route.origin(), status, headers, error };
+            Trouble::of(failed, &self.credential.remedy, self.access.clock.now())
+        });
+        let is_final = trouble.as_ref().is_some_and(|trouble| trouble.is_final);
+        trouble.into_iter().for_each(|trouble| self.note(trouble));
+        self.readings.send_modify(|readings| readings.count(&answer, counted));
+        is_final
+    }
+
+    fn note(&self, trouble: Trouble) {
+        self.readings.send_modify(|readings| readings.failed(trouble));
+    }
+
+    /// A server's complaint may repeat the key.
+    fn masked(&self, text: &str) -> String {
+        let secret = self.credential.value.as_ref().map(|(secret, _)| secret.expose_secret());
+        secret.filter(|it| it.len() >= SHORTEST_SECRET).map_or_else(|| text.to_owned(), |it| text.replace(it, "***"))
+    }
+}
+
+fn respond(status: StatusCode, headers: HeaderMap, body: Body) -> Response<Body> {
+    let mut response = Response::new(body);
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
+    response
+}
+
+fn strip(headers: &mut HeaderMap) {
+    for &name in NOT_PASSED_ON {
+        headers.remove(name);
+    }
+}
+
+/// An error in the APIs' own shape, so that the CLI repeats its message.
+fn failure(status: StatusCode, message: &str) -> Response<Body> {
+    let error = json!({ "type": "error", "error": { "type": "api_error", "message": message } });
+    let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+    respond(status, headers, error.to_string().into())
+}
+
+/// A failure that trying again will not mend.
+fn refusal(status: StatusCode, message: &str) -> Response<Body> {
+    let mut response = failure(status, message);
+    response.headers_mut().insert(SHOULD_RETRY, HeaderValue::from_static("false"));
+    response
+}
