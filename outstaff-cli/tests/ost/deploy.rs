@@ -23,6 +23,15 @@ pub(crate) fn awkward_site() -> Site {
 }
 
 #[test]
+fn the_agents_image_gets_each_runtime_and_each_fallback() {
+    let (site, mut sam) = (site(), person("sam", "developer"));
+    (sam["runtime"], sam["fallback"]) = ("codex".into(), json!({ "runtime": "acp" }));
+    site.team(json!({ "people": [sam] }), json!([]));
+    site.run(&["deploy", "compose"]).succeeded();
+    assert!(site.read("shop/deploy/Dockerfile").contains("npm install --global @openai/codex opencode-ai \\\n"));
+}
+
+#[test]
 fn it_can_be_run_again_and_replaces_nothing_but_its_own() {
     let site = awkward_site();
     let printed = site.run(&["deploy", "compose"]).succeeded();
