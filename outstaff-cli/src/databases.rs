@@ -44,13 +44,24 @@ impl Databases {
             return Ok(Self::own(state));
         }
         Ok(match url.parse()? {
-            Location::File(path) if path == state.store() => Self::own(state),
             Location::File(path) => {
                 let path = std::path::absolute(path).map_err(cannot("find the database", "Give its whole path."))?;
-                Self { workplace: Location::File(path.with_extension("workplace.db")), office: Location::File(path) }
+                Self::around(path, state)?
             }
             office => Self { workplace: office.clone(), office },
         })
+    }
+
+    /// The office's file and the workplace's. That is beside it, except in a state directory or a backup.
+    fn around(office: PathBuf, state: &StateDir) -> Result<Self, Failure> {
+        if office == state.store() {
+            return Ok(Self::own(state));
+        }
+        let other = StateDir::at(office.ancestors().nth(2).unwrap_or(&office))?;
+        if office == other.store() && Self::own(&other).files().all(Path::is_file) {
+            return Ok(Self::own(&other));
+        }
+        Ok(Self { workplace: Location::File(office.with_extension("workplace.db")), office: Location::File(office) })
     }
 
     /// Those that the environment names, or else the state directory's own.
@@ -75,7 +86,7 @@ impl Databases {
         })
     }
 
-    fn are_own(&self, state: &StateDir) -> bool {
+    pub(crate) fn are_own(&self, state: &StateDir) -> bool {
         self.files().next() == Some(&state.store())
     }
 
@@ -93,19 +104,35 @@ impl Databases {
         Ok(if exists { Some(SqlStore::open_at(&self.office).await?) } else { None })
     }
 
+    /// Refuses empty ones for a state that has a history. A new team there would number its rounds from one again, and
+    /// write into the old team's transcripts and worktrees.
+    pub(crate) async fn check_against(&self, state: &StateDir) -> Result<(), Failure> {
+        let last = std::fs::read_to_string(signpost(state)).ok();
+        // This is read first, since a leader that is just starting fills its tables before it has a transcript.
+        let has_worked = state.has_entries_in("transcripts");
+        let is_exempt = matches!(self.office, Location::Memory) || (self.are_own(state) && last.is_none());
+        if is_exempt || self.are_filled().await? {
+            return Ok(());
+        }
+        let (folder, office) = (state.path().display(), &self.office);
+        let message = match last {
+            Some(last) if has_worked => format!(
+                "The team in {folder} has a history, which was last in {last}, but {office} is empty. Correct \
+                 {STORE_VARIABLE}, or fill that with `ost store copy`. For a new team, use a new state directory."
+            ),
+            _ if Self::own(state).are_filled().await? => format!(
+                "The team's history is in {folder}, and {office} is empty. Move it there with `ost store copy {OWN} \
+                 URL`, or unset {STORE_VARIABLE}."
+            ),
+            _ => return Ok(()),
+        };
+        Err(Failure::new("store.empty", message))
+    }
+
     /// Takes them and the state directory, to work on. If another office has a PostgreSQL database, this calls
     /// `standing_by` and waits for its end; with `None` it refuses.
     pub(crate) async fn claim(self, state: &StateDir, standing_by: Option<impl FnOnce()>) -> Result<Claim, Failure> {
-        let is_elsewhere = !self.are_own(state) && !matches!(self.office, Location::Memory);
-        if is_elsewhere && !self.are_filled().await? && Self::own(state).are_filled().await? {
-            let message = format!(
-                "The team's history is in {}, and {} is empty. Move it there with `ost store copy {OWN} URL`, or \
-                 unset {STORE_VARIABLE}.",
-                state.path().display(),
-                self.office
-            );
-            return Err(Failure::new("store.empty", message));
-        }
+        self.check_against(state).await?;
         let (databases, lease) = self.lease(standing_by).await?;
         let claim = state.claim_with(databases, lease)?;
         claim.databases.leave_signpost(state)?;

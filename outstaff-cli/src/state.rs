@@ -155,6 +155,19 @@ impl StateDir {
         FileTranscripts::new(self.0.join("transcripts"))
     }
 
+    pub(crate) fn has_entries_in(&self, folder: &str) -> bool {
+        std::fs::read_dir(self.0.join(folder)).is_ok_and(|mut entries| entries.next().is_some())
+    }
+
+    /// The clone of `OUTSTAFF_TEAM_REPO`.
+    pub(crate) fn team_clone(&self) -> PathBuf {
+        self.0.join("team")
+    }
+
+    pub(crate) fn dashboard_key_file(&self) -> PathBuf {
+        self.0.join("office/dashboard.key")
+    }
+
     pub(crate) fn workplace(&self) -> PathBuf {
         self.0.join("workplace")
     }
@@ -173,7 +186,7 @@ impl StateDir {
 
     /// It is made when first needed, and kept, so that a browser stays signed in across restarts.
     pub(crate) fn dashboard_key(&self) -> Result<DashboardKey, Failure> {
-        let path = self.0.join("office/dashboard.key");
+        let path = self.dashboard_key_file();
         if let Some(kept) = std::fs::read_to_string(&path).ok().filter(|kept| kept.len() >= 64) {
             return Ok(DashboardKey::new(kept.into()));
         }

@@ -38,7 +38,7 @@ impl TeamRepo {
     /// The file in a clone in the state directory. That is brought up to date, unless an office is working by it.
     pub(crate) fn team_file(&self) -> Result<PathBuf, Failure> {
         let state = self.state()?;
-        let clone = state.path().join("team");
+        let clone = state.team_clone();
         if state.holder().is_none() || !clone.exists() {
             state.create()?;
             let _turn = File::open(state.path())

@@ -8,6 +8,7 @@ use serde_json::json;
 use tokio::task::JoinSet;
 
 use crate::args::Globals;
+use crate::databases::{Databases, STORE_VARIABLE};
 use crate::examiner::HostExaminer;
 use crate::output::{Outcome, answer, columns, counted, indented};
 use crate::project::{Project, TeamSource};
@@ -47,6 +48,8 @@ pub(crate) async fn examine_here(globals: &Globals, state: StateDir) -> Result<V
         Project { warnings, .. } if warnings.is_empty() => Check::pass("team_file", "It is valid."),
         _ => Check::warn("team_file", "It is valid, but has warnings.", fix),
     };
+    let own = [team_file].into_iter().chain(check_store(&state).await);
+    let own = own.map(|check| stored(&Scope::Office, check)).collect();
     let launcher = launcher(&project, &state)?;
     let (sandbox, context) = (check_sandbox(&launcher), context_with(&project, &state, launcher));
     let office = HostExaminer { registry: crate::registry(), context, state, sandbox, link: None };
@@ -56,9 +59,21 @@ pub(crate) async fn examine_here(globals: &Globals, state: StateDir) -> Result<V
         async move { examiner.examine(team).await.into_iter().map(|check| stored(&scope, check)).collect::<Vec<_>>() }
     };
     let examining: JoinSet<_> = agents.chain([(Scope::Office, office.clone())]).map(examine).collect();
-    let mut checks = [vec![stored(&Scope::Office, team_file)], examining.join_all().await.concat()].concat();
+    let mut checks = [own, examining.join_all().await.concat()].concat();
     checks.sort_by(|a, b| a.scope.cmp(&b.scope));
     Ok(checks)
+}
+
+/// Whether an office could start on the store, unless that is the state directory's own.
+async fn check_store(state: &StateDir) -> Option<Check> {
+    let look = async {
+        let databases = Databases::of(state)?;
+        databases.check_against(state).await?;
+        let usable = || Check::pass("store", format!("An office can use {}.", databases.office));
+        Ok::<_, Failure>((!databases.are_own(state)).then(usable))
+    };
+    let fix = format!("Set {STORE_VARIABLE} to the team's database, and see that its server is up.");
+    look.await.unwrap_or_else(|failure| Some(Check::fail("store", failure.message, fix)))
 }
 
 /// A row for each scope.

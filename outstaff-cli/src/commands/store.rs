@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use outstaff_adapters::local::WorkplaceTables;
-use outstaff_adapters::store::{Filling, OfficeTables, Snapshot, SqlStore};
+use outstaff_adapters::store::{Filling, Location, OfficeTables, Snapshot, SqlStore};
 use outstaff_core::failure::Failure;
 use serde_json::json;
 
@@ -61,6 +61,10 @@ pub(super) async fn require_filled(databases: &Databases) -> Result<(), Failure>
 }
 
 pub(super) async fn require_empty(databases: &Databases) -> Result<(), Failure> {
+    if matches!(databases.office, Location::Memory) {
+        let message = "A database in memory ends with this command. Name a file or a PostgreSQL database.";
+        return Err(Failure::new("store.in_memory", message));
+    }
     if !databases.are_filled().await? {
         return Ok(());
     }

@@ -87,7 +87,7 @@ fn next_steps(platform: Platform, project: &Project, folder: &Path) -> Result<St
              # Push both where the cluster can pull them, and name them there in an overlay's `images`.\n  \
              kubectl apply --kustomize kubernetes\n  \
              for name in $(ls secrets); do kubectl --namespace {team} create secret generic $name \
-             --from-file secrets/$name; done"
+             --from-file secrets/$name --dry-run=client --output yaml | kubectl apply --server-side --filename -; done"
         ),
     };
     Ok(format!("  cd {}\n  {steps}", quoted(folder)?))

@@ -110,6 +110,8 @@ fn a_backup_has_a_rounds_uncommitted_work() {
     let key = site.file("Take your time", "sam");
     site.until("the round is under way", || site.path("shared/go.reached").exists().then_some(()));
     site.ost(&["backup", "../backup"]);
+    let has_temp_link = |folder: &str| site.path(folder).join("agents/sam/.outstaff/rounds/w1.temp").is_symlink();
+    assert_eq!(["state", "backup"].map(has_temp_link), [true, false]);
     drop(up);
 
     fs::rename(site.path("state"), site.path("lost")).unwrap();
@@ -118,6 +120,49 @@ fn a_backup_has_a_rounds_uncommitted_work() {
     let _up = site.up();
     site.until_ticket(&key, "review", "ada");
     assert_eq!(site.run(&["pr", "diff", "1"]).succeeded().matches("+more").count(), 2);
+}
+
+#[test]
+fn a_backup_has_nothing_that_lets_anyone_in() {
+    let mut site = site();
+    site.team(json!({}), json!([]));
+    site.git(&["add", "."]);
+    site.git(&["commit", "--quiet", "--message", "Add the team"]);
+    site.env.insert("OUTSTAFF_TEAM_REPO", site.path("shop").into());
+    site.env.insert("OUTSTAFF_SECRETS_DIR", site.path("state/keys").into());
+    site.write("state/keys/NPM_TOKEN", "made up");
+    let _up = site.up();
+    site.file("Kept", "ada");
+    site.ost(&["backup", "../backup"]);
+    for name in ["keys", "office/dashboard.key", "team", "running.json"] {
+        assert_eq!(["state", "backup"].map(|folder| site.path(folder).join(name).exists()), [true, false], "{name}");
+    }
+}
+
+#[test]
+fn tables_and_files_that_do_not_belong_together_are_refused() {
+    let mut site = with_a_history();
+    let file = |name: &str| format!("sqlite://{}", site.path(name).display());
+    let (kept, moved, mistyped) = (file("backup/office/office.db"), file("db/team.db"), file("db/taem.db"));
+    let rows = site.ost(&["backup", "../backup"])["rows"].take();
+    assert!(site.refused(&["store", "copy", "sqlite", "sqlite::memory:"]).starts_with("store.in_memory"));
+    assert_eq!(site.ost(&["store", "copy", &kept, &moved])["rows"], rows, "the workplace's tables come too");
+    for own in ["state/office/office.db", "state/workplace/workplace.db"] {
+        fs::remove_file(site.path(own)).unwrap();
+    }
+
+    for url in [&*mistyped, "sqlite"] {
+        site.env.insert(URL, url.into());
+        let refusal = site.refused(&["up", "--port", "0"]);
+        assert!(refusal.starts_with("store.empty") && refusal.contains("team.db"), "{refusal}");
+        assert!(site.run(&["doctor"]).out.contains("FAIL  store (office)"));
+    }
+    site.env.insert(URL, moved.into());
+    assert!(site.run(&["doctor"]).out.contains("team_file, store, "));
+    assert_eq!(site.ost(&["ledger", "verify"])["intact"], true);
+
+    site.env.insert("OUTSTAFF_STATE_DIR", site.path("another volume").into());
+    assert!(site.refused(&["up", "--port", "0"]).contains("`shop` has pull requests"));
 }
 
 /// A digest of each table that a copy holds.

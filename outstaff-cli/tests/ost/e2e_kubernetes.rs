@@ -94,9 +94,10 @@ fn e2e_kubernetes_accepts_the_manifests_under_the_restricted_level() {
     assert_eq!(deployments.as_array().unwrap().len(), 4);
     for deployment in deployments.as_array().unwrap() {
         let (name, spec) = (deployment["metadata"]["name"].as_str().unwrap(), &deployment["spec"]["template"]["spec"]);
-        plane
-            .kubectl(&["create", "secret", "generic", name, &format!("--from-file=deploy/secrets/{name}")])
-            .succeeded();
+        let from = format!("--from-file=deploy/secrets/{name}");
+        let secret = plane.kubectl(&["create", "secret", "generic", name, &from, "--dry-run=client", "--output=yaml"]);
+        site.write("shop/secret.yaml", secret.succeeded());
+        plane.kubectl(&["apply", "--server-side", "--filename=secret.yaml"]).succeeded();
         plane.create_pod(spec).succeeded();
         let own =
             [&spec["volumes"][0]["persistentVolumeClaim"]["claimName"], &spec["volumes"][1]["secret"]["secretName"]];

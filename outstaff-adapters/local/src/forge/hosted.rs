@@ -13,6 +13,7 @@ use super::git::{Graph, Program};
 use super::pulls::TrialMerge;
 use super::{import, kinship, refs};
 use crate::fault::{Outcome, not_set_up};
+use crate::records::Records;
 use crate::workplace::Settings;
 
 pub(super) struct Hosted {
@@ -32,7 +33,12 @@ pub(super) struct Hosted {
 }
 
 impl Hosted {
-    pub(super) async fn open(settings: &Settings, program: &Program, config: &Repo) -> Outcome<Self> {
+    pub(super) async fn open(
+        settings: &Settings,
+        records: &Records,
+        program: &Program,
+        config: &Repo,
+    ) -> Outcome<Self> {
         let name = &config.name;
         if name.as_str().starts_with('.') || name.as_str().contains(['/', '\\']) {
             return Err(not_set_up(format!("`{name}` cannot name a folder. Rename that repository in the team file.")));
@@ -43,6 +49,7 @@ impl Hosted {
             kinship::check_copy(settings, config, &path)?;
         } else {
             kinship::check_not_renamed(settings, config, &copies)?;
+            kinship::check_not_lost(records, config, &path).await?;
             import::import(program, config, &settings.project_root, &path).await?;
         }
         let (opened, config) = (path.clone(), config.clone());

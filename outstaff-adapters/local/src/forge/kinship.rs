@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use git2::Repository;
 use outstaff_core::team::Repo;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::import::source_of;
 use crate::fault::{Outcome, not_set_up};
+use crate::records::Records;
+use crate::records::tables::pull;
 use crate::workplace::Settings;
 
 /// Refuses a copy that has nothing in common with its project. Agents would work on the wrong code.
@@ -53,4 +56,20 @@ fn share_history(copy: &Path, project: &Path) -> Option<bool> {
     let shared =
         std::iter::successors(Some(tip), |commit| commit.parent(0).ok()).any(|commit| theirs.exists(commit.id()));
     (shared || !project.is_shallow()).then_some(shared)
+}
+
+/// Refuses to import anew under pull requests whose commits were in a copy that has gone, as when the tables are on a
+/// server and the folder is not the one that they were used with.
+pub(super) async fn check_not_lost(records: &Records, repo: &Repo, copy: &Path) -> Outcome<()> {
+    let pulls = pull::Entity::find().filter(pull::Column::Repo.eq(repo.name.as_str()));
+    if pulls.one(&records.db).await?.is_none() {
+        return Ok(());
+    }
+    Err(not_set_up(format!(
+        "`{}` has pull requests on the built-in forge, but {} is missing, and with it their commits. Use the state \
+         directory that has it, which a standby must share, or restore a backup. To go on without them, give the \
+         repository another name in the team file.",
+        repo.name,
+        copy.display()
+    )))
 }

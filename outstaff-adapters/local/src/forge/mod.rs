@@ -52,7 +52,7 @@ impl Forge {
         if workplace::serves(&settings.team, PortKind::Vcs) {
             let git = git::Program::find(settings.launcher.base_env())?;
             for repo in &settings.team.repos {
-                repos.insert(repo.name.clone(), Arc::new(Hosted::open(&settings, &git, repo).await?));
+                repos.insert(repo.name.clone(), Arc::new(Hosted::open(&settings, &records, &git, repo).await?));
             }
         }
         let forge = Arc::new(Self {

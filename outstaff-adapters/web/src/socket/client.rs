@@ -35,6 +35,15 @@ impl OfficeLink for WebSocketLink {
                     "The office's URL must look like `ws://office:8080/agent`: {error}."
                 )));
             }
+            // It is waited out, since a proxy answers so until it has a route.
+            Ok(Err(Error::Http(response))) if !response.status().is_server_error() => {
+                let cause = format!(
+                    "its URL answers {}, and not with a WebSocket. Check that the URL ends in `/agent`, and that any \
+                     proxy passes WebSockets on",
+                    response.status()
+                );
+                return Err(PortError::unavailable("reach the office", cause));
+            }
             Ok(Err(error)) => return Err(PortError::unavailable("reach the office", error)),
             Err(elapsed) => return Err(PortError::unavailable("reach the office", elapsed)),
         };

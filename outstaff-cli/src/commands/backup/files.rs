@@ -60,10 +60,10 @@ impl FileCopy {
     }
 
     fn copy(&mut self, path: &Path) -> Result<(), Failure> {
-        if self.skipped.contains(path) {
+        if self.skipped.contains(path) || leads_to_a_rounds_temp_dir(path) {
             return Ok(());
         }
-        if path.ends_with("objects") {
+        if path.ends_with("objects") && path.is_dir() {
             self.later.push(path.to_owned());
         } else if self.copy_entry(path)? {
             entries(path)?.iter().try_for_each(|entry| self.copy(entry))?;
@@ -100,6 +100,11 @@ impl FileCopy {
         }
         Ok(about.is_dir())
     }
+}
+
+/// An agent removes what that link leads to. In a copy that is tried out beside the original, it is a live round's.
+fn leads_to_a_rounds_temp_dir(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "temp") && path.parent().is_some_and(|it| it.ends_with(".outstaff/rounds"))
 }
 
 /// A folder's entries, last name first: git moves a ref from `refs` to `packed-refs`, and never the other way.

@@ -28,10 +28,12 @@ fn left_out(state: &StateDir, databases: &Databases) -> Vec<PathBuf> {
     let with_journals = |file: &Path| {
         ["", "-wal", "-shm"].map(|ending| PathBuf::from(OsString::from_iter([file.as_os_str(), ending.as_ref()])))
     };
-    let passing = [LABEL, "secrets", "office/lock", "workplace/checks"].map(|name| state.path().join(name));
-    let more =
-        [state.announcement(), state.log(), state.log().with_added_extension("1"), signpost(state), state.secrets()];
-    own.files().chain(databases.files()).flat_map(with_journals).chain(passing).chain(more).collect()
+    let passing = [LABEL, "office/lock", "workplace/checks"].map(|name| state.path().join(name));
+    let more = [state.announcement(), state.log(), state.log().with_added_extension("1"), signpost(state)];
+    // The key signs anyone in to the running office, and the clone's settings have its URL, which may hold a password.
+    let secret = [state.own_secrets(), state.secrets(), state.dashboard_key_file(), state.team_clone()];
+    let secret = secret.map(|path| std::path::absolute(&path).unwrap_or(path));
+    own.files().chain(databases.files()).flat_map(with_journals).chain(passing).chain(more).chain(secret).collect()
 }
 
 /// A private folder that is removed unless it is kept.
@@ -98,8 +100,7 @@ pub(crate) async fn restore(globals: &Globals, folder: &Path) -> Result<Outcome,
         return Err(Failure::new("backup.not_found", message));
     }
     let (databases, _claim) = (Databases::of(&state)?, state.claim()?);
-    let has_entries = |name: &&str| fs::read_dir(state.path().join(name)).is_ok_and(|mut all| all.next().is_some());
-    if ["workplace", "transcripts", "agents"].iter().any(has_entries) {
+    if ["workplace", "transcripts", "agents"].iter().any(|folder| state.has_entries_in(folder)) {
         let message = format!(
             "{} holds a team's state, and is left as it is. Move it away, or set OUTSTAFF_STATE_DIR to a new folder.",
             state.path().display()

@@ -29,6 +29,10 @@ fn an_agent_that_is_refused_or_replaced_ends_and_says_why() {
     assert_eq!(refusal("sam", "OUTSTAFF_OFFICE_URL", "office:8080"), "not_set_up");
     assert_eq!(refusal("sam", "OUTSTAFF_AGENT_HOME", site.path("homes").to_str().unwrap()), "agent.home");
     assert!(site.read("up.log").contains("kim cannot connect, since the secret OUTSTAFF_AGENT_TOKEN_KIM is not set"));
+    let astray =
+        cluster.spawn(cluster.agent_command("sam", "sam").env("OUTSTAFF_OFFICE_URL", cluster.agent_url() + "s"));
+    site.until("it says what to check", || site.read("up.log").contains("that the URL ends in `/agent`").then_some(()));
+    assert!(astray.terminate().success());
 
     let mut first = cluster.agent("sam");
     site.write("homes/second/secrets/OUTSTAFF_AGENT_TOKEN", token_of("sam"));
