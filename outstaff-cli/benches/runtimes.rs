@@ -90,9 +90,13 @@ fn bare_codex(site: &Site, model: &ScriptedModel) -> Command {
     command.args(["exec", PROMPT, "--model", MODEL, "--sandbox", "danger-full-access"]);
     let provider = format!(r#"model_providers.own={{name="own",base_url="{}",wire_api="responses"}}"#, model.url());
     let settings = [&provider, "model_provider=own", "allow_login_shell=false", "analytics.enabled=false"];
-    command.args(settings.into_iter().chain(["skills.bundled.enabled=false"]).flat_map(|setting| ["-c", setting]));
-    let off = ["plugins", "apps", "hooks", "shell_snapshot", "unified_exec_tty", "daemon_auto_start"];
-    command.args(off.into_iter().flat_map(|feature| ["--disable", feature]));
+    let lean = "skills.bundled.enabled=false agents.enabled=false project_doc_max_bytes=0 web_search=disabled \
+                history.persistence=none feedback.enabled=false check_for_update_on_startup=false";
+    command.args(settings.into_iter().chain(lean.split(' ')).flat_map(|setting| ["-c", setting]));
+    let off = "plugins apps hooks shell_snapshot unified_exec_tty daemon_auto_start view_image browser_use computer_use \
+               image_generation skill_mcp_dependency_install multi_agent goals sleep_tool tool_suggest \
+               api_key_model_discovery";
+    command.args(off.split(' ').flat_map(|feature| ["--disable", feature]));
     command
 }
 

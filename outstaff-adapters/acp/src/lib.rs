@@ -14,10 +14,11 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use opencode::Api;
 use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape, PortDescriptor, PortKind};
 use outstaff_core::catalog::Layout;
 use outstaff_core::team::Member;
-use outstaff_driver::{ANTHROPIC, BASE_URL, Cli, ModelAccess, OPENAI, Programs, Rpc, SECRET, try_out};
+use outstaff_driver::{ANTHROPIC, BASE_URL, Cli, ModelAccess, OPENAI, Prices, Programs, Rpc, SECRET, try_out};
 use outstaff_ports::{Adapter, AdapterContext, Need, PortError, PortResult, Runtime};
 use runtime::{AcpRuntime, Agent};
 use serde_json::Value;
@@ -40,7 +41,7 @@ const API: AdapterOption = AdapterOption {
     name: "api",
     about: "whose kind of API the model has",
     required: false,
-    shape: OptionShape::Matching("^(openai|anthropic)$", "`openai` or `anthropic`"),
+    shape: OptionShape::Matching("^(openai|responses|anthropic)$", "`openai`, `responses` or `anthropic`"),
 };
 
 const CONTEXT_TOKENS: AdapterOption = AdapterOption {
@@ -74,7 +75,7 @@ impl AcpAdapter {
 impl Adapter for AcpAdapter {
     fn descriptor(&self) -> Descriptor {
         let runtime = PortDescriptor {
-            options: &[Cli::COMMAND, ARGS, ASKS_PERMISSION, API, BASE_URL, SECRET, CONTEXT_TOKENS],
+            options: &[Cli::COMMAND, ARGS, ASKS_PERMISSION, API, BASE_URL, SECRET, Prices::OPTION, CONTEXT_TOKENS],
             secrets: SECRETS,
             // No runtime is made for an agent that is not known to ask.
             capabilities: &[Capability::RuntimePermissions],
@@ -93,15 +94,22 @@ impl Adapter for AcpAdapter {
 
     async fn runtime(&self, context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
         let option = |option: AdapterOption| context.integration(PortKind::Runtime)?.options.get(option.name);
-        let is_anthropics = is_anthropics(context);
-        let api = if is_anthropics { ANTHROPIC } else { OPENAI };
+        let api = if is_anthropics(context) { ANTHROPIC } else { OPENAI };
         let (program, access) = self.0.find(&opencode::CLI, context, ModelAccess::of(context, api))?;
+        let prices = Prices::of(context);
         let name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         if name == opencode::CLI.program {
             self.0.check_version(&opencode::CLI, &program, context).await?;
             let context_tokens = option(CONTEXT_TOKENS).and_then(Value::as_u64).unwrap_or(USUAL_CONTEXT_TOKENS);
-            let agent = Agent::OpenCode(opencode::Model { is_anthropics, context_tokens });
-            return Ok(Arc::new(AcpRuntime { title: opencode::CLI.title.into(), program, agent, access }));
+            let api = match context.text_option(PortKind::Runtime, API.name) {
+                Some("anthropic") => Api::Messages,
+                Some("responses") => Api::Responses,
+                // For its reasoning models, OpenAI refuses the `max_tokens` that OpenCode puts in a chat completion.
+                _ if access.is_vendors() => Api::Responses,
+                _ => Api::ChatCompletions,
+            };
+            let agent = Agent::OpenCode(opencode::Model { api, context_tokens });
+            return Ok(Arc::new(AcpRuntime { title: opencode::CLI.title.into(), program, agent, access, prices }));
         }
         if option(ASKS_PERMISSION).is_none_or(|asks| asks != true) {
             return Err(PortError::NotSetUp(format!(
@@ -116,7 +124,7 @@ impl Adapter for AcpAdapter {
         let title = format!("`{name}`");
         let greet = |process| async { runtime::greet(&mut Rpc::new(process), &title).await };
         try_out(context, &program, runtime::arguments(&args, model), greet).await??;
-        Ok(Arc::new(AcpRuntime { title, program, agent: Agent::Other { args, api }, access }))
+        Ok(Arc::new(AcpRuntime { title, program, agent: Agent::Other { args, api }, access, prices }))
     }
 }
 

@@ -37,8 +37,16 @@ const SWITCHES: &[&str] = &[
 /// What OpenCode needs to know of the model.
 #[derive(Clone, Copy)]
 pub(crate) struct Model {
-    pub(crate) is_anthropics: bool,
+    pub(crate) api: Api,
     pub(crate) context_tokens: u64,
+}
+
+/// The form of the model calls.
+#[derive(Clone, Copy)]
+pub(crate) enum Api {
+    Messages,
+    ChatCompletions,
+    Responses,
 }
 
 /// OpenCode's name for the round's model.
@@ -68,8 +76,12 @@ pub(crate) fn variables(model: Model, spec: &SessionSpec, door: &Door) -> PortRe
     Ok(env)
 }
 
-fn settings(Model { is_anthropics, context_tokens }: Model, spec: &SessionSpec, door: &Door, identity: &Path) -> Value {
-    let (package, path) = if is_anthropics { ("@ai-sdk/anthropic", "/v1") } else { ("@ai-sdk/openai-compatible", "") };
+fn settings(Model { api, context_tokens }: Model, spec: &SessionSpec, door: &Door, identity: &Path) -> Value {
+    let (package, path) = match api {
+        Api::Messages => ("@ai-sdk/anthropic", "/v1"),
+        Api::ChatCompletions => ("@ai-sdk/openai-compatible", ""),
+        Api::Responses => ("@ai-sdk/openai", ""),
+    };
     let limit = json!({ "context": context_tokens, "output": MOST_OUTPUT_TOKENS.min(context_tokens / 4) });
     json!({
         "model": model_name(spec),

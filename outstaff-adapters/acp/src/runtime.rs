@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::work::UsageWindow;
-use outstaff_driver::{Door, ModelAccess, ModelApi, Rpc, RpcError, RpcSession};
+use outstaff_driver::{Door, ModelAccess, ModelApi, Prices, Rpc, RpcError, RpcSession};
 use outstaff_mcp::{LoopbackServer, SERVER};
 use outstaff_ports::{
     ExposeSecret, Launch, PortError, PortResult, RoundHost, Runtime, RuntimeEvent, Session, SessionSpec,
@@ -35,6 +35,7 @@ pub(crate) struct AcpRuntime {
     pub(crate) program: PathBuf,
     pub(crate) agent: Agent,
     pub(crate) access: ModelAccess,
+    pub(crate) prices: Prices,
 }
 
 #[async_trait]
@@ -57,7 +58,7 @@ impl Runtime for AcpRuntime {
         let preface = matches!(self.agent, Agent::Other { .. }).then_some(spec.identity);
         let calls = Calls::new(spec.work_dir, tools, host.clone());
         let dialect = Turns::new(self.title.clone(), session, preface, calls, server, host.clone());
-        Ok(Box::new(RpcSession { dialect, rpc, proxy, model, host }))
+        Ok(Box::new(RpcSession { dialect, rpc, proxy, model, prices: self.prices.clone(), host }))
     }
 
     async fn probe_usage(&self) -> PortResult<Vec<UsageWindow>> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use outstaff_core::adapter::{Capability, Descriptor, PortDescriptor, PortKind};
 use outstaff_core::catalog::Layout;
-use outstaff_driver::{BASE_URL, Cli, ModelAccess, OPENAI, Programs, SECRET};
+use outstaff_driver::{BASE_URL, Cli, ModelAccess, OPENAI, Prices, Programs, SECRET};
 use outstaff_ports::{Adapter, AdapterContext, Need, PortResult, Runtime};
 use runtime::CodexRuntime;
 
@@ -37,7 +37,7 @@ impl CodexAdapter {
 impl Adapter for CodexAdapter {
     fn descriptor(&self) -> Descriptor {
         let runtime = PortDescriptor {
-            options: &[Cli::COMMAND, BASE_URL, SECRET],
+            options: &[Cli::COMMAND, BASE_URL, SECRET, Prices::OPTION],
             secrets: SECRETS,
             capabilities: &[Capability::RuntimePermissions, Capability::RuntimeUsage],
             ..PortDescriptor::new(PortKind::Runtime)
@@ -56,6 +56,7 @@ impl Adapter for CodexAdapter {
     async fn runtime(&self, context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
         let (cli, access) = self.0.find(&CLI, context, ModelAccess::of(context, OPENAI))?;
         self.0.check_version(&CLI, &cli, context).await?;
-        Ok(Arc::new(CodexRuntime { cli, access, clock: context.clock.clone(), windows: Default::default() }))
+        let (prices, clock) = (Prices::of(context), context.clock.clone());
+        Ok(Arc::new(CodexRuntime { cli, access, prices, clock, windows: Default::default() }))
     }
 }

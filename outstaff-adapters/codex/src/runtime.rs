@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::work::UsageWindow;
-use outstaff_driver::{Door, KnownWindows, ModelAccess, Rpc, RpcError, RpcSession};
+use outstaff_driver::{Door, KnownWindows, ModelAccess, Prices, Rpc, RpcError, RpcSession};
 use outstaff_ports::{Clock, PortError, PortResult, RoundHost, Runtime, RuntimeEvent, Session, SessionSpec, Tool};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -26,6 +26,7 @@ const UNWANTED: &[&str] = &[
 pub(crate) struct CodexRuntime {
     pub(crate) cli: PathBuf,
     pub(crate) access: ModelAccess,
+    pub(crate) prices: Prices,
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) windows: KnownWindows,
 }
@@ -47,7 +48,7 @@ impl Runtime for CodexRuntime {
         let id = format!("{thread}.{}", digest(&spec.identity));
         host.report(RuntimeEvent::Session(id.into(), Some(model.clone())));
         let dialect = Turns::new(thread, Calls::new(spec, host.clone()), self.windows.clone(), host.clone());
-        Ok(Box::new(RpcSession { dialect, rpc, proxy, model, host }))
+        Ok(Box::new(RpcSession { dialect, rpc, proxy, model, prices: self.prices.clone(), host }))
     }
 
     /// What the last rounds were told, where it still holds. Codex could ask only for an account that is signed in.

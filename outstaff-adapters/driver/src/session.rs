@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use outstaff_core::ids::ModelName;
-use outstaff_core::spend::{Tally, at_list_price};
 use outstaff_core::work::ModelUsage;
 use outstaff_ports::{RoundHost, RuntimeEvent, Session, Stop, Turn, TurnEnd, TurnResult};
 use tokio::time::timeout;
 
-use crate::{Incoming, Proxy, Rpc};
+use crate::{Incoming, Prices, Proxy, Rpc};
 
 /// How long a CLI has to obey an interrupt.
 const GRACE: Duration = Duration::from_secs(2);
@@ -51,6 +50,8 @@ pub struct RpcSession<D> {
     pub proxy: Proxy,
     /// What the tokens are booked to.
     pub model: ModelName,
+    /// What they cost.
+    pub prices: Prices,
     /// The round.
     pub host: Arc<dyn RoundHost>,
 }
@@ -80,9 +81,12 @@ impl<D: Dialect> RpcSession<D> {
                         let how = self.rpc.finish().await;
                         return TurnEnd::Failed(format!("{} ended mid-turn ({how}).", self.dialect.title()));
                     };
-                    // A CLI may give up on the model, and call that the end of the turn.
-                    if let Some(end) = self.dialect.take(&mut self.rpc, incoming) {
-                        return self.proxy.trouble().unwrap_or(end);
+                    match self.dialect.take(&mut self.rpc, incoming) {
+                        // What it did unasked must reach a human, however the model fares.
+                        Some(end @ TurnEnd::SetBack(..)) => return end,
+                        // A CLI may give up on the model, and call that the end of the turn.
+                        Some(end) => return self.proxy.trouble().unwrap_or(end),
+                        None => {}
                     }
                 }
             }
@@ -109,11 +113,7 @@ impl<D: Dialect> RpcSession<D> {
 
     fn usage(&self) -> Vec<ModelUsage> {
         let used = self.proxy.readings.borrow().used;
-        let Tally { input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens, .. } = used;
-        let (model, cost_micro_usd) = (self.model.clone(), None);
-        let usage =
-            ModelUsage { model, input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens, cost_micro_usd };
-        Vec::from_iter((used.tokens() > 0).then(|| at_list_price(usage)))
+        Vec::from_iter((used.tokens() > 0).then(|| self.prices.book(&self.model, used)))
     }
 }
 
@@ -130,7 +130,11 @@ impl<D: Dialect> Session for RpcSession<D> {
         if end != TurnEnd::Finished {
             self.host.processes().end().await;
         }
-        TurnResult { end, message: self.dialect.last_words(), usage: self.usage() }
+        let usage = self.usage();
+        if end == TurnEnd::Finished && usage.is_empty() {
+            tracing::warn!(model = %self.model, "the model's answers named no tokens, so no budget counts this turn");
+        }
+        TurnResult { end, message: self.dialect.last_words(), usage }
     }
 
     async fn close(&mut self) {

@@ -100,9 +100,13 @@ async fn a_spent_quota_and_a_bad_key_are_told_from_an_outage() {
     let Some(stage) = Stage::codex() else { return };
     let (runtime, quota) =
         (stage.make().await, |at: Option<i64>| Some(Setback::Quota { resets_at: at.map(Timestamp) }));
+    // It says nothing of a limit that is not the one reached.
+    stage.model.send_header("anthropic-ratelimit-unified-reset", 4_100_000_000_u64);
     for (status, error, expected) in [
         (429, json!({ "type": "usage_limit_reached", "resets_at": 4_000_000_000_u64 }), quota(Some(4_000_000_000_000))),
         (200, json!({ "code": "insufficient_quota", "message": "Check your plan." }), quota(None)),
+        (429, json!({ "message": "Slow down." }), quota(None)),
+        (429, json!({ "message": "Request too large for gpt-5.5 on tokens per min." }), None),
         (401, json!({ "message": format!("Incorrect API key: {KEY}") }), Some(Setback::Fault)),
         (404, json!({ "message": "No such model." }), None),
     ] {

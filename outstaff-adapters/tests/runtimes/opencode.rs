@@ -1,7 +1,8 @@
 //! The real OpenCode, against a scripted model. It takes seconds to start, so each test does much.
 
 use outstaff_core::permissions::ToolCall::{Read, Write};
-use outstaff_fixtures::model::{INPUT_TOKENS, OUTPUT_TOKENS, Step};
+use outstaff_core::scheduler::Setback;
+use outstaff_fixtures::model::{CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Step};
 use outstaff_fixtures::processes::is_running;
 use outstaff_ports::contract::runtime::{Harness, TestRound, eventually, work};
 use outstaff_ports::{Stop, TurnEnd, runtime_contract};
@@ -60,4 +61,44 @@ async fn its_own_tools_ask_or_are_gone_whatever_it_finds_and_a_prompt_is_only_te
     let pid = round.read("worktree/pid");
     eventually(|| pid.is_empty() || !is_running(&pid)).await;
     session.close().await;
+}
+
+#[tokio::test]
+#[ignore = "needs OpenCode"]
+async fn over_the_responses_api_every_path_of_a_patch_is_judged_and_tokens_have_their_price() {
+    let Some(mut stage) = Stage::opencode() else { return };
+    (stage.options["api"], stage.options["prices"]) = ("responses".into(), "a/b:1=0/0, gpt-5.5=5/30/0.5".into());
+    stage.write("work/a", "hi\n");
+    let patch =
+        |text| Step::call("apply_patch", json!({ "patchText": format!("*** Begin Patch\n{text}\n*** End Patch") }));
+    let steps = [
+        patch("*** Add File: b\n+hi\n*** Add File: forbidden\n+no"),
+        patch("*** Update File: a\n*** Move to: forbidden\n@@\n-hi\n+ho"),
+        patch("*** Add File: c\n+hi"),
+        Step::say("Done."),
+    ];
+    let (round, result) = stage.play(&*stage.make().await, |spec| spec.model = "gpt-5.5".into(), "Go.", steps).await;
+
+    assert_eq!((result.end, result.message.as_str()), (TurnEnd::Finished, "Done."));
+    assert_eq!(
+        ["a", "b", "c", "forbidden"].map(|name| round.path("work").join(name).exists()),
+        [true, false, true, false]
+    );
+    assert_eq!(stage.model.last_request().target, "/v1/responses");
+    assert_eq!(result.usage[0].cost_micro_usd, Some(4 * (5 * INPUT_TOKENS + 30 * OUTPUT_TOKENS + CACHED_TOKENS / 2)));
+}
+
+#[tokio::test]
+#[ignore = "needs OpenCode"]
+async fn it_neither_asks_without_end_for_answers_that_break_off_nor_sleeps_through_a_quota() {
+    let Some(stage) = Stage::opencode() else { return };
+    let runtime = stage.make().await;
+    let broken = vec![Step::BreakOff("I will beg".into()); 200].into_iter().chain([Step::say("Done.")]);
+    let (_, result) = stage.play(&*runtime, |_| {}, "Go.", broken).await;
+    assert!(matches!(&result.end, TurnEnd::Failed(why) if why.contains("broke off")), "{:?}", result.end);
+
+    stage.model.send_header("retry-after", 3600);
+    let limited = vec![Step::Refuse(429, json!({ "message": "Too many requests today." })); 9];
+    let (_, result) = stage.play(&*runtime, |_| {}, "Go.", limited).await;
+    assert!(matches!(result.end, TurnEnd::SetBack(Setback::Quota { resets_at: Some(_) }, _)), "{:?}", result.end);
 }

@@ -130,6 +130,11 @@ impl ModelAccess {
         access.credential().map(|_| access)
     }
 
+    /// Whether the calls go to the vendor itself.
+    pub fn is_vendors(&self) -> bool {
+        self.is_vendors
+    }
+
     /// Looked up for each round, so that a replaced credential needs no restart.
     pub(super) fn credential(&self) -> PortResult<Credential> {
         let (kinds, key) = (self.api.credentials, self.api.credentials[0]);

@@ -1,8 +1,9 @@
 //! Passing one model call on, and its answer back, as they stream.
 
+use std::future::ready;
 use std::sync::Arc;
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use hyper::body::Incoming;
 use hyper::header::{ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri};
@@ -101,20 +102,32 @@ impl Forwarder {
 
     fn stream(self: Arc<Self>, answer: reqwest::Response) -> Response<Body> {
         self.readings.send_modify(|readings| readings.trouble = None);
-        let (status, headers) = (answer.status(), answer.headers().clone());
+        let (status, mut headers) = (answer.status(), answer.headers().clone());
+        // With it, the CLI could have the whole answer before we have seen its end.
+        headers.remove(CONTENT_LENGTH);
         let (mut events, mut counted, head) = (Events::default(), Tally::default(), headers.clone());
-        let pieces = answer.bytes_stream().inspect(move |piece| match piece {
-            Ok(piece) => {
-                for event in events.take(piece).iter().map(|event| String::from_utf8_lossy(event)) {
-                    if event.contains(r#""usage""#) || event.contains(r#"error""#) {
-                        self.read(status, &head, &self.masked(&event), &mut counted);
-                    }
+        // Whether it has given its last event, or an error.
+        let mut is_over = false;
+        let pieces = answer.bytes_stream().map(Some).chain(stream::iter([None])).filter_map(move |piece| {
+            // A server may leave out the blank line after its last event.
+            let bytes: &[u8] = if let Some(Ok(bytes)) = &piece { bytes } else { b"\n\n" };
+            for event in events.take(bytes).iter().map(|event| String::from_utf8_lossy(event)) {
+                if event.contains(r#""usage""#) || event.contains(r#"error""#) {
+                    is_over |= self.read(status, &head, &self.masked(&event), &mut counted).is_some();
+                }
+                if !is_over && is_last(&event) {
+                    is_over = true;
+                    self.readings.send_modify(Readings::answered);
                 }
             }
-            Err(error) => {
-                let (origin, cause) = (self.access.route.origin(), root_cause(error));
+            // A CLI may take half an answer for a whole one, or ask again without end.
+            if !is_over && !matches!(piece, Some(Ok(_))) {
+                is_over = true;
+                let cause = if let Some(Err(error)) = &piece { root_cause(error) } else { "it has no end".into() };
+                let origin = self.access.route.origin();
                 self.note(Trouble::outage(format!("An answer from {origin} broke off: {cause}.")));
             }
+            ready(piece)
         });
         respond(status, headers, Body::wrap_stream(pieces))
     }
@@ -128,20 +141,21 @@ impl Forwarder {
         }
         let (status, mut headers) = (answer.status(), answer.headers().clone());
         let mut body = String::from_utf8_lossy(&body).into_owned();
-        if status.is_success() {
-            self.readings.send_modify(|readings| readings.trouble = None);
-        } else {
-            body = self.masked(&body);
-        }
-        if self.read(status, &headers, &body, &mut Tally::default()) {
-            headers.insert(SHOULD_RETRY, HeaderValue::from_static("false"));
+        match self.read(status, &headers, &self.masked(&body), &mut Tally::default()) {
+            Some(trouble) => {
+                body = self.masked(&body);
+                if trouble.is_final {
+                    headers.insert(SHOULD_RETRY, HeaderValue::from_static("false"));
+                }
+            }
+            None => self.readings.send_modify(Readings::answered),
         }
         headers.remove(CONTENT_LENGTH);
         respond(status, headers, body.into())
     }
 
-    /// Takes in an answer or an event, and says whether trying again is pointless.
-    fn read(&self, status: StatusCode, headers: &HeaderMap, text: &str, counted: &mut Tally) -> bool {
+    /// Takes in an answer or an event, and gives the trouble that it tells of.
+    fn read(&self, status: StatusCode, headers: &HeaderMap, text: &str, counted: &mut Tally) -> Option<Trouble> {
         let answer: Value = serde_json::from_str(text).unwrap_or_default();
         let is_error = !status.is_success() || answer["type"] == "error";
         let found = [&answer["error"], &answer["response"]["error"]].into_iter().find(|it| !it.is_null());
@@ -149,10 +163,9 @@ impl Forwarder {
             let failed = Failed { origin: &self.access.route.origin(), status, headers, error };
             Trouble::of(failed, &self.credential.remedy, self.access.clock.now())
         });
-        let is_final = trouble.as_ref().is_some_and(|trouble| trouble.is_final);
-        trouble.into_iter().for_each(|trouble| self.note(trouble));
+        trouble.iter().for_each(|trouble| self.note(trouble.clone()));
         self.readings.send_modify(|readings| readings.count(&answer, counted));
-        is_final
+        trouble
     }
 
     fn note(&self, trouble: Trouble) {
@@ -164,6 +177,14 @@ impl Forwarder {
         let secret = self.credential.value.as_ref().map(|(secret, _)| secret.expose_secret());
         secret.filter(|it| it.len() >= SHORTEST_SECRET).map_or_else(|| text.to_owned(), |it| text.replace(it, "***"))
     }
+}
+
+/// Whether this event completes an answer, in any of the APIs.
+fn is_last(event: &str) -> bool {
+    let told: Value = serde_json::from_str(event).unwrap_or_default();
+    matches!(told["type"].as_str(), Some("message_stop" | "response.completed" | "response.incomplete"))
+        || told["choices"][0]["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty())
+        || event.trim() == "[DONE]"
 }
 
 fn respond(status: StatusCode, headers: HeaderMap, body: Body) -> Response<Body> {

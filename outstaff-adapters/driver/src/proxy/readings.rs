@@ -22,6 +22,11 @@ impl Readings {
         self.failures >= MOST_FAILURES || self.trouble.as_ref().is_some_and(|trouble| trouble.is_final)
     }
 
+    /// A call has been answered in full.
+    pub(super) fn answered(&mut self) {
+        (self.trouble, self.failures) = (None, 0);
+    }
+
     pub(super) fn failed(&mut self, trouble: Trouble) {
         (self.trouble, self.failures) = (Some(trouble), self.failures + 1);
     }
@@ -43,9 +48,5 @@ impl Readings {
             ..Tally::default()
         };
         self.used += now - std::mem::replace(counted, now);
-        // That one comes first, before anything could go wrong.
-        if answer["type"] != "message_start" && self.trouble.is_none() {
-            self.failures = 0;
-        }
     }
 }

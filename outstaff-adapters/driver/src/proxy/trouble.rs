@@ -19,6 +19,9 @@ const SPENT: &[&str] = &[
     "reached your specified",
 ];
 
+/// A CLI may sleep for as long as a service asks. A longer wait than this is the office's, where a fallback can step in.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
 /// What a model call met with.
 #[derive(Clone)]
 pub(super) struct Trouble {
@@ -49,24 +52,28 @@ impl Trouble {
         let said = format!("{code}{}", first_line(message, 300));
         let header = |name: &str| headers.get(name)?.to_str().ok();
         let words = format!("{} {} {message}", error["type"], error["code"]).to_lowercase();
-        let is_spent = status == StatusCode::PAYMENT_REQUIRED
-            || (status == StatusCode::TOO_MANY_REQUESTS
-                && header("anthropic-ratelimit-unified-status") == Some("rejected"))
-            || SPENT.iter().any(|spent| words.contains(spent));
-        if is_spent || status == StatusCode::TOO_MANY_REQUESTS {
-            let seconds = |name| header(name)?.parse::<u64>().ok();
-            let at = error["resets_at"].as_u64().or(seconds("anthropic-ratelimit-unified-reset"));
-            let after = error["resets_in_seconds"].as_u64().or(seconds("retry-after"));
-            let (at, after) = (at.map(Duration::from_secs), after.map(Duration::from_secs));
-            let resets_at = at.map(|at| Timestamp::default() + at).or(after.map(|after| now + after));
+        let is_plan_spent =
+            status == StatusCode::TOO_MANY_REQUESTS && header("anthropic-ratelimit-unified-status") == Some("rejected");
+        let is_spent =
+            status == StatusCode::PAYMENT_REQUIRED || is_plan_spent || SPENT.iter().any(|spent| words.contains(spent));
+        let seconds = |name| header(name)?.parse::<u64>().ok();
+        let after = error["resets_in_seconds"].as_u64().or(seconds("retry-after")).map(Duration::from_secs);
+        let is_long = after.is_some_and(|after| after > LONGEST_PAUSE);
+        // No reset makes room for a prompt that is larger than the whole limit, and it would hold up the queue.
+        if is_spent || (status == StatusCode::TOO_MANY_REQUESTS && !words.contains("request too large")) {
+            // A subscription's answers all name its reset, whether or not it is used up.
+            let at =
+                error["resets_at"].as_u64().or(seconds("anthropic-ratelimit-unified-reset").filter(|_| is_plan_spent));
+            let at = at.map(|at| Timestamp::default() + Duration::from_secs(at));
+            let resets_at = at.or(after.map(|after| now + after));
             let why = format!("The quota at {origin} has run out ({said}).");
-            return Self { end: TurnEnd::SetBack(Setback::Quota { resets_at }, why), is_final: is_spent };
+            return Self { end: TurnEnd::SetBack(Setback::Quota { resets_at }, why), is_final: is_spent || is_long };
         }
         // A 403 that is not in the API's shape is a firewall's, and may be about this one prompt.
         if status == StatusCode::UNAUTHORIZED || (status == StatusCode::FORBIDDEN && error.is_object()) {
             let why = format!("{origin} turns the model calls away ({said}). {remedy}");
             return Self { end: TurnEnd::SetBack(Setback::Fault, why), is_final: true };
         }
-        Self::outage(format!("A model call to {origin} failed ({said})."))
+        Self { is_final: is_long, ..Self::outage(format!("A model call to {origin} failed ({said}).")) }
     }
 }
