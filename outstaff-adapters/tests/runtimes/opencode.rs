@@ -90,12 +90,16 @@ async fn over_the_responses_api_every_path_of_a_patch_is_judged_and_tokens_have_
 
 #[tokio::test]
 #[ignore = "needs OpenCode"]
-async fn it_neither_asks_without_end_for_answers_that_break_off_nor_sleeps_through_a_quota() {
+async fn it_neither_asks_without_end_for_answers_that_it_cannot_use_nor_sleeps_through_a_quota() {
     let Some(stage) = Stage::opencode() else { return };
     let runtime = stage.make().await;
     let broken = vec![Step::BreakOff("I will beg".into()); 200].into_iter().chain([Step::say("Done.")]);
     let (_, result) = stage.play(&*runtime, |_| {}, "Go.", broken).await;
     assert!(matches!(&result.end, TurnEnd::Failed(why) if why.contains("broke off")), "{:?}", result.end);
+
+    stage.model.send_header("content-type", "application/json");
+    let (_, result) = stage.play(&*runtime, |_| {}, "Go.", vec![Step::say("Done."); 200]).await;
+    assert!(matches!(&result.end, TurnEnd::Failed(why) if why.contains("does not stream")), "{:?}", result.end);
 
     stage.model.send_header("retry-after", 3600);
     let limited = vec![Step::Refuse(429, json!({ "message": "Too many requests today." })); 9];

@@ -1,4 +1,4 @@
-//! Passing one model call on, and its answer back, as they stream.
+//! Passing one model call on, and its answer back as it streams.
 
 use std::future::ready;
 use std::sync::Arc;
@@ -66,7 +66,10 @@ impl Forwarder {
         if let Some((_, value)) = &self.credential.value {
             request.headers.insert(header, value.clone());
         }
-        let call = self.client.post(self.url(&request.uri)).headers(request.headers).body(Body::wrap(body));
+        let Ok(asked) = reqwest::Response::from(Response::new(Body::wrap(body))).bytes().await else {
+            return failure(StatusCode::BAD_REQUEST, "The call broke off.");
+        };
+        let call = self.client.post(self.url(&request.uri)).headers(request.headers).body(asked.clone());
         let origin = self.access.route.origin();
         match call.send().await {
             // The CLI would take the prompt there.
@@ -81,7 +84,7 @@ impl Forwarder {
                 if answer.status().is_success() && !content_type.is_some_and(|it| it.starts_with(b"application/json")) {
                     self.stream(answer)
                 } else {
-                    self.whole(answer).await
+                    self.whole(answer, &asked).await
                 }
             }
             Err(error) => {
@@ -132,7 +135,7 @@ impl Forwarder {
         respond(status, headers, Body::wrap_stream(pieces))
     }
 
-    async fn whole(&self, mut answer: reqwest::Response) -> Response<Body> {
+    async fn whole(&self, mut answer: reqwest::Response, asked: &[u8]) -> Response<Body> {
         let mut body = Vec::new();
         while body.len() < MOST_BYTES
             && let Ok(Some(piece)) = answer.chunk().await
@@ -147,6 +150,11 @@ impl Forwarder {
                 if trouble.is_final {
                     headers.insert(SHOULD_RETRY, HeaderValue::from_static("false"));
                 }
+            }
+            // A CLI finds no events in it, and may ask again without end.
+            None if serde_json::from_slice::<Value>(asked).is_ok_and(|asked| asked["stream"] == true) => {
+                let origin = self.access.route.origin();
+                self.note(Trouble::outage(format!("{origin} does not stream its answers. Check `base_url`.")));
             }
             None => self.readings.send_modify(Readings::answered),
         }
