@@ -14,8 +14,8 @@ use crate::commands::store::StoreAction;
 use crate::commands::transcript::TranscriptOptions;
 use crate::commands::vault::VaultAction;
 use crate::deploy::DeployOptions;
-use crate::help;
 use crate::verbs::{self, VerbCall};
+use crate::{Outstaff, help};
 
 /// AI teammates who work where your team already does.
 ///
@@ -29,7 +29,7 @@ struct Cli {
     command: Command,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub(crate) struct Globals {
     /// Answer in JSON: {text, data, links}, or {error: {code, message}}
@@ -41,6 +41,8 @@ pub(crate) struct Globals {
     /// Act as this one of the team's humans [default: the first]
     #[arg(long = "as", global = true, value_name = "IDENTITY")]
     pub(crate) acting_as: Option<String>,
+    #[arg(skip)]
+    pub(crate) outstaff: Outstaff,
 }
 
 #[derive(Subcommand)]
@@ -150,6 +152,13 @@ pub(crate) enum Command {
     Permissions(PermissionsAction),
     /// Check the team file and the team's catalog, and report every problem in them
     Validate,
+    /// Print the team file's JSON Schema, for an editor
+    Schema,
+    /// Print the script that completes `ost` in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Show what an agent is told: its identity, tools and files, or the process for a kind of round
     Render(RenderOptions),
     /// Make the roles, processes and templates the team's own, and keep them up to date
@@ -308,7 +317,7 @@ pub fn command() -> clap::Command {
 }
 
 /// Reads the process's arguments. A usage error ends it with status 2.
-pub(crate) fn parse() -> (Globals, Invocation) {
+pub(crate) fn parse(outstaff: Outstaff) -> (Globals, Invocation) {
     // A verb is called often, so only its own group is built for it.
     let group = std::env::args_os().nth(1).and_then(|first| verbs::group_named(&first));
     let matches = group.map_or_else(command, |_| verbs::add_to(Cli::command(), group)).get_matches();
@@ -317,6 +326,6 @@ pub(crate) fn parse() -> (Globals, Invocation) {
         None => Command::from_arg_matches(&matches).map(Invocation::Command),
     };
     invocation
-        .and_then(|invocation| Ok((Globals::from_arg_matches(&matches)?, invocation)))
+        .and_then(|invocation| Ok((Globals { outstaff, ..Globals::from_arg_matches(&matches)? }, invocation)))
         .unwrap_or_else(|error| error.exit())
 }

@@ -70,9 +70,14 @@ impl Databases {
             return Self::at(url.expose_secret(), state)
                 .map_err(|failure| Failure::new("env.store_url", format!("{STORE_VARIABLE}: {}", failure.message)));
         }
+        Self::own_unless_moved(state, &format!("Set {STORE_VARIABLE} to"))
+    }
+
+    /// `name_it` is how the remedy starts.
+    pub(crate) fn own_unless_moved(state: &StateDir, name_it: &str) -> Result<Self, Failure> {
         let Ok(elsewhere) = std::fs::read_to_string(signpost(state)) else { return Ok(Self::own(state)) };
         let message = format!(
-            "This team's store is {elsewhere}. Set {STORE_VARIABLE} to its URL, or to `{OWN}` for the state \
+            "This team's store is {elsewhere}. {name_it} its URL, or `{OWN}` for the state \
              directory's own files, which may be out of date."
         );
         Err(Failure::new("store.elsewhere", message))

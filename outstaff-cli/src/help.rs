@@ -15,6 +15,7 @@ const WISHES: &[(&str, &[&str])] = &[
     ("Check the record", &["transcript", "ledger", "vault", "artifact", "verify"]),
     ("Keep the state", &["backup", "restore", "store"]),
     ("Shape the roles", &["render", "catalog", "role"]),
+    ("Fit your tools", &["completions", "schema", "slack"]),
     ("For agents, in a round", &["handback", "note", "worktree", "repo", "ask", "answer", "recall"]),
 ];
 

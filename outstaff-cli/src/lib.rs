@@ -1,4 +1,8 @@
-//! `ost`: arguments, output, and the assembly of an office, its agents and their adapters.
+//! `ost`, and the same team inside a program of your own.
+//!
+//! [`Outstaff`] holds the adapters and policies that a program carries. [`Outstaff::main`] makes an `ost` of them, and
+//! [`Outstaff::team`] starts an office and its agents on your tokio runtime. The examples `embed` and `custom-ost` show
+//! both.
 
 // The futures that assemble an office nest deeper than the compiler lays out by default.
 #![recursion_limit = "256"]
@@ -9,43 +13,90 @@ mod commands;
 mod databases;
 mod demo;
 mod deploy;
+mod embedding;
 mod examiner;
 mod git;
 mod help;
+mod machine;
 mod outlet;
 mod output;
 mod project;
 mod remote;
 mod setup;
+mod sole_claim;
 mod state;
 mod team_repo;
 mod up;
 mod verbs;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use outstaff_adapters::{host, stock_registry};
 use outstaff_core::failure::Failure;
-use outstaff_ports::Registry;
+use outstaff_core::ids::PolicyId;
+use outstaff_core::policies::Policy;
+use outstaff_ports::{Adapter, Registry};
 
 pub use crate::args::command;
 use crate::args::{Command, Globals, Invocation};
+pub use crate::embedding::{EmbeddedTeam, OstProgram, TeamBuilder};
 use crate::output::Outcome;
 
 /// The hidden first argument with which `ost` is the keeper of a round's processes.
 const KEEP: &str = "__keep";
 
-/// Runs `ost` with this process's arguments and environment.
-pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == KEEP) {
-        return host::keep(std::env::args_os().skip(2));
+/// The adapters and the policies that a program carries, and that its team files can name.
+#[derive(Clone)]
+#[must_use]
+pub struct Outstaff {
+    registry: Registry,
+    policies: Vec<Arc<dyn Policy>>,
+}
+
+impl Default for Outstaff {
+    fn default() -> Self {
+        Self::new()
     }
-    let (globals, invocation) = args::parse();
-    let outcome = match invocation {
-        Invocation::Verb(call) => verbs::run(&globals, call),
-        Invocation::Command(command) => run(&globals, command),
-    };
-    output::finish(outcome, globals.json)
+}
+
+impl Outstaff {
+    /// The stock adapters and the built-in policies.
+    pub fn new() -> Self {
+        Self { registry: stock_registry(std::env::var_os("PATH")), policies: Vec::new() }
+    }
+
+    /// Adds an adapter, in place of any other of its name but `local`.
+    pub fn adapter(self, adapter: impl Adapter + 'static) -> Self {
+        Self { registry: self.registry.with(adapter), ..self }
+    }
+
+    /// Adds a policy, which is evaluated after the built-in ones and the team's own.
+    pub fn policy(mut self, policy: impl Policy + 'static) -> Self {
+        self.policies.push(Arc::new(policy));
+        self
+    }
+
+    /// Is `ost`, with this process's arguments and environment. Call it outside any tokio runtime.
+    pub fn main(self) -> ExitCode {
+        if is_keeper() {
+            return host::keep(std::env::args_os().skip(2));
+        }
+        let (globals, invocation) = args::parse(self);
+        let outcome = match invocation {
+            Invocation::Verb(call) => verbs::run(&globals, call),
+            Invocation::Command(command) => run(&globals, command),
+        };
+        output::finish(outcome, globals.json)
+    }
+
+    fn policy_ids(&self) -> Vec<PolicyId> {
+        self.policies.iter().map(|policy| policy.id()).collect()
+    }
+}
+
+fn is_keeper() -> bool {
+    std::env::args_os().nth(1).is_some_and(|first| first == KEEP)
 }
 
 fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
@@ -88,6 +139,8 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
         Command::Policies => policies::list(globals),
         Command::Policy(action) => policies::test(globals, action),
         Command::Validate => validate::run(globals),
+        Command::Schema => commands::schema::run(globals),
+        Command::Completions { shell } => commands::completions::run(shell),
         Command::Render(options) => commands::render::run(globals, options),
         Command::Catalog(action) => commands::catalog::catalog(globals, action),
         Command::Role(action) => commands::catalog::role(globals, action),
@@ -101,11 +154,6 @@ fn run(globals: &Globals, command: Command) -> Result<Outcome, Failure> {
 /// The release that this says it is. An image may name its own.
 fn version() -> String {
     std::env::var("OUTSTAFF_VERSION").ok().filter(|it| !it.is_empty()).unwrap_or(env!("CARGO_PKG_VERSION").into())
-}
-
-/// The adapters that a team file can choose from.
-fn registry() -> Registry {
-    stock_registry(std::env::var_os("PATH"))
 }
 
 fn on_this_thread<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {

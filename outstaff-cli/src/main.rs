@@ -1,5 +1,5 @@
 //! The `ost` command.
 
 fn main() -> std::process::ExitCode {
-    outstaff_cli::main()
+    outstaff_cli::Outstaff::new().main()
 }

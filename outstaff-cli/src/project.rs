@@ -7,9 +7,13 @@ use std::sync::Arc;
 
 use outstaff_core::catalog::Catalog;
 use outstaff_core::failure::Failure;
+use outstaff_core::pipeline::Pipeline;
 use outstaff_core::team::{self, Checked, Team};
 use outstaff_core::yaml::{self, Problem, Severity, Style};
+use outstaff_ports::Registry;
 
+use crate::Outstaff;
+use crate::args::Globals;
 use crate::output::cannot;
 use crate::team_repo::TeamRepo;
 
@@ -21,6 +25,8 @@ pub(crate) const TEAM_FILE: &str = ".outstaff/team.yaml";
 pub(crate) struct TeamSource {
     /// Absolute, with no symbolic link before its last two parts.
     pub(crate) path: PathBuf,
+    /// The adapters and policies that it can name.
+    pub(crate) outstaff: Outstaff,
 }
 
 /// A team file that is valid.
@@ -30,6 +36,16 @@ pub(crate) struct Project {
     pub(crate) catalog: Catalog,
     /// Its warnings, ready to print.
     pub(crate) warnings: String,
+}
+
+impl Project {
+    pub(crate) fn registry(&self) -> &Registry {
+        &self.source.outstaff.registry
+    }
+
+    pub(crate) fn pipeline(&self) -> Result<Pipeline, Failure> {
+        self.source.outstaff.policies.iter().cloned().try_fold(Pipeline::new(self.team.clone()), Pipeline::with)
+    }
 }
 
 /// A team file and its catalog, valid or not.
@@ -78,26 +94,27 @@ pub(crate) fn current_dir() -> Result<PathBuf, Failure> {
 
 impl TeamSource {
     /// The one that is named, or that the environment names, or else the nearest above the current folder.
-    pub(crate) fn find(named: Option<&Path>) -> Result<Self, Failure> {
-        if let Some(named) = named.map(Path::to_owned).or_else(|| variable("OUTSTAFF_TEAM_FILE")) {
-            let candidates = [named.clone(), named.join("team.yaml"), named.join(TEAM_FILE)];
-            let missing = format!(
-                "There is no team file at {}. Correct the path, or write one with `ost init`.",
-                named.display()
-            );
-            return Self::at(
-                candidates.iter().find(|path| path.is_file()).ok_or(Failure::new("team.not_found", missing))?,
-            );
+    pub(crate) fn find(Globals { team, outstaff, .. }: &Globals) -> Result<Self, Failure> {
+        if let Some(named) = team.clone().or_else(|| variable("OUTSTAFF_TEAM_FILE")) {
+            return Self::named(outstaff, &named);
         }
-        if let Some(repo) = TeamRepo::named(named) {
-            return Self::at(&repo.team_file()?);
+        if let Some(repo) = TeamRepo::named(None) {
+            return Self::at(outstaff, &repo.team_file()?);
         }
-        Self::above(&current_dir()?)
+        Self::above(outstaff, &current_dir()?)
     }
 
-    pub(crate) fn above(folder: &Path) -> Result<Self, Failure> {
+    /// The one at this path, or in this folder or project.
+    pub(crate) fn named(outstaff: &Outstaff, path: &Path) -> Result<Self, Failure> {
+        let candidates = [path.to_owned(), path.join("team.yaml"), path.join(TEAM_FILE)];
+        let missing =
+            format!("There is no team file at {}. Correct the path, or write one with `ost init`.", path.display());
+        Self::at(outstaff, candidates.iter().find(|it| it.is_file()).ok_or(Failure::new("team.not_found", missing))?)
+    }
+
+    pub(crate) fn above(outstaff: &Outstaff, folder: &Path) -> Result<Self, Failure> {
         let nearest = folder.ancestors().map(|folder| folder.join(TEAM_FILE)).find(|path| path.is_file());
-        Self::at(&nearest.ok_or_else(|| {
+        Self::at(outstaff, &nearest.ok_or_else(|| {
             let message = format!(
                 "There is no {TEAM_FILE} in {} or above it. Run `ost init` in your repository, or name a team file with `--team`.",
                 folder.display()
@@ -107,13 +124,14 @@ impl TeamSource {
     }
 
     /// The file, or its `.outstaff`, may be a link into a shared folder. The project is still where the link is.
-    pub(crate) fn at(path: &Path) -> Result<Self, Failure> {
+    pub(crate) fn at(outstaff: &Outstaff, path: &Path) -> Result<Self, Failure> {
         let resolved = std::path::absolute(path).and_then(|path| {
-            let given = Self { path };
+            let given = Self { path, outstaff: outstaff.clone() };
             let within = given.path.strip_prefix(given.project_root()).unwrap_or(&given.path);
             Ok(given.project_root().canonicalize()?.join(within))
         });
-        Ok(Self { path: resolved.map_err(cannot(format_args!("find {}", path.display()), "Correct the path."))? })
+        let path = resolved.map_err(cannot(format_args!("find {}", path.display()), "Correct the path."))?;
+        Ok(Self { path, outstaff: outstaff.clone() })
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -142,12 +160,12 @@ impl TeamSource {
 
     fn examine(&self, document: Document) -> Result<Examined, Failure> {
         let (mut catalog_folder, mut catalog) = (None, Ok(Catalog::default()));
-        let Checked { team, problems } =
-            team::check_with_catalog(&document.text, crate::registry().descriptors(), |path| {
-                let folder = catalog_folder.insert(self.folder().join(path));
-                catalog = outstaff_agent::read_catalog(folder).map(Catalog::with);
-                catalog.as_ref().ok().map(Catalog::own_roles)
-            });
+        let (adapters, policies) = (self.outstaff.registry.descriptors(), self.outstaff.policy_ids());
+        let Checked { team, problems } = team::check_with_policies(&document.text, adapters, &policies, |path| {
+            let folder = catalog_folder.insert(self.folder().join(path));
+            catalog = outstaff_agent::read_catalog(folder).map(Catalog::with);
+            catalog.as_ref().ok().map(Catalog::own_roles)
+        });
         let (catalog, mut files) = (catalog?, vec![(document, problems)]);
         files.extend(catalog.check().into_iter().filter_map(|(path, problems)| {
             let name = shown(&catalog_folder.as_ref()?.join(&path));

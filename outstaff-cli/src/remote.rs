@@ -25,7 +25,7 @@ const NAME: &str = "outstaff";
 const SCHEME: &str = "outstaff::";
 
 pub(crate) fn add_for_hand_written_team(globals: &Globals) -> Result<Outcome, Failure> {
-    let project = TeamSource::find(globals.team.as_deref())?.load()?;
+    let project = TeamSource::find(globals)?.load()?;
     let checkout = Checkout::around(&current_dir()?)
         .or_else(|error| Checkout::around(project.source.project_root()).map_err(|_| error))?;
     let repo = add(&checkout, &project)?;
@@ -129,9 +129,9 @@ fn team_of_repository(globals: &Globals) -> Result<TeamSource, Failure> {
         let shared =
             crate::git::run(Command::new("git").args(["rev-parse", "--path-format=absolute", "--git-common-dir"]));
         let file = PathBuf::from(shared.ok()?).parent()?.join(TEAM_FILE);
-        TeamSource::at(&file).ok().filter(|source| globals.team.is_none() && source.path.is_file())
+        TeamSource::at(&globals.outstaff, &file).ok().filter(|source| globals.team.is_none() && source.path.is_file())
     };
-    let here = TeamSource::find(globals.team.as_deref());
+    let here = TeamSource::find(globals);
     let is_running = |source: &TeamSource| StateDir::of(source).is_ok_and(|state| state.running().is_some());
     if here.as_ref().is_ok_and(is_running) { here } else { main_tree().map_or(here, Ok) }
 }

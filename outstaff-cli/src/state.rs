@@ -23,6 +23,7 @@ use crate::args::Globals;
 use crate::databases::Databases;
 use crate::output::cannot;
 use crate::project::{TeamSource, variable};
+use crate::sole_claim::SoleClaim;
 use crate::team_repo::TeamRepo;
 
 pub(crate) const STATE_VARIABLE: &str = "OUTSTAFF_STATE_DIR";
@@ -39,6 +40,9 @@ pub(crate) struct StateDir(PathBuf);
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Holder {
     pub(crate) pid: u32,
+    /// Whether that is a program with more to do than this team.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) embedded: bool,
     /// `None` while it is starting.
     #[serde(flatten)]
     pub(crate) office: Option<Running>,
@@ -68,8 +72,10 @@ pub(crate) struct Claim {
     pub(crate) databases: Databases,
     // In this order: whoever waits for an announcement to go may start the next office at once.
     _lock: File,
+    _sole: SoleClaim,
     lease: Option<Lease>,
     announcements: Vec<File>,
+    embedded: bool,
 }
 
 /// Where secrets are files, for a process with no state directory.
@@ -105,7 +111,7 @@ impl StateDir {
             )),
             None => match TeamRepo::named(globals.team.as_deref()) {
                 Some(repo) => repo.state(),
-                None => Self::of(&TeamSource::find(globals.team.as_deref())?),
+                None => Self::of(&TeamSource::find(globals)?),
             },
         }
     }
@@ -221,6 +227,7 @@ impl StateDir {
     pub(crate) fn claim_with(&self, databases: Databases, lease: Option<Lease>) -> Result<Claim, Failure> {
         self.create()?;
         let unusable = || cannot::<io::Error>(format!("lock the state directory {}", self.0.display()), REMEDY);
+        let _sole = SoleClaim::on(self.0.canonicalize().map_err(unusable())?).ok_or_else(|| self.taken())?;
         let lock = File::options().read(true).append(true).create(true).open(self.0.join("office/lock"));
         let lock = lock.map_err(unusable())?;
         let (shared, exclusive) = (FlockOperation::NonBlockingLockShared, FlockOperation::NonBlockingLockExclusive);
@@ -228,7 +235,15 @@ impl StateDir {
         // It ends when this process closes any descriptor of the file, so nothing else here may open that.
         match fcntl_lock(&lock, if lease.is_some() { shared } else { exclusive }) {
             Ok(()) => {
-                let mut claim = Claim { state: self.clone(), databases, _lock: lock, lease, announcements: Vec::new() };
+                let mut claim = Claim {
+                    state: self.clone(),
+                    databases,
+                    _lock: lock,
+                    _sole,
+                    lease,
+                    announcements: Vec::new(),
+                    embedded: false,
+                };
                 claim.announce(None).map(|()| claim)
             }
             Err(Errno::AGAIN | Errno::ACCESS) => Err(self.taken()),
@@ -293,9 +308,15 @@ impl Claim {
         self.lease.as_ref().is_some_and(|lease| lease.lost().is_raised())
     }
 
+    /// Keeps `ost down` from ending this process.
+    pub(crate) fn mark_embedded(&mut self) -> Result<(), Failure> {
+        self.embedded = true;
+        self.announce(None)
+    }
+
     /// Tells other commands of this user where the office is.
     pub(crate) fn announce(&mut self, office: Option<Running>) -> Result<(), Failure> {
-        let holder = Holder { pid: std::process::id(), office };
+        let holder = Holder { pid: std::process::id(), embedded: self.embedded, office };
         let write = || {
             let draft = tempfile::NamedTempFile::new_in(self.state.path())?;
             draft.as_file().lock()?;

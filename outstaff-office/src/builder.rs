@@ -115,8 +115,13 @@ impl OfficeBuilder {
     }
 
     /// Adds a policy, which is evaluated after the built-in ones and the team's own.
-    pub fn policy(mut self, policy: impl Policy + 'static) -> Self {
-        self.policies.push(Arc::new(policy));
+    pub fn policy(self, policy: impl Policy + 'static) -> Self {
+        self.policies([Arc::new(policy) as Arc<dyn Policy>])
+    }
+
+    /// Adds several policies, in this order.
+    pub fn policies(mut self, policies: impl IntoIterator<Item = Arc<dyn Policy>>) -> Self {
+        self.policies.extend(policies);
         self
     }
 

@@ -14,6 +14,7 @@ mod observe;
 mod queries;
 mod records;
 mod staffing;
+mod submitting;
 mod turns;
 mod vaults;
 mod webhooks;

@@ -47,7 +47,13 @@ pub struct Dashboard {
 impl Dashboard {
     /// Its routes. They answer every path that no other route has, and none without a token, a link or a cookie.
     pub fn routes(self) -> Router {
+        self.routes_for("")
+    }
+
+    /// The same routes, for a program that nests them below a path such as `/team`, which their links then start with.
+    pub fn routes_for(self, prefix: &str) -> Router {
         let (place, dashboard) = (self.key.place(), Arc::new(self));
+        let door = |base: &str| Door { dashboard: dashboard.clone(), base: format!("{prefix}{base}").into() };
         let below = |base: &str| {
             pages::routes()
                 .route("/assets/{name}", get(assets::serve))
@@ -55,11 +61,11 @@ impl Dashboard {
                 .route("/verbs/{name}", post(actions::verb))
                 .route("/check-up", post(actions::check_up))
                 .route("/steer", post(actions::steer))
-                .layer(from_fn_with_state(Door { dashboard: dashboard.clone(), base: base.into() }, access::admit))
+                .layer(from_fn_with_state(door(base), access::admit))
         };
         below("/")
             .nest(&place, below(&place))
-            .route("/sign-in", get(access::sign_in).with_state((dashboard.clone(), UsedLinks::default())))
+            .route("/sign-in", get(access::sign_in).with_state((door(&place), UsedLinks::default())))
             .layer(DefaultBodyLimit::max(MOST_BYTES))
             .layer(map_response(access::with_precautions))
     }

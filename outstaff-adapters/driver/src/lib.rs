@@ -4,11 +4,17 @@
 mod events;
 mod files;
 mod json_lines;
+#[cfg(feature = "network")]
 mod network;
+#[cfg(feature = "network")]
 mod prices;
+#[cfg(feature = "network")]
 mod programs;
+#[cfg(feature = "network")]
 mod proxy;
+#[cfg(feature = "network")]
 mod rpc;
+#[cfg(feature = "network")]
 mod session;
 mod tail;
 mod tool_calls;
@@ -17,11 +23,17 @@ mod windows;
 pub use events::Events;
 pub use files::write_for_round;
 pub use json_lines::JsonLines;
+#[cfg(feature = "network")]
 pub use network::{Listener, Route, Serving, root_cause};
+#[cfg(feature = "network")]
 pub use prices::Prices;
+#[cfg(feature = "network")]
 pub use programs::{Cli, Programs, START_TIMEOUT, try_out};
+#[cfg(feature = "network")]
 pub use proxy::{ANTHROPIC, BASE_URL, CredentialKind, Door, ModelAccess, ModelApi, OPENAI, Proxy, SECRET};
+#[cfg(feature = "network")]
 pub use rpc::{Incoming, Rpc, RpcError};
+#[cfg(feature = "network")]
 pub use session::{Dialect, RpcSession};
 pub use tail::{read_tail, tail};
 pub use tool_calls::{

@@ -16,10 +16,10 @@ use outstaff_ports::{Acting, Adapter, AdapterContext, Registry, Secrets, Stop};
 use super::{AGENT_TOKEN, setting};
 use crate::args::Globals;
 use crate::examiner::AgentExaminer;
+use crate::machine::launcher_with;
 use crate::output::Outcome;
 use crate::project::{TeamSource, current_dir, variable};
 use crate::state::{STATE_VARIABLE, StateDir, secrets_dir, secrets_in, user_states};
-use crate::up::assembly::launcher_with;
 use crate::up::this_program;
 
 /// Where an image has the project's catalog and scripts.
@@ -51,7 +51,7 @@ async fn work(globals: &Globals, interrupted: Stop) -> Result<(), Failure> {
     let workplace = RemoteWorkplace::new(LocalAdapter::default().descriptor(), &url, handle.clone(), token.clone())?;
     let lodging = Lodging {
         handle: handle.clone(),
-        registry: crate::registry().with(workplace),
+        registry: globals.outstaff.registry.clone().with(workplace),
         team_dir: team_dir(globals)?,
         secrets: secrets.clone(),
     };
@@ -74,9 +74,9 @@ async fn work(globals: &Globals, interrupted: Stop) -> Result<(), Failure> {
 /// Where the team's catalog and scripts are. The team itself comes from the office, whatever file is there.
 fn team_dir(globals: &Globals) -> Result<PathBuf, Failure> {
     if globals.team.is_some() || ["OUTSTAFF_TEAM_FILE", "OUTSTAFF_TEAM_REPO"].iter().any(|it| variable(it).is_some()) {
-        return Ok(TeamSource::find(globals.team.as_deref())?.folder().to_owned());
+        return Ok(TeamSource::find(globals)?.folder().to_owned());
     }
-    let nearest = TeamSource::above(&current_dir()?).map(|source| source.folder().to_owned());
+    let nearest = TeamSource::above(&globals.outstaff, &current_dir()?).map(|source| source.folder().to_owned());
     Ok(nearest.unwrap_or_else(|_| Path::new(BAKED_PROJECT).join(".outstaff")))
 }
 
@@ -102,7 +102,7 @@ impl Lodging {
         }
         let private = [Some(secrets_dir()), variable(STATE_VARIABLE), user_states().ok()].into_iter().flatten();
         let settings = SandboxSettings { team: team.sandbox.clone(), private: private.collect(), ..Default::default() };
-        let launcher = launcher_with(&settings)?;
+        let launcher = launcher_with(this_program()?, &settings);
         launcher.sandbox_gaps()?.iter().for_each(|gap| tracing::warn!("{gap}"));
         let sandbox = check_sandbox(&launcher);
         let context = AdapterContext {

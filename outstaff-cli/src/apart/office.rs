@@ -17,12 +17,14 @@ use tokio::task::JoinSet;
 use super::{API_TOKEN, setting};
 use crate::args::Globals;
 use crate::databases::{Databases, STANDING_BY};
+use crate::machine::Machine;
 use crate::output::Outcome;
 use crate::project::TeamSource;
 use crate::state::{StateDir, secrets_in};
 use crate::up::Assembly;
 use crate::up::agents::Agents;
-use crate::up::assembly::{Setup, url_of};
+use crate::up::assembly::Setup;
+use crate::up::serving::{Serving, url_of};
 
 const AGENT_PORT: u16 = 8080;
 const HEALTH_PORT: u16 = 8081;
@@ -60,7 +62,7 @@ async fn serve(globals: &Globals, interrupted: Stop) -> Result<(), Failure> {
     tracing::info!(event = "listening", health_url, "The office is starting.");
 
     let start = async {
-        let load = || TeamSource::find(globals.team.as_deref())?.load();
+        let load = || TeamSource::find(globals)?.load();
         let (project, mut has_waited) = (load()?, false);
         if !project.warnings.is_empty() {
             tracing::warn!("{}", project.warnings);
@@ -78,7 +80,8 @@ async fn serve(globals: &Globals, interrupted: Stop) -> Result<(), Failure> {
             EventMode::Webhook => Some(listen(address, "OUTSTAFF_WEBHOOK_PORT", WEBHOOK_PORT).await?),
             _ => None,
         };
-        let setup = Setup { listener, public_url, token, agents: Agents::Elsewhere };
+        let (serving, machine) = (Serving::Ourselves(listener), Machine::of(&state)?);
+        let setup = Setup { serving, public_url, token, agents: Agents::Elsewhere, machine };
         Ok::<_, Failure>((Assembly::open(&project, &state, claim, setup).await?, webhooks))
     };
     let Some(started) = interrupted.unless_raised(start).await else { return Ok(()) };

@@ -54,7 +54,7 @@ struct Folder {
 
 impl Folder {
     fn open(globals: &Globals) -> Result<Self, Failure> {
-        let examined = TeamSource::find(globals.team.as_deref())?.check()?;
+        let examined = TeamSource::find(globals)?.check()?;
         let path = examined.catalog_folder.clone().ok_or_else(|| examined.refusal())?;
         Ok(Self { files: outstaff_agent::read_catalog(&path)?, path })
     }

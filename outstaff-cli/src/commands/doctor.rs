@@ -10,10 +10,10 @@ use tokio::task::JoinSet;
 use crate::args::Globals;
 use crate::databases::{Databases, STORE_VARIABLE};
 use crate::examiner::HostExaminer;
+use crate::machine::Machine;
 use crate::output::{Outcome, answer, columns, counted, indented};
 use crate::project::{Project, TeamSource};
 use crate::state::StateDir;
-use crate::up::assembly::{context_with, launcher};
 
 pub(crate) async fn run(globals: &Globals, via_office: bool) -> Result<Outcome, Failure> {
     let state = StateDir::find(globals)?;
@@ -40,7 +40,7 @@ pub(crate) fn report(checks: &[StoredCheck]) -> (String, Option<Failure>) {
 pub(crate) async fn examine_here(globals: &Globals, state: StateDir) -> Result<Vec<StoredCheck>, Failure> {
     let stored = |scope: &Scope, check| StoredCheck::new(scope.clone(), check, SystemClock.now());
     let fix = "Correct what `ost validate` reports.";
-    let project = match TeamSource::find(globals.team.as_deref())?.load() {
+    let project = match TeamSource::find(globals)?.load() {
         Ok(project) => project,
         Err(failure) => return Ok(vec![stored(&Scope::Office, Check::fail("team_file", failure.message, fix))]),
     };
@@ -50,9 +50,10 @@ pub(crate) async fn examine_here(globals: &Globals, state: StateDir) -> Result<V
     };
     let own = [team_file].into_iter().chain(check_store(&state).await);
     let own = own.map(|check| stored(&Scope::Office, check)).collect();
-    let launcher = launcher(&project, &state)?;
-    let (sandbox, context) = (check_sandbox(&launcher), context_with(&project, &state, launcher));
-    let office = HostExaminer { registry: crate::registry(), context, state, sandbox, link: None };
+    let machine = Machine::of(&state)?;
+    let launcher = machine.launcher(&project);
+    let (sandbox, context) = (check_sandbox(&launcher), machine.context(&project, launcher));
+    let office = HostExaminer { registry: project.registry().clone(), context, state, sandbox, link: None };
     let agents = project.team.people.iter().map(|it| (Scope::Agent(it.handle.clone()), office.of_agent(&it.handle)));
     let examine = |(scope, examiner): (Scope, HostExaminer)| {
         let team = project.team.clone();

@@ -10,7 +10,7 @@ use outstaff_adapters::web::ApiClient;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{EventId, ItemId, PrId, RepoName, Subject};
 use outstaff_core::office::{ItemView, PersonView, TraceFilter};
-use outstaff_core::pipeline::{Decision, Pipeline, Trace};
+use outstaff_core::pipeline::{Decision, Trace};
 use outstaff_core::ticket::Status;
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{Clock, OfficeQueries, Store};
@@ -161,7 +161,7 @@ fn subject_named(name: &str, primary: impl FnOnce() -> Result<RepoName, Failure>
 fn primary_repo(globals: &Globals, state: &StateDir) -> Result<RepoName, Failure> {
     let repo = match state.running() {
         Some(running) => running.primary_repo,
-        None => TeamSource::find(globals.team.as_deref())?.load()?.team.primary_repo().map(|repo| repo.name.clone()),
+        None => TeamSource::find(globals)?.load()?.team.primary_repo().map(|repo| repo.name.clone()),
     };
     repo.ok_or_else(|| {
         Failure::new("repo.unknown", "The team has no primary repository. Name the pull request as `repo#4`.")
@@ -171,8 +171,8 @@ fn primary_repo(globals: &Globals, state: &StateDir) -> Result<RepoName, Failure
 pub(crate) async fn replay(globals: &Globals, since: Option<String>) -> Result<Outcome, Failure> {
     let since = since.as_deref().map(moment).transpose()?;
     // Here `--team` is the file to try. The state is that of the team file that is in use.
-    let pipeline = Pipeline::new(TeamSource::find(globals.team.as_deref())?.load()?.team);
-    let past = Past::open(&StateDir::find(&Globals { team: None, acting_as: None, ..*globals })?).await?;
+    let pipeline = TeamSource::find(globals)?.load()?.pipeline()?;
+    let past = Past::open(&StateDir::find(&Globals { team: None, ..globals.clone() })?).await?;
     let (mut judged, mut changed) = (0, Vec::new());
     past.each(TraceFilter { since, ..TraceFilter::latest(usize::MAX) }, |trace| {
         judged += 1;

@@ -18,11 +18,11 @@ pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {
     let checkout = Checkout::around(&current_dir()?)?;
     let named = globals.team.clone().or_else(|| variable("OUTSTAFF_TEAM_FILE"));
     let path = named.unwrap_or_else(|| checkout.top.join(TEAM_FILE));
-    let created = TeamSource::find(Some(&path)).is_err();
+    let created = TeamSource::named(&globals.outstaff, &path).is_err();
     if created {
-        write_starter(&checkout, &if path.is_dir() { path.join("team.yaml") } else { path.clone() })?;
+        write_starter(globals, &checkout, &if path.is_dir() { path.join("team.yaml") } else { path.clone() })?;
     }
-    let project = TeamSource::find(Some(&path))?.load()?;
+    let project = TeamSource::named(&globals.outstaff, &path)?.load()?;
     let shown = project.source.path.strip_prefix(&checkout.top).unwrap_or(&project.source.path).display();
     let mut text = if created {
         format!("Wrote {shown}: Sam, a developer on Claude Code, with the built-in forge and tracker.\n")
@@ -52,11 +52,11 @@ pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {
     ))
 }
 
-fn write_starter(checkout: &Checkout, path: &Path) -> Result<(), Failure> {
+fn write_starter(globals: &Globals, checkout: &Checkout, path: &Path) -> Result<(), Failure> {
     let unwritable =
         || cannot::<std::io::Error>(format!("write {}", path.display()), "Check the folder's permissions.");
     std::fs::create_dir_all(path.parent().unwrap_or(path)).map_err(unwritable())?;
-    let root = TeamSource::at(path)?.project_root().to_owned();
+    let root = TeamSource::at(&globals.outstaff, path)?.project_root().to_owned();
     let url = match root.strip_prefix(&checkout.top).map(|below| below.iter().count()) {
         Ok(0) => ".".to_owned(),
         Ok(depth) => vec![".."; depth].join("/"),

@@ -2,6 +2,7 @@
 
 pub(crate) mod backup;
 pub(crate) mod catalog;
+pub(crate) mod completions;
 pub(crate) mod doctor;
 pub(crate) mod explain;
 pub(crate) mod init;
@@ -12,6 +13,7 @@ pub(crate) mod permissions;
 pub(crate) mod policies;
 pub(crate) mod render;
 pub(crate) mod schedules;
+pub(crate) mod schema;
 pub(crate) mod slack;
 pub(crate) mod staffing;
 pub(crate) mod status;

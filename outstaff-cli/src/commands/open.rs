@@ -7,6 +7,7 @@ use clap::Args;
 use outstaff_adapters::dashboard::Invitation;
 use outstaff_adapters::host::SystemClock;
 use outstaff_core::failure::Failure;
+use outstaff_core::time::Timestamp;
 use outstaff_core::verbs::{Answer, lookup};
 use outstaff_ports::Clock;
 use serde_json::json;
@@ -34,8 +35,8 @@ pub(crate) struct OpenOptions {
 }
 
 /// What a printed link allows this human, or else the first.
-pub(crate) fn printed(human: String) -> Invitation {
-    Invitation { human, until: SystemClock.now() + PRINTED_LINK_LASTS, once: false }
+pub(crate) fn printed(human: String, now: Timestamp) -> Invitation {
+    Invitation { human, until: now + PRINTED_LINK_LASTS, once: false }
 }
 
 pub(crate) fn run(globals: &Globals, options: OpenOptions) -> Result<Outcome, Failure> {
@@ -45,14 +46,14 @@ pub(crate) fn run(globals: &Globals, options: OpenOptions) -> Result<Outcome, Fa
     let human = match globals.acting_as.as_deref() {
         None => String::new(),
         identity => {
-            let team = TeamSource::find(globals.team.as_deref())?.load()?.team;
+            let team = TeamSource::find(globals)?.load()?.team;
             team.humans()[lookup::human(&team, identity)?].name.clone()
         }
     };
     let link = |invitation: &Invitation| key.link(&url, invitation, options.what.as_deref());
     let brief = Invitation { human: human.clone(), until: SystemClock.now() + OPENED_LINK_LASTS, once: true };
     let opened = !options.print && !globals.json && start_browser(&link(&brief));
-    let link = link(&printed(human));
+    let link = link(&printed(human, SystemClock.now()));
     let text = if opened {
         format!("Opening the dashboard. If no browser comes up, use this link:\n{link}")
     } else {

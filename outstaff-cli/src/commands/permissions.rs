@@ -18,7 +18,7 @@ use crate::state::StateDir;
 
 pub(crate) fn check(globals: &Globals, action: PermissionsAction) -> Result<Outcome, Failure> {
     let PermissionsAction::Check { person, chat, command } = action;
-    let (project, state) = (TeamSource::find(globals.team.as_deref())?.load()?, StateDir::find(globals)?);
+    let (project, state) = (TeamSource::find(globals)?.load()?, StateDir::find(globals)?);
     let (team, root) = (&*project.team, project.source.project_root());
     let person = lookup::agent(team, &person)?;
     let home = Home::new(state.home(&person.handle));
@@ -35,7 +35,7 @@ pub(crate) fn check(globals: &Globals, action: PermissionsAction) -> Result<Outc
     let profile = if chat { Profile::Chat } else { team.profile(person) };
     let cwd = team.primary_repo().map_or_else(|| home.scratch(ItemId(1)), |repo| home.worktree(&repo.name, ItemId(1)));
     let policy =
-        PermissionPolicy::new(team, person, profile, places).with_adapters(team, crate::registry().descriptors());
+        PermissionPolicy::new(team, person, profile, places).with_adapters(team, project.registry().descriptors());
     Ok(match policy.judge(&ToolCall::Shell { line: command, cwd }) {
         Verdict::Allow => {
             let reason = "No rule denies it.";

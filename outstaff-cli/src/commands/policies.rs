@@ -13,7 +13,7 @@ use crate::output::{Outcome, answer, indented};
 use crate::project::{Document, TeamSource};
 
 fn pipeline(globals: &Globals) -> Result<Pipeline, Failure> {
-    Ok(Pipeline::new(TeamSource::find(globals.team.as_deref())?.load()?.team))
+    TeamSource::find(globals)?.load()?.pipeline()
 }
 
 pub(crate) fn list(globals: &Globals) -> Result<Outcome, Failure> {

@@ -23,7 +23,7 @@ pub(crate) struct RenderOptions {
 }
 
 pub(crate) fn run(globals: &Globals, RenderOptions { handle, kind }: RenderOptions) -> Result<Outcome, Failure> {
-    let Project { team, catalog, .. } = TeamSource::find(globals.team.as_deref())?.load()?;
+    let Project { team, catalog, .. } = TeamSource::find(globals)?.load()?;
     let named = |person: &&Person| handle.as_ref().is_none_or(|handle| person.handle.as_str() == handle);
     let person = team.people.iter().find(named).ok_or_else(|| {
         let message = format!("No agent has the handle `{}`. `ost team` lists them.", handle.unwrap_or_default());
@@ -35,7 +35,7 @@ pub(crate) fn run(globals: &Globals, RenderOptions { handle, kind }: RenderOptio
         return Ok(Outcome::of(&process, json!({ "handle": person.handle, "kind": kind, "process": process })));
     }
 
-    let layout = crate::registry().layout(person.runtime.as_ref().unwrap_or(&team.integrations.runtime));
+    let layout = globals.outstaff.registry.layout(person.runtime.as_ref().unwrap_or(&team.integrations.runtime));
     let identity = prompt::identity(&team, person, &home, layout);
     let files = catalog.working_files(&team, person, &home, layout)?;
     let profile = round::profile(&team, person, WorkKind::Assigned);

@@ -17,7 +17,7 @@ pub(crate) async fn run(globals: &Globals) -> Result<Outcome, Failure> {
     let schedules = match &running {
         Some(office) => office.client()?.schedules().await?,
         None => {
-            let team = TeamSource::find(globals.team.as_deref())?.load()?.team;
+            let team = TeamSource::find(globals)?.load()?.team;
             team.schedules.iter().map(|schedule| ScheduleView::planned(schedule, now)).collect()
         }
     };

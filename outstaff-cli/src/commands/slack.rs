@@ -11,7 +11,7 @@ pub(crate) fn manifest(
     globals: &Globals,
     SlackAction::Manifest { handle, .. }: SlackAction,
 ) -> Result<Outcome, Failure> {
-    let team = TeamSource::find(globals.team.as_deref())?.load()?.team;
+    let team = TeamSource::find(globals)?.load()?.team;
     let manifest = match handle {
         None => office_manifest(&team),
         Some(handle) => agent_manifest(team.person(&handle.as_str().into()).ok_or_else(|| {

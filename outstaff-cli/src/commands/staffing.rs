@@ -13,11 +13,12 @@ use serde_json::{Value, json};
 
 use crate::args::Globals;
 use crate::databases::{Databases, NO_STANDBY};
+use crate::machine::Machine;
 use crate::output::{Outcome, cannot};
 use crate::project::{Document, Project, TeamSource, shown};
 use crate::state::StateDir;
 use crate::up::RELOAD;
-use crate::up::assembly::{context_of, open_workplace};
+use crate::up::assembly::open_workplace;
 
 #[derive(Args)]
 pub(crate) struct HireOptions {
@@ -37,8 +38,7 @@ pub(crate) struct HireOptions {
 pub(crate) async fn hire(globals: &Globals, options: HireOptions) -> Result<Outcome, Failure> {
     let HireOptions { handle, role, name, model } = options;
     let recruit = Recruit { handle: handle.into(), role: role.into(), name, model: model.map(Into::into) };
-    let (state, source, handle) =
-        (StateDir::find(globals)?, TeamSource::find(globals.team.as_deref())?, &recruit.handle);
+    let (state, source, handle) = (StateDir::find(globals)?, TeamSource::find(globals)?, &recruit.handle);
     let _held = source.hold()?;
     let before = source.clone().load()?;
     let (project, mut text) = match before.team.person(handle) {
@@ -72,7 +72,7 @@ pub(crate) async fn hire(globals: &Globals, options: HireOptions) -> Result<Outc
 }
 
 pub(crate) async fn fire(globals: &Globals, handle: Handle) -> Result<Outcome, Failure> {
-    let (state, source) = (StateDir::find(globals)?, TeamSource::find(globals.team.as_deref())?);
+    let (state, source) = (StateDir::find(globals)?, TeamSource::find(globals)?);
     let _held = source.hold()?;
     let (project, mut tickets) = (source.clone().load()?, Vec::new());
     let leaver = project.team.person(&handle);
@@ -147,9 +147,10 @@ async fn with_no_office<T>(
     state: &StateDir,
     work: impl AsyncFnOnce(&Registry, &AdapterContext) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    let (claim, context) = (Databases::of(state)?.claim(state, NO_STANDBY).await?, context_of(project, state)?);
+    let (claim, context) =
+        (Databases::of(state)?.claim(state, NO_STANDBY).await?, Machine::of(state)?.usable_context(project)?);
     let workplace = open_workplace(project, state, &claim, &context, "http://127.0.0.1").await?;
-    let done = work(&crate::registry().with(workplace.adapter()), &context).await;
+    let done = work(&project.registry().clone().with(workplace.adapter()), &context).await;
     workplace.close().await;
     done
 }

@@ -9,7 +9,7 @@ use crate::output::{Outcome, answer, counted};
 use crate::project::{Document, TeamSource, report};
 
 pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {
-    Ok(verdict_on(&TeamSource::find(globals.team.as_deref())?.check()?.files, "team.invalid"))
+    Ok(verdict_on(&TeamSource::find(globals)?.check()?.files, "team.invalid"))
 }
 
 /// The problems of a file and of those that belong to it. With an error among them, the command fails with this code.

@@ -14,7 +14,7 @@ use crate::output::cannot;
 use crate::project::{Project, TEAM_FILE, TeamSource};
 use crate::remote::quoted;
 use crate::state::{STATE_VARIABLE, StateDir};
-use crate::{git, up};
+use crate::{Outstaff, git, up};
 
 const REMEDY: &str = "Set TMPDIR to a folder that you can write to.";
 
@@ -44,7 +44,7 @@ impl Shop {
             std::io::Result::Ok(folder)
         };
         let folder = write().map_err(cannot("make a throwaway project", REMEDY))?;
-        let project = TeamSource::at(&folder.path().join("shop").join(TEAM_FILE))?.load()?;
+        let project = TeamSource::at(&Outstaff::new(), &folder.path().join("shop").join(TEAM_FILE))?.load()?;
         let shop = Self { project, state: StateDir::at(&folder.path().join("state"))?, _folder: folder };
         shop.git(&["init", "--quiet", "--initial-branch=main", "--template="])?;
         shop.git(&["add", "price.sh", "test.sh"])?;

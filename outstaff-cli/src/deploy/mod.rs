@@ -40,7 +40,7 @@ enum Platform {
 type Written = (String, String);
 
 pub(crate) fn run(globals: &Globals, options: DeployOptions) -> Result<Outcome, Failure> {
-    let project = TeamSource::find(globals.team.as_deref())?.load()?;
+    let project = TeamSource::find(globals)?.load()?;
     let folder = options.output.unwrap_or_else(|| project.source.project_root().join("deploy"));
     let unwritable = |path: &Path| cannot(format!("write {}", shown(path)), "Choose another `--output`.");
     let mut files = image::files(&project)?;

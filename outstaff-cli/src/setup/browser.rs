@@ -19,7 +19,7 @@ use super::dialog::Dialog;
 use super::drawer::Drawer;
 use crate::commands::open::start_browser;
 use crate::output::cannot;
-use crate::up::assembly::url_of;
+use crate::up::serving::url_of;
 
 /// How long the last page gets to reach the browser.
 const LAST_PAGE: Duration = Duration::from_secs(2);

@@ -11,7 +11,7 @@ use outstaff_adapters::github::{WantedApp, wanted_apps};
 use outstaff_core::failure::Failure;
 use outstaff_core::team::System;
 use outstaff_core::verbs::lookup;
-use outstaff_ports::{Acting, AdapterContext, Need, random_token};
+use outstaff_ports::{Acting, AdapterContext, Need, Registry, random_token};
 use serde_json::json;
 
 use self::dialog::Dialog;
@@ -20,10 +20,10 @@ use crate::apart::office::public_url;
 use crate::apart::{AGENT_TOKEN, API_TOKEN, token_name};
 use crate::args::Globals;
 use crate::commands::doctor;
+use crate::machine::Machine;
 use crate::output::{Outcome, answer, counted, indented};
 use crate::project::TeamSource;
 use crate::state::StateDir;
-use crate::up::assembly::{context_with, launcher};
 
 #[derive(Args)]
 pub(crate) struct SetupOptions {
@@ -33,15 +33,16 @@ pub(crate) struct SetupOptions {
 }
 
 pub(crate) async fn run(globals: &Globals, options: SetupOptions) -> Result<Outcome, Failure> {
-    let (project, state) = (TeamSource::find(globals.team.as_deref())?.load()?, StateDir::find(globals)?);
+    let (project, state) = (TeamSource::find(globals)?.load()?, StateDir::find(globals)?);
     let (mut drawer, dialog) = (Drawer::open(&state)?, Dialog::new(!globals.json));
-    let office = context_with(&project, &state, launcher(&project, &state)?);
+    let machine = Machine::of(&state)?;
+    let office = machine.context(&project, machine.launcher(&project));
     let has_human = options.derive && !project.team.humans().is_empty();
     let human = has_human.then(|| lookup::human(&project.team, globals.acting_as.as_deref())).transpose()?;
     let human = human.map(|index| office.acting_as(Acting::Human(index)));
 
     let mut paragraphs = make_apps(&office, &mut drawer, &dialog).await?;
-    let needs = needs(&office, human.as_ref())?;
+    let needs = needs(project.registry(), &office, human.as_ref())?;
     for need in &needs {
         if need.is_met(&*office.secrets)? {
             continue;
@@ -57,7 +58,7 @@ pub(crate) async fn run(globals: &Globals, options: SetupOptions) -> Result<Outc
 
     let (mut derived, mut fault) = (Vec::new(), None);
     if options.derive {
-        match crate::registry().derive(human.as_ref().unwrap_or(&office)).await {
+        match project.registry().derive(human.as_ref().unwrap_or(&office)).await {
             Ok(added) if added.is_empty() => paragraphs.push("The tracker lacks nothing.".into()),
             Ok(added) => {
                 paragraphs.push(format!("Added to the tracker: {}.", added.join(", ")));
@@ -92,8 +93,8 @@ pub(crate) async fn run(globals: &Globals, options: SetupOptions) -> Result<Outc
 }
 
 /// Everyone's, each once.
-fn needs(office: &AdapterContext, human: Option<&AdapterContext>) -> Result<Vec<Need>, Failure> {
-    let (registry, people) = (crate::registry(), &office.team.people);
+fn needs(registry: &Registry, office: &AdapterContext, human: Option<&AdapterContext>) -> Result<Vec<Need>, Failure> {
+    let people = &office.team.people;
     let mut needs = vec![Need::random(API_TOKEN, "It opens the API of `ost office`.")];
     needs.extend(
         people

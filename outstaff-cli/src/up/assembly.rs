@@ -1,14 +1,14 @@
 //! The whole of `ost up` in one process: the built-in workplace, the office, every agent and the API.
 
 use std::collections::BTreeMap;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
+use axum::Router;
 use outstaff_adapters::dashboard::Dashboard;
-use outstaff_adapters::host::{HostLauncher, Keeper, SandboxSettings, SystemClock, check_sandbox};
+use outstaff_adapters::host::check_sandbox;
 use outstaff_adapters::local::{LocalWorkplace, Settings};
 use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::{
@@ -21,8 +21,8 @@ use outstaff_core::repository::Repository;
 use outstaff_core::time::TimeZone;
 use outstaff_office::Office;
 use outstaff_ports::{
-    Acting, AdapterContext, ExposeSecret, OfficeQueries, PortResult, Registry, SecretString, Stop, TokenDigest,
-    Watcher, random_token,
+    AdapterContext, ExposeSecret, OfficeQueries, PortResult, Registry, SecretString, Stop, TokenDigest, Watcher,
+    random_token,
 };
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
@@ -31,13 +31,15 @@ use tokio::task::JoinHandle;
 use super::agents::{Agents, admission};
 use super::front_desk::{FrontDesk, Ordered};
 use super::link::Uplink;
+use super::serving::Serving;
 use super::staff::Staff;
 use super::watch::Watch;
 use crate::commands::open;
 use crate::examiner::HostExaminer;
+use crate::machine::Machine;
 use crate::output::cannot;
 use crate::project::{Project, TeamSource};
-use crate::state::{Claim, RemoteAccess, Running, StateDir, secrets_in};
+use crate::state::{Claim, RemoteAccess, Running, StateDir};
 
 const USUAL_PORT: u16 = 7411;
 
@@ -47,14 +49,15 @@ const PORT_RELEASE: Duration = Duration::from_millis(250);
 /// How long requests that are under way get to finish at the end.
 const LAST_REQUESTS: Duration = Duration::from_secs(2);
 
-/// What `ost up` and `ost office` choose differently.
+/// What `ost up`, `ost office` and a program that embeds a team choose differently.
 pub(crate) struct Setup {
-    pub(crate) listener: TcpListener,
-    /// Where humans reach it, if not at the listener's own address.
+    pub(crate) serving: Serving,
+    /// Where humans reach it, if not where this machine does.
     pub(crate) public_url: Option<String>,
     /// What opens the API.
     pub(crate) token: SecretString,
     pub(crate) agents: Agents,
+    pub(crate) machine: Machine,
 }
 
 /// A team at work.
@@ -65,6 +68,7 @@ pub(crate) struct Assembly {
     pub(crate) dashboard: String,
     pub(crate) office: Office,
     pub(crate) verbs: Arc<FrontDesk>,
+    pub(crate) routes: Router,
     pub(crate) primary_repo: Option<Repository>,
     pub(super) staff: Staff,
     pub(super) link: Uplink,
@@ -76,7 +80,7 @@ pub(crate) struct Assembly {
     /// The office's, with the team that it works by.
     pub(super) context: AdapterContext,
     stop_office: Stop,
-    server: JoinHandle<std::io::Result<()>>,
+    server: Option<JoinHandle<std::io::Result<()>>>,
     pub(super) workplace: LocalWorkplace,
     pub(super) store: SqlStore,
     pub(super) claim: Claim,
@@ -95,8 +99,8 @@ impl Assembly {
         claim: Claim,
         port: Option<u16>,
     ) -> Result<(Self, Box<dyn Watcher>), Failure> {
-        let setup =
-            Setup { listener: listen(port).await?, public_url: None, token: random_token(), agents: Agents::Here };
+        let (serving, machine) = (Serving::Ourselves(listen(port).await?), Machine::of(state)?);
+        let setup = Setup { serving, public_url: None, token: random_token(), agents: Agents::Here, machine };
         Self::open(project, state, claim, setup).await
     }
 
@@ -105,16 +109,16 @@ impl Assembly {
         project: &Project,
         state: &StateDir,
         claim: Claim,
-        Setup { listener, public_url, token, agents }: Setup,
+        Setup { serving, public_url, token, agents, machine }: Setup,
     ) -> Result<(Self, Box<dyn Watcher>), Failure> {
-        let (url, watch) = (url_of(&listener)?, Watch::of(&project.source.path));
-        let is_private = public_url.is_none() && listener.local_addr().is_ok_and(|it| it.ip().is_loopback());
+        let (mount, watch) = (serving.mount()?, Watch::of(&project.source.path));
+        let (url, is_private) = (mount.url(), public_url.is_none() && mount.is_loopback);
         let public_url = public_url.unwrap_or_else(|| url.clone());
-        let launcher = usable_launcher(project, state)?;
+        let launcher = machine.usable_launcher(project)?;
         let sandbox = check_sandbox(&launcher);
-        let mut context = context_with(project, state, launcher);
-        agents.check(&crate::registry(), &context).await?;
-        let (served, remarks) = crate::registry().team_as_served(&context).await?;
+        let mut context = machine.context(project, launcher);
+        agents.check(project.registry(), &context).await?;
+        let (served, remarks) = project.registry().team_as_served(&context).await?;
         remarks.iter().for_each(|remark| tracing::warn!("{remark}"));
         context.team = Arc::new(served);
         let team = &context.team;
@@ -122,13 +126,7 @@ impl Assembly {
         let (store, key) = (SqlStore::open_at(&claim.databases.office), state.dashboard_key()?);
         let (workplace, store) =
             tokio::try_join!(open_workplace(project, state, &claim, &context, &public_url), store)?;
-        let registry = crate::registry().with(workplace.adapter());
-        let ports = registry.workplace(&context).await?;
-        let primary_repo = match team.primary_repo() {
-            Some(repo) if team.is_built_in(PortKind::Vcs) => Some(ports.vcs.repository(&repo.name).await?),
-            _ => None,
-        };
-
+        let registry = project.registry().clone().with(workplace.adapter());
         let mut link = Uplink::default();
         let examiner = HostExaminer {
             registry: registry.clone(),
@@ -137,16 +135,32 @@ impl Assembly {
             sandbox,
             link: Some(link.state.subscribe()),
         };
-        let builder = Office::builder(team.clone(), Arc::new(store.clone()), ports, context.clock.clone())
-            .doctor(agents.examiner(examiner.clone()), TimeZone::system())
-            .transcripts(Arc::new(state.transcripts()))
-            .notifier(Arc::new(HttpNotifier::new(context.secrets.clone(), context.clock.clone())))
-            .vaults(registry.vault_admin(&context).await?);
         let stop_office = Stop::new();
-        let office = builder.start(stop_office.clone()).await?;
-        let watcher = office.watch().await?;
+        let open_office = async {
+            let ports = registry.workplace(&context).await?;
+            let primary_repo = match team.primary_repo() {
+                Some(repo) if team.is_built_in(PortKind::Vcs) => Some(ports.vcs.repository(&repo.name).await?),
+                _ => None,
+            };
+            let builder = Office::builder(team.clone(), Arc::new(store.clone()), ports, context.clock.clone())
+                .policies(project.source.outstaff.policies.clone())
+                .doctor(agents.examiner(examiner.clone()), TimeZone::system())
+                .transcripts(Arc::new(state.transcripts()))
+                .notifier(Arc::new(HttpNotifier::new(context.secrets.clone(), context.clock.clone())))
+                .vaults(registry.vault_admin(&context).await?);
+            let office = builder.start(stop_office.clone()).await?;
+            Ok::<_, Failure>((office.watch().await?, office, primary_repo))
+        };
+        let (watcher, office, primary_repo) = match open_office.await {
+            Ok(opened) => opened,
+            Err(failure) => {
+                // A host's process goes on, and must not be left with the forge's checks running.
+                tokio::join!(workplace.close(), store.close());
+                return Err(failure);
+            }
+        };
         // Before anything is served: an agent that is refused does not come back.
-        let staff = Staff::new(examiner, agents);
+        let staff = Staff::new(examiner, agents, machine.ost);
         staff.admit(&office, &context);
         link.follow(&office, &context).await;
 
@@ -162,17 +176,16 @@ impl Assembly {
             token: TokenDigest::of(token.expose_secret()),
             key,
         };
-        let sign_in = dashboard.key.link(&public_url, &open::printed(String::new()), None);
-        let for_humans = api_routes(Arc::new(office.clone()), verbs.clone(), &token).merge(dashboard.routes());
+        let sign_in = dashboard.key.link(&public_url, &open::printed(String::new(), context.clock.now()), None);
+        let for_humans =
+            api_routes(Arc::new(office.clone()), verbs.clone(), &token).merge(dashboard.routes_for(&mount.prefix));
         let routes = (if is_private { for_loopback_only(for_humans) } else { for_humans })
             .merge(workplace_routes(Arc::new(workplace.adapter()), admission(&office, &context), stop_office.clone()))
             .merge(agent_routes(Arc::new(office.clone())))
             .merge(webhook_routes(Arc::new(office.clone())))
             .merge(workplace.routes());
-        let listener = listener.tap_io(|socket| socket.set_nodelay(true).unwrap_or(()));
-        let stop_serving = stop_office.clone();
-        let serving = axum::serve(listener, routes).with_graceful_shutdown(async move { stop_serving.raised().await });
-        let server = tokio::spawn(serving.into_future());
+        let routes = mount.place(routes);
+        let server = serving.begin(routes.clone(), stop_office.clone());
 
         let mut up = Self {
             url,
@@ -180,6 +193,7 @@ impl Assembly {
             dashboard: sign_in,
             office,
             verbs,
+            routes,
             primary_repo,
             staff,
             link,
@@ -222,6 +236,13 @@ impl Assembly {
         }))
     }
 
+    /// Works until `stop` is raised or something breaks, and then stops everything.
+    pub(crate) async fn work_until(mut self, stop: &Stop) -> Result<(), Failure> {
+        let broken = stop.unless_raised(self.keep_up()).await;
+        let stopped = self.stop().await;
+        broken.map_or(stopped, Err)
+    }
+
     /// The agents go first, so that the office still takes their interrupted rounds back.
     pub(crate) async fn stop(self) -> Result<(), Failure> {
         if self.claim.is_lost() {
@@ -233,37 +254,13 @@ impl Assembly {
         self.staff.stop().await;
         self.stop_office.raise();
         let stopped = self.office.stopped().await;
-        tokio::time::timeout(LAST_REQUESTS, self.server).await.ok();
+        if let Some(server) = self.server {
+            tokio::time::timeout(LAST_REQUESTS, server).await.ok();
+        }
         tokio::join!(self.workplace.close(), self.store.close());
         drop(self.claim);
         stopped
     }
-}
-
-/// The launcher for a project's rounds and checks, which keeps its state, its secrets and its checkout from them.
-pub(crate) fn launcher(project: &Project, state: &StateDir) -> Result<HostLauncher, Failure> {
-    launcher_with(&SandboxSettings {
-        team: project.team.sandbox.clone(),
-        private: vec![state.path().to_owned(), state.secrets()],
-        project: Some(project.source.project_root().to_owned()),
-        ..SandboxSettings::default()
-    })
-}
-
-pub(crate) fn launcher_with(settings: &SandboxSettings) -> Result<HostLauncher, Failure> {
-    let keeper = Keeper { program: this_program()?, args: vec![crate::KEEP.into()] };
-    Ok(HostLauncher::with_sandbox(keeper, std::env::vars_os(), settings))
-}
-
-/// Where this machine reaches a listener.
-pub(crate) fn url_of(listener: &TcpListener) -> Result<String, Failure> {
-    let mut address = listener.local_addr().map_err(cannot("listen", "Try another port."))?;
-    match address.ip() {
-        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
-        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
-        _ => {}
-    }
-    Ok(format!("http://{address}"))
 }
 
 pub(crate) async fn open_workplace(
@@ -283,27 +280,6 @@ pub(crate) async fn open_workplace(
         secrets: context.secrets.clone(),
     };
     LocalWorkplace::open_at(settings, &claim.databases.workplace).await
-}
-
-pub(crate) fn context_of(project: &Project, state: &StateDir) -> Result<AdapterContext, Failure> {
-    Ok(context_with(project, state, usable_launcher(project, state)?))
-}
-
-fn usable_launcher(project: &Project, state: &StateDir) -> Result<HostLauncher, Failure> {
-    let launcher = launcher(project, state)?;
-    launcher.sandbox_gaps()?.iter().for_each(|gap| tracing::warn!("{gap}"));
-    Ok(launcher)
-}
-
-pub(crate) fn context_with(project: &Project, state: &StateDir, launcher: HostLauncher) -> AdapterContext {
-    AdapterContext {
-        team: project.team.clone(),
-        acting: Acting::Office,
-        team_dir: project.source.folder().to_owned(),
-        secrets: Arc::new(secrets_in(state.secrets())),
-        clock: Arc::new(SystemClock),
-        launcher: Arc::new(launcher),
-    }
 }
 
 async fn listen(port: Option<u16>) -> Result<TcpListener, Failure> {

@@ -21,7 +21,7 @@ const STOP_WITHIN: Duration = Duration::from_secs(60);
 
 /// Starts `ost up` as a process of its own, and returns once that is ready or has said why not.
 pub(crate) fn detach(globals: &Globals, options: &UpOptions) -> Result<Outcome, Failure> {
-    let project = TeamSource::find(globals.team.as_deref())?.load()?;
+    let project = TeamSource::find(globals)?.load()?;
     let state = StateDir::find(globals)?;
     // A running office keeps its log.
     drop(state.claim()?);
@@ -64,6 +64,10 @@ pub(crate) fn down(globals: &Globals) -> Result<Outcome, Failure> {
     let Some((running, held)) = StateDir::find(globals)?.holder() else {
         return Ok(Outcome::of("The office is not running.", json!({ "stopped": false })));
     };
+    if running.embedded {
+        let message = format!("This team is part of another program, the process {}. Stop it there.", running.pid);
+        return Err(Failure::new("office.embedded", message));
+    }
     let pid = Pid::from_raw(running.pid.cast_signed()).ok_or(rustix::io::Errno::SRCH);
     pid.and_then(|pid| kill_process(pid, Signal::TERM))
         .map_err(cannot(format_args!("signal process {}", running.pid), "Run this as the user who started it."))?;

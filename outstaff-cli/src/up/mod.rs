@@ -6,8 +6,9 @@ mod background;
 mod front_desk;
 mod link;
 mod reload;
+pub(crate) mod serving;
 mod staff;
-mod users;
+pub(crate) mod users;
 mod verify;
 mod voice;
 mod watch;
@@ -42,14 +43,14 @@ pub(crate) async fn run(globals: &Globals, options: UpOptions) -> Result<Outcome
     if options.detached {
         rustix::process::setsid().map_err(cannot("leave the terminal", "Run `ost up` without `--detach`."))?;
     }
-    let project = TeamSource::find(globals.team.as_deref())?.load()?;
+    let project = TeamSource::find(globals)?.load()?;
     let (state, log, interrupted) = (StateDir::find(globals)?, start_logging(Level::INFO)?, on_interrupt()?);
     if !project.warnings.is_empty() {
         log.line(&project.warnings);
     }
     let outcome = async {
         if project.team.sandbox.users {
-            users::make_way(&state)?;
+            users::make_way(&state, &this_program()?)?;
         }
         let voice = Voice::for_output(globals.json && !options.detached);
         let mut has_waited = false;

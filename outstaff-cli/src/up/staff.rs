@@ -1,6 +1,7 @@
 //! The agents of `ost up`, each of which can be started and stopped by itself.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use outstaff_adapters::checkouts::GitCheckouts;
@@ -12,13 +13,13 @@ use outstaff_ports::{AdapterContext, Registry, Stop, random_token};
 use tokio::task::JoinSet;
 
 use super::agents::{Agents, token_of};
-use super::assembly::this_program;
 use crate::examiner::HostExaminer;
 use crate::state::StateDir;
 
 pub(super) struct Staff {
     examiner: HostExaminer,
     pub(super) agents: Agents,
+    ost: PathBuf,
     seats: HashMap<Handle, Seat>,
     /// Those whom the team file has lost, each with the office's context from when they were last on its team.
     pub(super) away: HashMap<Handle, AdapterContext>,
@@ -32,10 +33,11 @@ struct Seat {
 }
 
 impl Staff {
-    pub(super) fn new(examiner: HostExaminer, agents: Agents) -> Self {
+    pub(super) fn new(examiner: HostExaminer, agents: Agents, ost: PathBuf) -> Self {
         Self {
             examiner,
             agents,
+            ost,
             seats: HashMap::new(),
             away: HashMap::new(),
             running: JoinSet::new(),
@@ -64,7 +66,7 @@ impl Staff {
         if self.agents == Agents::Elsewhere {
             return Ok(());
         }
-        let (mut starting, ost) = (JoinSet::new(), this_program()?);
+        let mut starting = JoinSet::new();
         let is_due = |handle: &Handle| !self.seats.contains_key(handle) && !self.away.contains_key(handle);
         for person in context.team.people.iter().filter(|person| is_due(&person.handle)) {
             let (handle, token, stop) = (person.handle.clone(), random_token(), self.stop.child());
@@ -80,7 +82,7 @@ impl Staff {
                 .secrets_dir(state.secrets())
                 .clock(context.clock.clone())
                 .launcher(context.launcher.clone())
-                .ost_program(ost.clone());
+                .ost_program(self.ost.clone());
             starting.spawn(async move { agent.start(stop.clone()).await.map(|agent| (handle, stop, agent)) });
         }
         let mut outcome = Ok(());

@@ -7,14 +7,13 @@ use outstaff_adapters::host::HostLauncher;
 use outstaff_core::failure::Failure;
 use rustix::fs::Mode;
 
-use super::this_program;
 use crate::output::cannot;
 use crate::state::StateDir;
 
 /// Lets them through the state directory to their homes, and to nothing else in it.
-pub(super) fn make_way(state: &StateDir) -> Result<(), Failure> {
+pub(crate) fn make_way(state: &StateDir, ost: &Path) -> Result<(), Failure> {
     let above = state.path().parent().unwrap_or(state.path());
-    HostLauncher::require_users(&[above, &this_program()?, &tempfile::env::temp_dir()])?;
+    HostLauncher::require_users(&[above, ost, &tempfile::env::temp_dir()])?;
     // They must be able to read what this process writes for them. What is private has a mode of its own.
     rustix::process::umask(Mode::WGRP | Mode::WOTH);
     let passable = |folder: &Path| std::fs::set_permissions(folder, PermissionsExt::from_mode(0o711));

@@ -167,7 +167,7 @@ pub(crate) fn run(globals: &Globals, VerbCall { verb, mut options, files }: Verb
         None if verb.name == "chat" && conversation::is_wanted(globals, &options) => {
             return crate::on_this_thread(conversation::hold(globals, options));
         }
-        None if verb.name == "team" => Ok(team_answer(&TeamSource::find(globals.team.as_deref())?.load()?.team)),
+        None if verb.name == "team" => Ok(team_answer(&TeamSource::find(globals)?.load()?.team)),
         None => crate::on_this_thread(async {
             StateDir::find(globals)?.office()?.run(verb.name, options.into(), globals.acting_as.clone()).await
         }),

@@ -94,6 +94,31 @@ fn the_inner_crates_have_no_client_of_any_service() {
 }
 
 #[test]
+fn an_adapter_brings_only_the_clients_that_it_uses() {
+    let (serving, calling) = (&["axum", "hyper"][..], &["hyper", "reqwest"][..]);
+    let expected: &[(&str, &[&[&str]])] = &[
+        ("host script", &[]),
+        ("checkouts", &[&["git2"]]),
+        ("store", &[&["sea-orm"]]),
+        ("dashboard", &[serving]),
+        ("local", &[serving, &["git2", "sea-orm"]]),
+        ("acp claude codex gitea itsaplan matrix mcp", &[calling]),
+        ("github", &[calling, &["jsonwebtoken"]]),
+        ("slack", &[calling, &["tokio-tungstenite"]]),
+        ("web", &[serving, calling, &["tokio-tungstenite"]]),
+    ];
+    let heavy = ["axum", "clap", "git2", "hyper", "jsonwebtoken", "mockall", "reqwest", "sea-orm", "tokio-tungstenite"];
+    for (features, clients) in expected {
+        let mut tree = Command::new(env!("CARGO"));
+        tree.args(["tree", "--frozen", "--package=outstaff-adapters", "--edges=normal", "--prefix=none"]);
+        let tree = Ran::of(tree.args(["--no-default-features", "--features", features]).current_dir(root()));
+        let tree = tree.succeeded();
+        let found = tree.lines().filter_map(|line| line.split(' ').next()).filter(|name| heavy.contains(name));
+        assert_eq!(BTreeSet::from_iter(found), BTreeSet::from_iter(clients.concat()), "{features}");
+    }
+}
+
+#[test]
 fn the_loops_leave_the_process_to_their_host() {
     for name in ["outstaff-office", "outstaff-agent"] {
         let vendors = ["Claude", "Codex", "OpenCode", "GitHub", "Gitea", "Slack", "\"local\""];

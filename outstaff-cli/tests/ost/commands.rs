@@ -22,6 +22,8 @@ answers at its HTTP route, with its options as a JSON object (`--blocked-by` is 
   one that a teammate's mention started.
 - In what an agent publishes, an `@mention` outside code either names a member of the team or notifies nobody.
 
+To have your shell complete commands, put `source <(ost completions bash)` in `~/.bashrc`, or the like for another.
+
 Every command takes:
 ";
 

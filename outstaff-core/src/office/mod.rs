@@ -52,6 +52,7 @@ mod setbacks;
 mod spending;
 mod start;
 mod steering;
+mod submitting;
 mod ticket_totals;
 mod timers;
 mod upkeep;

@@ -13,7 +13,7 @@ mod units;
 
 pub use crate::yaml::{Problem, Severity};
 pub(crate) use check::names::{SLUG, one_line};
-pub use check::{Checked, check, check_with_catalog};
+pub use check::{Checked, check, check_with_catalog, check_with_policies};
 pub use condition::{ActorKind, AssigneeKind, Condition, Fact};
 pub use keys::*;
 pub(crate) use resolve::slug;

@@ -1,6 +1,7 @@
 //! The core's decisions, through its public interface.
 
 mod catalog;
+mod generated;
 mod ledger;
 mod office;
 mod permissions;

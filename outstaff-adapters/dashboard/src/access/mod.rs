@@ -93,7 +93,8 @@ struct Proof {
 }
 
 /// Trades a link for a cookie, and leaves the link out of the address bar.
-pub(crate) async fn sign_in(State((dashboard, used)): State<(Arc<Dashboard>, UsedLinks)>, uri: Uri) -> Response {
+pub(crate) async fn sign_in(State((door, used)): State<(Door, UsedLinks)>, uri: Uri) -> Response {
+    let Door { dashboard, base: place } = door;
     let (key, now) = (&dashboard.key, dashboard.clock.now());
     let link = Query::<Invitation>::try_from_uri(&uri).ok().zip(Query::<Proof>::try_from_uri(&uri).ok());
     let Some((invitation, asked)) = link.filter(|(invitation, asked)| key.signed(invitation, &asked.proof)) else {
@@ -102,7 +103,7 @@ pub(crate) async fn sign_in(State((dashboard, used)): State<(Arc<Dashboard>, Use
     if invitation.until < now || (invitation.once && !used.is_first_use(&invitation, now)) {
         return signed_out("That link no longer works.");
     }
-    let (place, cookie) = (key.place(), key.cookie(&invitation.human, now + Duration::from_secs(COOKIE_SECONDS)));
+    let cookie = key.cookie(&invitation.human, now + Duration::from_secs(COOKIE_SECONDS));
     let cookie = format!("{COOKIE_NAME}={cookie}; Path={place}; Max-Age={COOKIE_SECONDS}; HttpOnly; SameSite=Lax");
     let page = asked.q.as_deref().map(links::find).unwrap_or_default();
     ([(SET_COOKIE, cookie)], Redirect::to(&format!("{place}{page}"))).into_response()

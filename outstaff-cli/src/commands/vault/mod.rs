@@ -63,7 +63,7 @@ pub(crate) enum VaultAction {
 }
 
 pub(crate) fn run(globals: &Globals, action: VaultAction) -> Result<Outcome, Failure> {
-    let (project, state) = (TeamSource::find(globals.team.as_deref())?.load()?, StateDir::find(globals)?);
+    let (project, state) = (TeamSource::find(globals)?.load()?, StateDir::find(globals)?);
     let (team, acting_as) = (&project.team, globals.acting_as.as_deref());
     let (VaultAction::Path { handle }
     | VaultAction::Log { handle, .. }

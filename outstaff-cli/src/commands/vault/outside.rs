@@ -13,9 +13,9 @@ use outstaff_core::verbs::lookup;
 use outstaff_ports::{Acting, ExposeSecret, VaultRemote};
 
 use super::git;
+use crate::machine::Machine;
 use crate::project::Project;
 use crate::state::StateDir;
-use crate::up::assembly::context_of;
 
 /// The token is in the environment, and on no command line.
 const HELPER: &str = r#"credential.helper=!f() { echo "username=$VAULT_USER"; echo "password=$VAULT_TOKEN"; }; f"#;
@@ -47,8 +47,8 @@ impl OutsideVault {
         }
         // With no human to sign in as, that is left to git.
         let human = if acting_as.is_some() { lookup::human(team, acting_as)? } else { 0 };
-        let context = context_of(project, state)?.acting_as(Acting::Human(human));
-        let remote = crate::registry().vault_remote(&context, handle)?;
+        let context = Machine::of(state)?.usable_context(project)?.acting_as(Acting::Human(human));
+        let remote = project.registry().vault_remote(&context, handle)?;
         Ok(Some(Self { remote, name: vault::name(team, handle), state: state.clone() }))
     }
 

@@ -13,7 +13,7 @@ use super::resolve::described;
 use super::{RepoKind, Team, TeamFile};
 use crate::adapter::{Capability, Descriptor, PortDescriptor, PortKind};
 use crate::catalog::Roles;
-use crate::ids::{Handle, RepoName, RoleId};
+use crate::ids::{Handle, PolicyId, RepoName, RoleId};
 use crate::yaml::{self, Problem, Spot, quoted, suggest};
 
 /// What became of a team file.
@@ -38,6 +38,16 @@ pub fn check_with_catalog(
     adapters: &[Descriptor],
     own_roles: impl FnOnce(&str) -> Option<Roles>,
 ) -> Checked {
+    check_with_policies(source, adapters, &[], own_roles)
+}
+
+/// As [`check_with_catalog`], for a program that adds the policies with these ids, which `pipeline.policies` may name.
+pub fn check_with_policies(
+    source: &str,
+    adapters: &[Descriptor],
+    added_policies: &[PolicyId],
+    own_roles: impl FnOnce(&str) -> Option<Roles>,
+) -> Checked {
     let (team, problems) = yaml::read_and_check(source, |mut file: TeamFile, root| {
         integrations::check(&mut file, adapters, root);
         let path = Some(file.catalog_path()).filter(|path| names::stays_inside(path) && root.key("catalog").is_whole());
@@ -46,7 +56,7 @@ pub fn check_with_catalog(
         file.own_roles = roles.unwrap_or_default();
         let team = Team::resolve(file, adapters);
         let kinds = team.repos.iter().map(|repo| repo.kind).collect();
-        let checker = Checker { team: &team, adapters, root, kinds, knows_roles };
+        let checker = Checker { team: &team, adapters, added_policies, root, kinds, knows_roles };
         checker.people();
         checker.repos();
         checker.policies();
@@ -59,6 +69,7 @@ pub fn check_with_catalog(
 struct Checker<'a> {
     team: &'a Team,
     adapters: &'a [Descriptor],
+    added_policies: &'a [PolicyId],
     root: Spot<'a>,
     /// The kinds that the team's repositories have.
     kinds: BTreeSet<RepoKind>,

@@ -3,7 +3,7 @@
 use super::Checker;
 use super::names::{SLUG, Taken, not_blank};
 use crate::adapter::PortKind;
-use crate::ids::Handle;
+use crate::ids::{Handle, PolicyId};
 use crate::policies::BUILT_IN_POLICY_IDS;
 use crate::team::{ActAction, Action, Approver, CommandRule, Condition, CustomPolicy, Fact, System, Who};
 use crate::ticket::Status;
@@ -25,9 +25,10 @@ impl Checker<'_> {
             self.custom(policy, at);
         }
 
-        let known = || BUILT_IN_POLICY_IDS.iter().copied().chain(policies.custom.iter().map(|own| own.id.as_str()));
+        let known = || self.compiled_policies().chain(policies.custom.iter().map(|own| own.id.as_str()));
         for (id, key, changes) in self.root.key("pipeline").key("policies").entries() {
-            if !BUILT_IN_POLICY_IDS.contains(&id) && !ids.has(&&id.into()) && at.key("custom").is_whole() {
+            if self.compiled_policies().all(|known| known != id) && !ids.has(&&id.into()) && at.key("custom").is_whole()
+            {
                 key.error("pipeline.unknown_policy", || {
                     format!("there is no policy {}; {}", quoted(id), suggest(id, known()))
                 });
@@ -36,6 +37,11 @@ impl Checker<'_> {
                 self.condition(when, changes.key("when"));
             }
         }
+    }
+
+    /// The ids of those that the program has, whatever the team file says.
+    fn compiled_policies(&self) -> impl Iterator<Item = &str> {
+        BUILT_IN_POLICY_IDS.iter().copied().chain(self.added_policies.iter().map(PolicyId::as_str))
     }
 
     fn usage(&self, at: Spot<'_>) {
@@ -97,7 +103,7 @@ impl Checker<'_> {
 
     fn custom(&self, policy: &CustomPolicy, at: Spot<'_>) {
         SLUG.check(&policy.id, "a policy's id", "policies.invalid_id", at.key("id"));
-        if BUILT_IN_POLICY_IDS.contains(&policy.id.as_str()) {
+        if self.compiled_policies().any(|known| known == policy.id.as_str()) {
             at.key("id").error("policies.duplicate_id", || {
                 format!(
                     "`{}` is a built-in policy; choose another id, or change it under `pipeline.policies`",

@@ -80,7 +80,7 @@ impl From<TextOr<IntegrationKeys>> for Integration {
 section! {
     /// The tracker's own words.
     Workflow {
-        /// Its name for each status.
+        /// The tracker's name for each status.
         statuses: StatusNames,
         /// The label that keeps a ticket with a human.
         needs_human_label: Label = Label::from_static("needs-human"),

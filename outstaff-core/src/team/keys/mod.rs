@@ -50,7 +50,7 @@ pub struct TeamFile {
     pub version: u32,
     /// Who the team is.
     pub team: About,
-    /// The trusted humans. When present, even with nobody in it, it is the only source of trust.
+    /// The trusted humans. When the key is there, even empty, nobody else is trusted.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub humans: Option<Vec<Human>>,
     /// The repositories.
@@ -93,7 +93,7 @@ pub struct TeamFile {
     /// What may be spent.
     #[serde(default)]
     pub budgets: Budgets,
-    /// What commands can reach.
+    /// What commands can reach: `off`, or the keys below.
     #[serde(default)]
     pub sandbox: Sandbox,
     /// Recorded when the team is resolved. A key that starts with `$` cannot be written in a file.
@@ -126,8 +126,8 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> R
 pub struct About {
     /// A slug.
     pub name: String,
-    /// What it builds.
+    /// What it builds, which agents are told.
     pub product: Option<String>,
-    /// More about it.
+    /// What else agents are told about the product.
     pub description: Option<String>,
 }

@@ -22,13 +22,13 @@ section! {
     Office {
         /// How it learns what happened in outside services.
         events: EventMode = EventMode::Poll,
-        /// How often it asks them.
+        /// How often it asks outside services.
         poll_interval_seconds: Seconds = Seconds::new(60),
         /// How long a source may fail before that is a warning.
         poll_warn_after_minutes: Minutes = Minutes::new(10),
         /// The chat channel in which agents' questions to each other are mirrored.
         channel: Option<ChannelId>,
-        /// When it checks its own health.
+        /// When it makes the doctor's checks.
         doctor: Doctor,
     }
 }
@@ -46,7 +46,7 @@ section! {
 section! {
     /// What is recorded of tokens and cost.
     CostTracking {
-        /// Whether each run's are recorded.
+        /// Whether each run's tokens and cost are recorded.
         track_cost: bool = true,
         /// Whether each ticket's totals are written to the tracker.
         tracker_fields: bool = true,
@@ -68,7 +68,7 @@ words! {
 section! {
     /// Where agents keep their notes.
     Memory {
-        /// The place. A resolved team always has one: see [`Team::memory_store`](crate::team::Team::memory_store).
+        /// Where notes are kept. Unset, it is `vault` on the built-in forge and `volume` elsewhere.
         store: Option<MemoryStore>,
         /// What stands before the handle in a vault's name.
         repo_prefix: String = "vault-".into(),
@@ -78,7 +78,7 @@ section! {
 section! {
     /// The team's own catalog of roles.
     Catalog {
-        /// Its folder, from the team file's.
+        /// Its folder, from the team file's. It need not exist.
         path: String = crate::team::roles::DEFAULT_CATALOG_PATH.into(),
     }
 }
@@ -86,14 +86,14 @@ section! {
 /// A service that the office reports to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Link {
-    /// Its WebSocket address.
+    /// The WebSocket address of the service that the office reports to.
     pub url: String,
 }
 
 section! {
     /// Who is told when something needs a human.
     Notify {
-        /// Addresses that are called.
+        /// Addresses that are called when something needs a human.
         webhooks: Vec<Webhook>,
     }
 }
@@ -112,7 +112,7 @@ pub struct Webhook {
 pub struct Schedule {
     /// Its name.
     pub id: ScheduleId,
-    /// When: minute, hour, day of the month, month and day of the week.
+    /// When, in five fields: minute, hour, day of the month, month and day of the week.
     pub cron: String,
     /// The IANA time zone that `cron` is in.
     #[serde(default = "utc")]
@@ -132,13 +132,13 @@ fn utc() -> String {
 section! {
     /// What may be spent. `None` is no limit.
     Budgets {
-        /// By the team in a day.
+        /// The dollars that the team may spend in a day.
         day: Option<Usd>,
-        /// By the team in a month.
+        /// The same in a month.
         month: Option<Usd>,
-        /// By the team on one ticket.
+        /// The same on one ticket.
         ticket: Option<Usd>,
-        /// By single people.
+        /// Limits for single people, by handle.
         people: BTreeMap<Handle, Budget>,
         /// The IANA time zone in which days and months begin.
         timezone: String = utc(),
@@ -148,11 +148,11 @@ section! {
 section! {
     /// What one person may spend. `None` is no limit.
     Budget {
-        /// In a day.
+        /// The dollars that this person may spend in a day.
         day: Option<Usd>,
-        /// In a month.
+        /// The same in a month.
         month: Option<Usd>,
-        /// On one ticket.
+        /// The same on one ticket.
         ticket: Option<Usd>,
     }
 }

@@ -15,7 +15,8 @@ use crate::yaml::{TextOr, one_or_many};
 pub struct Human {
     /// Their name.
     pub name: String,
-    /// Their accounts.
+    /// Their accounts: `vcs`, `tracker`, `chat` and `email`. On a `local` adapter each is a slug of the name unless it
+    /// is given. No two members share a login, whatever its case.
     #[serde(default)]
     pub identities: Identities,
 }
@@ -41,39 +42,42 @@ section! {
 /// An agent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Person {
-    /// Its short name.
+    /// Its short name: a slug, but not `humans`, `office` or a word for someone in a policy.
     pub handle: Handle,
     /// Its name.
     pub name: String,
     /// How to refer to it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pronouns: Option<String>,
-    /// Its role.
+    /// `pm`, `product`, `architect`, `designer`, `developer`, `reviewer` or `devops`; or your own, with `extends` or
+    /// from your catalog.
     pub role: RoleId,
     /// Standing instructions, for every round.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub charter: Option<String>,
-    /// The roles that its own builds on.
+    /// The roles that its own builds on, whose skills it gets too. The first of `role` and `extends` that a catalog
+    /// declares gives the permissions.
     #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
     pub extends: Vec<RoleId>,
     /// The model that it runs on.
     pub model: ModelName,
-    /// Other models, for some kinds of round.
+    /// Other models, by kind of round: `{ chat: haiku }`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub models: BTreeMap<WorkKind, ModelName>,
-    /// What takes over when its quota runs out.
+    /// What takes over when its quota runs out. Text alone names a model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Fallback>,
-    /// Its runtime, in place of the team's.
+    /// Its runtime, in place of the team's `integrations.runtime`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runtime: Option<Integration>,
     /// Which of the team's `mcp_servers` it may use.
     #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
     pub mcp_servers: Vec<String>,
-    /// Its accounts.
+    /// Its accounts, as a human's. On a `local` adapter each is the handle unless it is given.
     #[serde(default)]
     pub identities: Identities,
-    /// Its grants, by a repository's name, `kind:<kind>` or `*`.
+    /// Its grants, `read` or `write`, by a repository's name, `kind:<kind>` or `"*"`. The most specific wins, and with
+    /// none it has no access. A `pm` or `reviewer` only ever reads.
     #[serde(default)]
     pub repos: BTreeMap<String, Access>,
 }

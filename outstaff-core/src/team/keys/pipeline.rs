@@ -14,7 +14,7 @@ section! {
         notify: NoticeTiming,
         /// How much a round is told.
         context: ContextLimits,
-        /// Changes to single policies.
+        /// Changes to single policies, by id: built-in ones, the team's own, and those that the program adds.
         policies: BTreeMap<PolicyId, PolicyOverride>,
     }
 }
@@ -31,7 +31,8 @@ section! {
 section! {
     /// How notices to humans are held.
     NoticeTiming {
-        /// How long a notice waits for others. Unset, it is 60, or the poll interval and 15 when that is longer.
+        /// How long a notice to a human waits for others. Unset, it is 60, or the poll interval and 15 when that is
+        /// longer.
         debounce_seconds: Option<Seconds>,
     }
 }
@@ -39,7 +40,7 @@ section! {
 section! {
     /// How much a round is told.
     ContextLimits {
-        /// Comments of each ticket.
+        /// How many comments of each ticket a round is told.
         comments: usize = 10,
         /// Messages of each chat thread.
         messages: usize = 20,

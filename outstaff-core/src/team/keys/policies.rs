@@ -52,7 +52,7 @@ section! {
 section! {
     /// What follows a failed run.
     Retry {
-        /// The wait after a first failure. It doubles with each further one.
+        /// The wait after a failed run. It doubles with each further failure.
         base_minutes: Minutes = Minutes::new(1),
         /// The longest wait.
         cap_minutes: Minutes = Minutes::new(30),
@@ -64,9 +64,9 @@ section! {
 section! {
     /// How long a run may take.
     RunLimits {
-        /// When it is ended.
+        /// When a round is ended.
         timeout_minutes: Minutes = Minutes::new(120),
-        /// How long without a heartbeat makes it stale.
+        /// How long a round may go without a heartbeat.
         stale_after_minutes: Minutes = Minutes::new(10),
     }
 }
@@ -82,11 +82,11 @@ section! {
 section! {
     /// What waits as a subscription is used up.
     UsagePolicy {
-        /// From this utilization, scheduled work waits.
+        /// The share of a subscription from which scheduled work waits.
         defer_scheduled_at: f64 = 0.85,
-        /// From this utilization, only what a human asked for runs.
+        /// The share from which only what a human asked for runs.
         pause_automatic_at: f64 = 0.95,
-        /// Groups of people who share one subscription.
+        /// Groups of people who share a subscription and a runtime: `[[sam, kim]]`.
         shared: Vec<Vec<Handle>>,
     }
 }
@@ -94,7 +94,7 @@ section! {
 section! {
     /// Chat sessions.
     ChatPolicy {
-        /// How many one person runs at once.
+        /// How many chat sessions one person runs at once.
         parallel_sessions: u32 = 2,
     }
 }
@@ -102,7 +102,7 @@ section! {
 section! {
     /// Questions between agents.
     QuestionPolicy {
-        /// How deep they nest: a question that is asked in order to answer another is one deeper.
+        /// How deep questions between agents nest: one that is asked in order to answer another is one deeper.
         max_depth: u32 = 3,
     }
 }
@@ -110,7 +110,7 @@ section! {
 section! {
     /// How agents write to people.
     MessageStyle {
-        /// About how long a message may be.
+        /// About how long an agent's message to people may be.
         max_lines: u32 = 3,
         /// Whether tickets, pull requests and documents are always linked.
         always_link: bool = true,
@@ -133,7 +133,7 @@ words! {
 section! {
     /// Which feedback wakes an author.
     FeedbackPolicy {
-        /// Whose.
+        /// Whose reviews wake an author. `humans` leaves teammates out.
         from: FeedbackFrom = FeedbackFrom::Team,
         /// Whether comments on documents are read.
         doc_comments: bool = true,
@@ -155,7 +155,7 @@ words! {
 section! {
     /// What follows a hand-back.
     HandBackPolicy {
-        /// Who tells the requester that work is blocked.
+        /// Who tells the requester that work is blocked: the PM, if there is one, or the blocked agent.
         blocked_notify: BlockedNotify = BlockedNotify::Pm,
     }
 }
@@ -165,12 +165,12 @@ section! {
     MergePolicy {
         /// Whether an author merges its pull request once it is approved and green.
         on_approval: bool,
-        /// Whose approval counts.
+        /// Whose approval counts: `humans`, `role:<role>` or a handle.
         #[serde(deserialize_with = "one_or_many")]
         approvers: Vec<Approver> = vec![Approver::Humans],
         /// How it merges.
         method: MergeMethod,
-        /// In which repositories; `None` for all.
+        /// Where `on_approval` applies. Unset, it is in every repository.
         #[serde(deserialize_with = "super::present", skip_serializing_if = "Option::is_none")]
         repos: Option<Vec<RepoName>>,
     }
@@ -224,7 +224,8 @@ section! {
         /// How long no new check must appear after the last has passed. Unset, it is 2 on a hosted forge; the
         /// built-in one knows its checks and need not wait.
         settle_minutes: Option<Minutes>,
-        /// How long to wait for a first check. Unset, it is 5 on a hosted forge; the built-in one need not wait.
+        /// How long to wait for a merge's first check. Unset, it is 5 on a hosted forge; the built-in one need not
+        /// wait.
         wait_for_start_minutes: Option<Minutes>,
         /// When a check that still runs counts as failed.
         timeout_minutes: Minutes = Minutes::new(120),
@@ -234,7 +235,7 @@ section! {
 section! {
     /// The sweep for stale tickets.
     Reconcile {
-        /// How often it runs.
+        /// How often the board is swept for stale tickets: `30m`, `1d` or `off`.
         every: Every = Every::hours(2),
     }
 }

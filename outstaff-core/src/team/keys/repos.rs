@@ -28,21 +28,23 @@ words! {
 /// A repository that the team works on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Repo {
-    /// Its name.
+    /// Its name: letters, digits, `-`, `_` and `.`.
     pub name: RepoName,
-    /// Where it is: `host/owner/repo`, a URL, `git@host:owner/repo`, or a path from the project's root.
+    /// Where it is: `host/owner/repo`, a URL or `git@host:owner/repo`. On the built-in forge, a path from the project's
+    /// root.
     pub url: String,
-    /// What it is to the team.
+    /// What it is to the team. With no primary repository, the first is.
     #[serde(default)]
     pub kind: RepoKind,
     /// The branch that work lands on; read from the repository when absent.
     pub default_branch: Option<Branch>,
     /// A command to run in each new worktree.
     pub setup: Option<String>,
-    /// Variables for its rounds and checks.
+    /// Variables for its rounds and checks, each a value or `{ secret: NAME }`. Outstaff's and the adapters' own
+    /// secrets cannot be named.
     #[serde(default)]
     pub env: BTreeMap<String, EnvValue>,
-    /// What the built-in forge runs on each pull request and merge.
+    /// What the built-in forge runs on each pull request and merge. Text alone is the shell line.
     #[serde(default, deserialize_with = "named_checks")]
     pub checks: Vec<RepoCheck>,
     /// How work is done there, in words.
@@ -50,7 +52,7 @@ pub struct Repo {
     /// Files in it that agents read before they change anything.
     #[serde(default, deserialize_with = "one_or_many")]
     pub instructions: Vec<String>,
-    /// Further ways in which a pull request's description names its ticket: text around `{key}`.
+    /// Further ways in which a pull request's description names its ticket: literal text around `{key}`.
     #[serde(default, deserialize_with = "one_or_many")]
     pub ticket_link: Vec<String>,
 }
@@ -117,6 +119,7 @@ pub enum EnvValue {
 
 #[derive(Deserialize)]
 struct SecretKeys {
+    /// The secret's name.
     secret: String,
 }
 

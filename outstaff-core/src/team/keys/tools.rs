@@ -11,9 +11,9 @@ use crate::yaml::{TextOr, one_or_many, switch};
 section! {
     /// Which commands agents may run. A deny wins, and an allow narrows its program to what is listed.
     Commands {
-        /// What is allowed.
+        /// What agents may run, each `{ program, subcommand, reason }`. An entry narrows its program to what is listed.
         allow: Vec<CommandRule>,
-        /// What is denied.
+        /// What they may not run, in the same form. A deny wins.
         deny: Vec<CommandRule>,
     }
 }
@@ -36,9 +36,9 @@ pub struct CommandRule {
 pub struct Sandbox {
     /// Whether commands run with no sandbox.
     pub off: bool,
-    /// What they may also read. Each is absolute, or starts with `~`.
+    /// What commands may also read. Each is absolute, or starts with `~/`.
     pub read: Vec<PathBuf>,
-    /// What they may also change. Each is absolute, or starts with `~`.
+    /// What they may also change, in the same form.
     pub write: Vec<PathBuf>,
     /// Whether each agent's commands run as an OS user of its own, which takes root.
     pub users: bool,
@@ -79,15 +79,15 @@ impl Serialize for Sandbox {
 section! {
     /// A tool server: a program to start, or an address.
     McpServer {
-        /// The program.
+        /// The program to start, unless there is a `url`.
         command: Option<String>,
         /// Its arguments.
         args: Vec<String>,
-        /// Its variables.
+        /// Its variables, each a value or `{ secret: NAME }`.
         env: BTreeMap<String, EnvValue>,
-        /// The address.
+        /// The address, unless there is a `command`.
         url: Option<String>,
-        /// Headers to send there.
+        /// Headers to send there, each a value or `{ secret: NAME }`.
         headers: BTreeMap<String, EnvValue>,
         /// The only tools that may be called, by name or by a pattern with `*`; empty for all.
         #[serde(deserialize_with = "one_or_many")]

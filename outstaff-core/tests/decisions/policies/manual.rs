@@ -1,6 +1,7 @@
 //! The manual's table of policies is the code's, and its examples work.
 
 use super::teams::{full_with, judged};
+use crate::generated::keep_current;
 
 const MANUAL: &str = include_str!("../../../../docs/policies.md");
 
@@ -11,7 +12,10 @@ fn the_table_of_built_in_policies_is_up_to_date() {
         let events: Vec<_> = policy.on.iter().map(|event| format!("`{event}`")).collect();
         table += &format!("| `{}` | {} | {} |\n", policy.id, events.join(", "), policy.about);
     }
-    assert!(MANUAL.contains(&format!("\n\n{table}\n")), "docs/policies.md should have this table:\n\n{table}");
+    keep_current("docs/policies.md", |page| {
+        let (before, rest) = page.split_once("| Policy | Events |").unwrap();
+        format!("{before}{table}\n{}", rest.split_once("\n\n").unwrap().1)
+    });
 }
 
 #[test]

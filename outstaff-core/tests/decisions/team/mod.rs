@@ -3,6 +3,7 @@
 mod faults;
 mod keys;
 mod reading;
+mod reference;
 mod staffing;
 mod starter;
 

@@ -1,0 +1,3 @@
+rounds:
+  - steps:
+      - say: I am a script, and have read that.
