@@ -46,12 +46,16 @@ mod tests {
         let pipeline = Pipeline::new(Arc::new(team)).with(Arc::new(UrgentToPm)).unwrap();
         let world = format!("world: {{ tickets: {{ ACME-1: {ticket} }} }}");
         let event = "event: { type: ticket.created, actor: ada, ticket: ACME-1 }";
-        scenario::run(&pipeline, &format!("{world}\n{event}")).unwrap().trace.to_string()
+        scenario::run(&pipeline, &format!("{world}\n{event}")).unwrap().trace.summary()
     }
 
     #[test]
     fn only_an_urgent_ticket_wakes_the_pm() {
         let tickets = ["{ priority: 1 }", "{ priority: 2 }", "{ priority: 1, labels: [triaged] }"];
-        insta::assert_snapshot!(tickets.map(filing).join("\n"), @"");
+        insta::assert_snapshot!(tickets.map(filing).join("\n"), @"
+        ada filed ACME-1 → wake pia on ACME-1 (asked)
+        ada filed ACME-1 → do nothing: no policy matched
+        ada filed ACME-1 → do nothing: no policy matched
+        ");
     }
 }

@@ -183,3 +183,31 @@ async fn a_submitted_event_is_judged_once_with_the_trust_of_its_actor() {
     stop.raise();
     team.stopped().await.unwrap();
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_host_chooses_the_store_the_token_the_origin_and_what_is_hidden() {
+    let ((listener, origin), site, stop) = (listen().await, site(), Stop::new());
+    site.write("host/open", "open\n");
+    site.write("host/private/key", "hidden\n");
+    let look = r#"cat "$SHARED/../host/open" "$SHARED/../host/private/key" > "$SHARED/seen" || true"#;
+    site.team(json!({ "sandbox": { "read": [site.path("host")] } }), json!([round(json!({}), &[look])]));
+    let public = origin.replace("127.0.0.1", "localhost");
+    let team = builder(Outstaff::new(), &site, "word")
+        .hide(site.path("host/private"))
+        .store_url(format!("sqlite://{}", site.path("elsewhere.db").display()).into())
+        .token("the-host's-own".into())
+        .public_origin(&public);
+    let team = team.start(&format!("{origin}/team"), stop.clone()).await.unwrap();
+    tokio::spawn(axum::serve(listener, team.routes()).into_future());
+
+    deliver(&team, "Look around").await;
+    assert_eq!(site.read("shared/seen"), "open\n");
+    assert!(team.dashboard_link().starts_with(&format!("{public}/team/sign-in?")));
+    let request = client().get(format!("{origin}/team/api/people")).header(header::HOST, "shop.example");
+    assert_eq!(request.bearer_auth("the-host's-own").send().await.unwrap().status(), StatusCode::OK);
+    stop.raise();
+    team.stopped().await.unwrap();
+    assert!(site.path("elsewhere.db").is_file() && !site.path("state/office/office.db").exists());
+    let forgetful = builder(Outstaff::new(), &site, "word").start(&origin, Stop::new()).await;
+    assert_eq!(forgetful.err().unwrap().code, "store.elsewhere");
+}

@@ -14,7 +14,7 @@ use crate::{OST, site};
 
 fn built(example: &str) -> PathBuf {
     let program = Path::new(OST).with_file_name("examples").join(example);
-    assert!(program.is_file(), "Add `--example {example}`, or run `cargo test --workspace`, which builds it.");
+    assert!(program.is_file(), "Build it first: cargo build --workspace --examples");
     program
 }
 

@@ -117,7 +117,7 @@ fn every_command_is_one_that_ost_takes() {
         ErrorKind::InvalidValue,
         ErrorKind::ValueValidation,
     ];
-    let (named, optional) = (Regex::new("`(ost [^`]*)`").unwrap(), Regex::new(r"[\[\]]|…|\\\|\S*").unwrap());
+    let (named, optional) = (Regex::new("`(ost [^`<]*)`").unwrap(), Regex::new(r"[\[\]]|…|\\\|\S*").unwrap());
     for (page, text) in pages() {
         for found in named.captures_iter(&prose(&text)) {
             attempt(&page.display().to_string(), &optional.replace_all(&found[1], ""), &unfinished);

@@ -21,8 +21,9 @@ fn places(value: &Value, at: String) -> Vec<String> {
 #[test]
 fn the_schema_and_the_parser_agree_on_every_key_and_on_slips_at_each() {
     let (schema, registry) = (jsonschema::validator_for(&site().ost(&["schema"])).unwrap(), stock_registry(None));
-    let mut sound: Value = serde_yaml::from_str(include_str!("../../../fixtures/teams/every-key.yaml")).unwrap();
     // That file is for adapters that the core's tests make up.
+    let every_key = include_str!("../../../fixtures/teams/every-key.yaml").replace("max_turns", "command");
+    let mut sound: Value = serde_yaml::from_str(&every_key).unwrap();
     sound["integrations"]["vcs"] = json!({ "adapter": "gitea", "url": "https://example.com" });
     sound["integrations"]["runtime"] = json!({ "adapter": "claude" });
     let faults_of_form = |file: &Value| {
