@@ -96,7 +96,7 @@ impl Adapter for AcpAdapter {
         let option = |option: AdapterOption| context.integration(PortKind::Runtime)?.options.get(option.name);
         let api = if is_anthropics(context) { ANTHROPIC } else { OPENAI };
         let (program, access) = self.0.find(&opencode::CLI, context, ModelAccess::of(context, api))?;
-        let prices = Prices::of(context);
+        let prices = Prices::of(context)?;
         let name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         if name == opencode::CLI.program {
             self.0.check_version(&opencode::CLI, &program, context).await?;

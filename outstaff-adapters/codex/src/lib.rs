@@ -56,7 +56,7 @@ impl Adapter for CodexAdapter {
     async fn runtime(&self, context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
         let (cli, access) = self.0.find(&CLI, context, ModelAccess::of(context, OPENAI))?;
         self.0.check_version(&CLI, &cli, context).await?;
-        let (prices, clock) = (Prices::of(context), context.clock.clone());
+        let (prices, clock) = (Prices::of(context)?, context.clock.clone());
         Ok(Arc::new(CodexRuntime { cli, access, prices, clock, windows: Default::default() }))
     }
 }

@@ -1,13 +1,13 @@
 //! What a runtime's tokens cost, where its CLI does not say.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use outstaff_core::adapter::{AdapterOption, OptionShape, PortKind};
 use outstaff_core::ids::ModelName;
 use outstaff_core::spend::{Tally, at_list_price};
 use outstaff_core::team::Member;
 use outstaff_core::work::ModelUsage;
-use outstaff_ports::AdapterContext;
+use outstaff_ports::{AdapterContext, PortError, PortResult};
 
 /// US dollars per million tokens, by model: of input, output, cache reads and cache writes.
 #[derive(Clone, Debug)]
@@ -25,20 +25,19 @@ impl Prices {
         ),
     };
 
-    /// Those in the runtime's entry. It warns of each of the person's models that is left with no price.
-    pub fn of(context: &AdapterContext) -> Self {
+    /// Those in the runtime's entry. It fails if a budget covers the person and could not count one of their models.
+    pub fn of(context: &AdapterContext) -> PortResult<Self> {
         let given = context.text_option(PortKind::Runtime, Self::OPTION.name).unwrap_or_default();
         let prices = Self(given.split(',').filter_map(entry).collect());
-        if let Some(Member::Agent(person)) = context.member() {
-            let models = BTreeSet::from_iter(person.models.values().chain([&person.model]));
-            for model in models.into_iter().filter(|it| prices.book(it, Tally::default()).cost_micro_usd.is_none()) {
-                tracing::warn!(
-                    "{model} has no known price, so no budget limits it. Give the runtime `prices: \
-                     \"{model}=<input>/<output>/<cached input>\"`, in US dollars per million tokens."
-                );
-            }
+        let Some(Member::Agent(person)) = context.member() else { return Ok(prices) };
+        let mut models = [&person.model].into_iter().chain(person.models.values());
+        match models.find(|model| prices.book(model, Tally::default()).cost_micro_usd.is_none()) {
+            Some(model) if context.team.budgets.cover(&person.handle) => Err(PortError::NotSetUp(format!(
+                "{model} has no known price, so `budgets` could not limit it. Give the runtime `prices: \
+                 \"{model}=<input>/<output>/<cached input>\"`, in US dollars per million tokens; 0/0 if it is free."
+            ))),
+            _ => Ok(prices),
         }
-        prices
     }
 
     /// These tokens as a model's, at its given price or else its list price.

@@ -39,6 +39,22 @@ fn person_on(handle: &str, role: &str, adapter: &str, model: &ScriptedModel) -> 
     person
 }
 
+#[test]
+#[ignore = "needs Codex"]
+fn a_budget_that_could_not_count_a_model_is_refused_at_the_start() {
+    if !isolated() {
+        return;
+    }
+    let (site, mut sam) = (site(), person_on("sam", "developer", "codex", &ScriptedModel::start([])));
+    site.team(json!({ "people": [sam], "budgets": { "day": 20 } }), json!([]));
+    let refusal = site.refused(&["up", "--port", "0"]);
+    assert!(refusal.contains("gpt-5.5 has no known price, so `budgets` could not limit it."), "{refusal}");
+
+    sam["runtime"]["prices"] = "gpt-5.5=5/30".into();
+    site.team(json!({ "people": [sam], "budgets": { "day": 20 } }), json!([]));
+    site.up();
+}
+
 fn hand_back(status: &str, words: &str) -> [Step; 2] {
     [Step::Verb("handback", json!({ "status": status, "done": words })), Step::say(words)]
 }

@@ -168,7 +168,7 @@ impl Budgets {
     }
 
     /// Whether any budget covers this person's work.
-    pub(crate) fn cover(&self, person: &Handle) -> bool {
+    pub fn cover(&self, person: &Handle) -> bool {
         [None, Some(person)].into_iter().flat_map(|owner| self.limits(owner)).any(|limit| limit.is_some())
     }
 
