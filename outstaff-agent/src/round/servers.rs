@@ -35,6 +35,18 @@ pub(super) struct Server {
     processes: Option<Box<dyn ProcessGroup>>,
 }
 
+/// Numbers the names that have become alike by being fitted to a model's rules.
+fn tell_apart<'a>(names: impl Iterator<Item = &'a mut String>) {
+    let mut taken = HashSet::new();
+    for name in names {
+        let (stem, mut number) = (name[..name.len().min(NAME_CHARS - 6)].to_owned(), 1);
+        while !taken.insert(name.clone()) {
+            number += 1;
+            *name = format!("{stem}_{number}");
+        }
+    }
+}
+
 impl Host {
     /// Connects to each server, and gives the tools that the round may call. One that cannot be reached is left out.
     pub(super) async fn connect_servers(&self) -> Vec<Tool> {
@@ -48,10 +60,10 @@ impl Host {
             });
             noted.ok()
         });
-        let connected = join_all(Vec::from_iter(connecting)).await;
-        let tools = self.servers.get_or_init(|| connected.into_iter().flatten().collect()).iter();
-        let (tools, mut names) = (tools.flat_map(|server| &server.tools).map(|(tool, _)| tool), HashSet::new());
-        tools.filter(|tool| names.insert(&tool.name) && self.judge(&tool.call) == Verdict::Allow).cloned().collect()
+        let mut servers = Vec::from_iter(join_all(Vec::from_iter(connecting)).await.into_iter().flatten());
+        tell_apart(servers.iter_mut().flat_map(|server| &mut server.tools).map(|(tool, _)| &mut tool.name));
+        let tools = self.servers.get_or_init(|| servers).iter().flat_map(|server| &server.tools).map(|(tool, _)| tool);
+        tools.filter(|tool| self.judge(&tool.call) == Verdict::Allow).cloned().collect()
     }
 
     async fn connect(&self, name: &str, server: &McpServer) -> Result<Server, Failure> {

@@ -32,7 +32,7 @@ fn a_server_is_for_those_who_are_granted_it_and_its_secret_for_nobody() {
     let servers = json!({ "designs": designs(&mut site), "broken": { "command": "false" } });
     site.team(
         json!({ "people": [sam, person("kim", "developer")], "mcp_servers": servers, "policies": { "retry": { "max_failures": 1 } } }),
-        json!([{ "steps": [call("designs__get_design"), log, call("designs__delete_design")] }]),
+        json!([{ "steps": [call("designs__get_design"), call("designs__get_design_2"), log, call("designs__delete_design")] }]),
     );
     let _up = site.up();
     for person in ["sam", "kim"] {
@@ -40,10 +40,9 @@ fn a_server_is_for_those_who_are_granted_it_and_its_secret_for_nobody() {
     }
 
     let calls = site.read("shared/server.calls");
-    assert!(
-        calls.lines().count() == 1 && calls.starts_with(TOKEN) && calls.contains(r#""name":"get.design""#),
-        "{calls}"
-    );
+    let [first, second] = Vec::from_iter(calls.lines())[..] else { panic!("{calls}") };
+    assert!(first.starts_with(TOKEN) && first.contains(r#""get.design""#), "{calls}");
+    assert!(second.contains(r#""get design""#), "names that come out alike are told apart: {calls}");
     let told = site.run(&["transcript", "w1"]).succeeded();
     assert!(told.contains("It is blue, says ***.") && told.contains("The round goes without its tools."), "{told}");
     let variables = site.read("shared/variables");
