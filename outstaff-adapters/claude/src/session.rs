@@ -65,6 +65,7 @@ impl ClaudeSession {
         windows: KnownWindows,
     ) -> PortResult<Self> {
         let hook = json!({ "hookCallbackIds": ["policy"], "timeout": HOOK_TIMEOUT_SECONDS, "onFailure": "block" });
+        let manifest = json!({ "initializeResult": outstaff_mcp::greeting(None), "toolsListResult": outstaff_mcp::listing(&spec.tools) });
         let initialize = json!({
             "subtype": "initialize",
             "appendSystemPrompt": spec.identity,
@@ -72,6 +73,8 @@ impl ClaudeSession {
             "systemPromptSnapshot": false,
             "skills": launch::skills(&spec.work_dir),
             "sdkMcpServers": [outstaff_mcp::SERVER],
+            // It spares the CLI three questions before its first model call.
+            "sdkMcpServerManifests": { outstaff_mcp::SERVER: manifest },
             "hooks": { "PreToolUse": [hook], messages::HOOK: [{ "hookCallbackIds": ["messages"] }] },
         });
         cli.send(&frames::request(HANDSHAKE_ID, initialize));
@@ -106,6 +109,10 @@ impl ClaudeSession {
                 line = cli.next() => line,
                 Some(Ok(answer)) = answers.join_next() => {
                     cli.send(&answer);
+                    continue;
+                }
+                Some(question) = self.meter.due() => {
+                    cli.send(&question);
                     continue;
                 }
             };
@@ -153,7 +160,7 @@ impl ClaudeSession {
     }
 
     fn hear(&mut self, Message { message, parent_tool_use_id, error }: Message, from_assistant: bool) {
-        self.meter.step().iter().for_each(|question| self.send(question));
+        self.meter.step();
         let is_model_speaking = from_assistant && parent_tool_use_id.is_none() && error.is_none();
         for block in message.content {
             match block {

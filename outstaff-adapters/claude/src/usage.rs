@@ -1,6 +1,7 @@
 //! Tokens, cost and a subscription's limits.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use outstaff_core::ids::ModelName;
 use outstaff_core::spend::Tally;
@@ -8,6 +9,7 @@ use outstaff_core::time::Timestamp;
 use outstaff_core::work::{ModelUsage, UsageWindow};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until};
 
 use crate::frames::{self, Reply};
 
@@ -38,12 +40,16 @@ impl Tokens {
     }
 }
 
+/// How long after a step its usage is asked for. Steps in quick succession share a question, which costs the CLI time.
+const ASK_AFTER: Duration = Duration::from_millis(250);
+
 /// Follows a turn's usage while it runs. The CLI gives only its session's total, so that is asked for at the turn's
-/// start and after each step, and the difference is the turn's. A CLI that cannot say is counted by its results alone.
+/// start and after its steps, and the difference is the turn's. A CLI that cannot say is counted by its results alone.
 #[derive(Default)]
 pub(crate) struct TurnMeter {
     is_on: bool,
     at_start: Option<Vec<ModelUsage>>,
+    ask_at: Option<Instant>,
 }
 
 const AT_START: &str = "usage-at-start";
@@ -59,9 +65,18 @@ impl TurnMeter {
         (!std::mem::replace(&mut self.is_on, true)).then(|| question(AT_START))
     }
 
-    /// The question to ask after a step.
-    pub(crate) fn step(&self) -> Option<Value> {
-        self.is_on.then(|| question(SO_FAR))
+    /// Notes that the model has taken a step.
+    pub(crate) fn step(&mut self) {
+        if self.is_on {
+            self.ask_at.get_or_insert_with(|| Instant::now() + ASK_AFTER);
+        }
+    }
+
+    /// The next question about the turn so far, once it is due. Safe to cancel.
+    pub(crate) async fn due(&mut self) -> Option<Value> {
+        sleep_until(self.ask_at?).await;
+        self.ask_at = None;
+        Some(question(SO_FAR))
     }
 
     /// What the turn has used, if this reply tells.

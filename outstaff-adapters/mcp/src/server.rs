@@ -23,16 +23,8 @@ where
     }
     let (id, params) = (message.get("id")?, &message["params"]);
     let result = match message["method"].as_str()? {
-        "initialize" => json!({
-            "protocolVersion": VERSIONS.iter().find(|&&it| params["protocolVersion"] == it).unwrap_or(&VERSIONS[0]),
-            "capabilities": { "tools": {} },
-            "serverInfo": { "name": SERVER, "version": env!("CARGO_PKG_VERSION") },
-        }),
-        "tools/list" => {
-            let listed =
-                |tool: &Tool| json!({ "name": tool.name, "description": tool.about, "inputSchema": tool.schema });
-            json!({ "tools": Value::from_iter(tools.iter().map(listed)) })
-        }
+        "initialize" => greeting(params["protocolVersion"].as_str()),
+        "tools/list" => listing(tools),
         "tools/call" => {
             let Some(tool) = tools.iter().find(|tool| params["name"] == tool.name) else {
                 return Some(error(id, INVALID_PARAMS, "There is no such tool."));
@@ -45,6 +37,21 @@ where
         _ => return Some(error(id, METHOD_NOT_FOUND, "Method not found")),
     };
     Some(json!({ "jsonrpc": "2.0", "id": id, "result": result }))
+}
+
+/// The result of `initialize`: in the version that the client wants if we speak it, or else in the latest.
+pub fn greeting(wanted: Option<&str>) -> Value {
+    json!({
+        "protocolVersion": wanted.filter(|it| VERSIONS.contains(it)).unwrap_or(VERSIONS[0]),
+        "capabilities": { "tools": {} },
+        "serverInfo": { "name": SERVER, "version": env!("CARGO_PKG_VERSION") },
+    })
+}
+
+/// The result of `tools/list`.
+pub fn listing(tools: &[Tool]) -> Value {
+    let listed = |tool: &Tool| json!({ "name": tool.name, "description": tool.about, "inputSchema": tool.schema });
+    json!({ "tools": Value::from_iter(tools.iter().map(listed)) })
 }
 
 /// The answer to what cannot be read as a message.

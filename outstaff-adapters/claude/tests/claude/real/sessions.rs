@@ -59,13 +59,17 @@ async fn a_turn_reports_what_it_has_used_while_it_runs_and_nothing_from_before()
         let calls = |count| std::iter::repeat_with(|| Step::bash("true")).take(count);
         let (first, _) = stage.play_on(&*runtime, |_| {}, "Go.", calls(5).chain([Step::say("Done.")])).await;
 
-        let resume = |spec: &mut SessionSpec| spec.resume = Some(session_of(&first));
-        let (second, result) = stage.play_on(&*runtime, resume, "Again.", calls(4).chain([Step::say("Done.")])).await;
-        assert_used(&result, 5);
+        stage.model.instead(calls(3).chain([Step::bash("sleep 600")]));
+        let second = stage.round().await;
+        let spec = SessionSpec { resume: Some(session_of(&first)), ..second.spec() };
+        let mut session = runtime.open(spec, second.clone()).await.unwrap();
         let spent = |event| if let RuntimeEvent::Spent(so_far) = event { Some(so_far) } else { None };
-        let [so_far] = &second.events().into_iter().filter_map(spent).next_back().unwrap()[..] else { panic!() };
-        let calls = so_far.input_tokens / INPUT_TOKENS;
-        assert!((1..=5).contains(&calls) && so_far.cost_micro_usd == Some(calls * 400), "{so_far:?}");
+        let so_far = || second.events().into_iter().filter_map(spent).next_back().unwrap_or_default();
+        let has_all = || so_far().iter().any(|used| used.input_tokens >= 4 * INPUT_TOKENS);
+        assert_used(&interrupt_when(&mut *session, has_all).await, 4);
+        let [so_far] = &so_far()[..] else { panic!() };
+        assert_eq!((so_far.input_tokens, so_far.cost_micro_usd), (4 * INPUT_TOKENS, Some(4 * 400)));
+        session.close().await;
     }
 }
 
