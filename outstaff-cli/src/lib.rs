@@ -80,7 +80,7 @@ impl Outstaff {
     /// Is `ost`, with this process's arguments and environment. Call it outside any tokio runtime.
     pub fn main(self) -> ExitCode {
         if is_keeper() {
-            return host::keep(std::env::args_os().skip(2));
+            return host::keep();
         }
         let (globals, invocation) = args::parse(self);
         let outcome = match invocation {

@@ -68,9 +68,13 @@ impl Programs {
         any_left
     }
 
+    pub(super) async fn are_gone(&mut self) -> bool {
+        !self.reap().await && self.groups.is_empty()
+    }
+
     /// Returns once nothing is left that this user is allowed to kill.
     pub(super) async fn end(&mut self) {
-        if !self.reap().await && self.groups.is_empty() {
+        if self.are_gone().await {
             return;
         }
         self.signal(Signal::TERM);

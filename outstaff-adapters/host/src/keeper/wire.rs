@@ -1,6 +1,7 @@
 //! What a launcher and its keeper say to each other.
 //!
-//! For each program the launcher passes four descriptors over the control socket: the program's standard streams,
+//! For each group the launcher passes a [`Charge`] over the keeper's standard input.
+//! For each program it passes four descriptors over the group's control socket: the program's standard streams,
 //! and a socket of its own. On that one it writes an [`Order`] and reads two [`Report`]s, a line each.
 
 use std::ffi::OsString;
@@ -21,6 +22,10 @@ use tokio::net::UnixStream;
 use crate::sandbox::Rules;
 use crate::users::User;
 
+/// A group's control socket; its lock file, already locked; and a [`Line`] that brings that file's path and takes
+/// [`Report::Free`].
+pub(crate) type Charge = [OwnedFd; 3];
+
 /// Standard input, output and error, and the keeper's end of the program's [`Line`].
 pub(crate) type Descriptors = [OwnedFd; 4];
 
@@ -40,12 +45,20 @@ pub(crate) struct Order {
     pub(crate) user: Option<User>,
 }
 
-/// What became of an order.
+/// What became of an order, or of a charge.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Report {
-    Started { pid: i32 },
-    NotStarted { reason: String },
-    Exited { wait_status: i32 },
+    Started {
+        pid: i32,
+    },
+    NotStarted {
+        reason: String,
+    },
+    Exited {
+        wait_status: i32,
+    },
+    /// Nothing is left of the group, and the keeper takes another.
+    Free,
 }
 
 /// The socket for one program's order and reports.
@@ -77,20 +90,26 @@ pub(crate) fn register(socket: OwnedFd) -> io::Result<UnixStream> {
     UnixStream::from_std(socket)
 }
 
-pub(crate) async fn send_descriptors(control: &UnixStream, descriptors: Descriptors) -> io::Result<()> {
-    let send = || {
-        let borrowed = descriptors.each_ref().map(AsFd::as_fd);
-        let mut space = [MaybeUninit::uninit(); DESCRIPTOR_SPACE];
-        let mut rights = SendAncillaryBuffer::new(&mut space);
-        rights.push(SendAncillaryMessage::ScmRights(&borrowed));
-        sendmsg(control, &[IoSlice::new(&[0])], &mut rights, SendFlags::empty())?;
-        Ok(())
-    };
-    control.async_io(Interest::WRITABLE, send).await
+pub(crate) fn socket_pair() -> io::Result<(OwnedFd, OwnedFd)> {
+    let (one, other) = std::os::unix::net::UnixStream::pair()?;
+    Ok((one.into(), other.into()))
 }
 
-/// The next program's descriptors. Fails once the launcher has closed the socket. Safe to cancel.
-pub(crate) async fn receive_descriptors(control: &UnixStream) -> io::Result<Descriptors> {
+pub(crate) fn pass<const N: usize>(socket: impl AsFd, descriptors: &[OwnedFd; N]) -> io::Result<()> {
+    let borrowed = descriptors.each_ref().map(AsFd::as_fd);
+    let mut space = [MaybeUninit::uninit(); DESCRIPTOR_SPACE];
+    let mut rights = SendAncillaryBuffer::new(&mut space);
+    rights.push(SendAncillaryMessage::ScmRights(&borrowed));
+    sendmsg(socket, &[IoSlice::new(&[0])], &mut rights, SendFlags::empty())?;
+    Ok(())
+}
+
+pub(crate) async fn send_descriptors(control: &UnixStream, descriptors: Descriptors) -> io::Result<()> {
+    control.async_io(Interest::WRITABLE, || pass(control, &descriptors)).await
+}
+
+/// The next descriptors that are passed. Fails once the launcher has closed the socket. Safe to cancel.
+pub(crate) async fn receive_descriptors<const N: usize>(control: &UnixStream) -> io::Result<[OwnedFd; N]> {
     let receive = || {
         let mut space = [MaybeUninit::uninit(); DESCRIPTOR_SPACE];
         let mut rights = RecvAncillaryBuffer::new(&mut space);

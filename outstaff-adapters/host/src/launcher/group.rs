@@ -1,11 +1,10 @@
-//! The launcher's side of one keeper.
+//! The launcher's side of one group.
 
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -15,18 +14,17 @@ use rustix::net::{Shutdown, shutdown};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::net::UnixStream;
 use tokio::net::unix::pipe;
-use tokio::process::Command;
 
+use super::keepers::Keepers;
 use super::output;
-use crate::Keeper;
-use crate::keeper::wire::{self, Line, Order, Report};
+use crate::keeper::wire::{self, Line, Order, Report, socket_pair};
 use crate::sandbox::Sandbox;
 use crate::users::{self, User};
 
 pub(super) struct KeptGroup {
     /// Closing it is what ends the group.
     control: UnixStream,
-    keeper_gone: Stop,
+    ended: Stop,
     sandbox: Option<Arc<Sandbox>>,
     confinement: Confinement,
     user: Option<User>,
@@ -34,8 +32,8 @@ pub(super) struct KeptGroup {
 
 impl KeptGroup {
     /// Does not wait for the keeper to be ready: it gets there while the caller prepares its first program.
-    pub(super) fn start(
-        keeper: &Keeper,
+    pub(super) async fn start(
+        keepers: &Keepers,
         lock: File,
         lock_path: &Path,
         sandbox: Option<Arc<Sandbox>>,
@@ -43,16 +41,8 @@ impl KeptGroup {
         user: Option<User>,
     ) -> io::Result<Self> {
         let (ours, theirs) = socket_pair()?;
-        let mut command = Command::new(&keeper.program);
-        command.args(&keeper.args).arg(std::path::absolute(lock_path)?).env_clear();
-        let mut process = command.stdin(theirs).stdout(lock).stderr(Stdio::null()).spawn()?;
-        let group = Self { control: wire::register(ours)?, keeper_gone: Stop::new(), sandbox, confinement, user };
-        let gone = group.keeper_gone.clone();
-        tokio::spawn(async move {
-            let _ = process.wait().await;
-            gone.raise();
-        });
-        Ok(group)
+        let ended = keepers.hand_over(theirs, lock, lock_path).await?;
+        Ok(Self { control: wire::register(ours)?, ended, sandbox, confinement, user })
     }
 
     /// The inner error is the keeper's reason for not starting the program.
@@ -69,7 +59,7 @@ impl KeptGroup {
         let pid = match line.receive().await? {
             Report::Started { pid } => Pid::from_raw(pid),
             Report::NotStarted { reason } => return Ok(Err(reason)),
-            Report::Exited { .. } => return Err(io::ErrorKind::InvalidData.into()),
+            Report::Exited { .. } | Report::Free => return Err(io::ErrorKind::InvalidData.into()),
         };
         let exited = Stop::new();
         let exit = tokio::spawn(await_exit(line, pid, exited.clone()));
@@ -105,7 +95,7 @@ impl ProcessGroup for KeptGroup {
 
     async fn end(&self) {
         let _ = shutdown(&self.control, Shutdown::Both);
-        self.keeper_gone.raised().await;
+        self.ended.raised().await;
     }
 }
 
@@ -118,9 +108,4 @@ async fn await_exit(mut line: Line, pid: Option<Pid>, exited: Stop) -> PortResul
     // The keeper was killed while the program ran, so nobody else will end it.
     let _ = pid.map(|group| kill_process_group(group, Signal::KILL));
     Err(PortError::Unavailable("The process that kept the program was killed, so the program was ended.".into()))
-}
-
-fn socket_pair() -> io::Result<(OwnedFd, OwnedFd)> {
-    let (one, other) = std::os::unix::net::UnixStream::pair()?;
-    Ok((one.into(), other.into()))
 }

@@ -1,6 +1,7 @@
 //! Starting processes under a keeper.
 
 mod group;
+mod keepers;
 mod output;
 
 use std::ffi::OsString;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use group::KeptGroup;
+use keepers::Keepers;
 use outstaff_core::round::Env;
 use outstaff_core::sandbox::Confinement;
 use outstaff_ports::{Launcher, PortError, PortResult, ProcessGroup};
@@ -23,7 +25,7 @@ use crate::{Keeper, SandboxGap, SandboxSettings, environment, users};
 /// A program's output ends when the program does, even if something that it left running still has the pipe.
 #[derive(Clone)]
 pub struct HostLauncher {
-    keeper: Keeper,
+    keepers: Keepers,
     base_env: Env,
     user_home: Option<PathBuf>,
     sandbox: Option<Arc<Sandbox>>,
@@ -49,7 +51,7 @@ impl HostLauncher {
             (!settings.team.off).then(|| Arc::new(Sandbox::survey(settings, &host, &base_env, &keeper.program)));
         sandbox.iter().for_each(|sandbox| sandbox.adjust(&mut base_env));
         let (user_home, has_users) = (environment::user_home(&host).map(Path::to_owned), settings.team.users);
-        Self { keeper, base_env, user_home, sandbox, has_users }
+        Self { keepers: Keepers::new(keeper), base_env, user_home, sandbox, has_users }
     }
 
     /// Fails unless this process can give agents OS users of their own, and those can get to these paths.
@@ -92,8 +94,10 @@ impl Launcher for HostLauncher {
             .await
             .map_err(|error| PortError::unavailable(format_args!("lock {}", lock_path.display()), error))?;
         let user = users::seat(self.has_users, &confinement)?;
-        let group = KeptGroup::start(&self.keeper, lock, &lock_path, sandbox, confinement, user)
-            .map_err(|error| PortError::unavailable(format_args!("start {}", self.keeper.program.display()), error))?;
+        let group =
+            KeptGroup::start(&self.keepers, lock, &lock_path, sandbox, confinement, user).await.map_err(|error| {
+                PortError::unavailable(format_args!("start {}", self.keepers.command.program.display()), error)
+            })?;
         Ok(Box::new(group))
     }
 }

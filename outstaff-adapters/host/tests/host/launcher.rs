@@ -160,6 +160,31 @@ async fn a_program_is_ended_when_its_keeper_is_killed() {
 }
 
 #[tokio::test]
+async fn a_keeper_serves_a_further_group_only_once_the_last_is_gone_and_then_leaves() {
+    let (dir, launcher) = (scratch(), launcher());
+    let round = async || {
+        let group = launcher.group(dir.path().join("w1"), Confinement::default()).await.unwrap();
+        let printed = text(group.launch(shell(dir.path(), "sleep 600 & echo $PPID $!")).await.unwrap().stdout).await;
+        group.end().await;
+        let (keeper, left) = printed.split_once(' ').unwrap();
+        assert!(!is_running(left) && !dir.path().join("w1.lock").exists());
+        keeper.to_owned()
+    };
+    let gone = async |pid: &str| {
+        while is_running(pid) {
+            tokio::task::yield_now().await;
+        }
+    };
+    let mut keeper = round().await;
+    // On a busy machine, a keeper may have left by the time that it is wanted.
+    while std::mem::replace(&mut keeper, round().await) != keeper {}
+
+    rustix::process::kill_process(Pid::from_raw(keeper.parse().unwrap()).unwrap(), Signal::KILL).ok();
+    gone(&keeper).await;
+    gone(&round().await).await;
+}
+
+#[tokio::test]
 async fn what_cannot_start_is_named() {
     let dir = scratch();
     let group = group(dir.path()).await;
