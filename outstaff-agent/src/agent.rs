@@ -15,6 +15,7 @@ use tracing::Instrument;
 use crate::desk::Desk;
 use crate::home;
 use crate::office::{Connection, Office};
+use crate::rota::Rota;
 use crate::shift::{Shift, ShiftEnd};
 use crate::waiting::sleep;
 
@@ -39,6 +40,7 @@ pub(crate) struct Kit {
     pub(crate) launcher: Arc<dyn Launcher>,
     pub(crate) checkouts: Arc<dyn Checkouts>,
     pub(crate) examiner: Option<Arc<dyn Examiner>>,
+    pub(crate) rota: Rota,
 }
 
 /// Completes a builder for a team.
@@ -46,7 +48,7 @@ pub type ForTeam = Arc<dyn Fn(AgentBuilder, &Arc<Team>) -> Result<AgentBuilder, 
 
 macro_rules! builder {
     ($($(#[$doc:meta])* $part:ident: $type:ty,)+) => {
-        /// Gathers what an agent needs. Everything but `secrets_dir`, `examiner` and `for_team` must be given.
+        /// Gathers what an agent needs. Everything but `secrets_dir`, `examiner`, `rota` and `for_team` must be given.
         #[derive(Clone)]
         #[must_use]
         pub struct AgentBuilder {
@@ -93,6 +95,8 @@ builder! {
     ost_program: PathBuf,
     /// Makes the doctor's checks of the agent.
     examiner: Arc<dyn Examiner>,
+    /// What it shares with the other agents of this process.
+    rota: Rota,
     /// Gives the parts that depend on the team, such as a launcher with its `sandbox`. It is called with each team that
     /// the office names, while no round runs.
     for_team: ForTeam,
@@ -177,6 +181,7 @@ impl AgentBuilder {
             secrets: given(self.secrets, "secrets")?,
             secrets_dir: self.secrets_dir,
             examiner: self.examiner,
+            rota: self.rota.unwrap_or_default(),
             clock,
             launcher: given(self.launcher, "launcher")?,
             checkouts: given(self.checkouts, "checkouts")?,

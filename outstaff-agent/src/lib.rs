@@ -16,6 +16,7 @@ mod notes;
 mod office;
 mod probes;
 mod relay;
+mod rota;
 mod round;
 mod shift;
 mod socket;
@@ -28,6 +29,7 @@ mod working_files;
 
 pub use agent::{Agent, AgentBuilder, ForTeam};
 pub use probes::Probes;
+pub use rota::Rota;
 pub use socket::RoundClient;
 pub use verbs::HumanVerbs;
 pub use working_files::read_catalog;

@@ -34,11 +34,15 @@ pub(crate) async fn keep_house(desk: &Desk, mut connected: watch::Receiver<()>) 
         if let Err(error) = desk.notebook.open().await {
             tracing::warn!(%error, "could not open the notes");
         }
+    };
+    let (rota, clock) = (&desk.kit.rota, &*desk.kit.clock);
+    let memory = async {
+        rota.in_turn(clock, notes).await;
         if let Some(vault) = &desk.vault {
             vault.keep_syncing().await;
         }
     };
-    tokio::join!(prepare_clones(desk), notes, sweeps);
+    tokio::join!(rota.in_turn(clock, prepare_clones(desk)), memory, sweeps);
 }
 
 /// Only the repository where new work usually starts is worth a spare worktree's room on the disk.

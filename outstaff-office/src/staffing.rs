@@ -82,6 +82,11 @@ impl Office {
     pub async fn tend_vaults(&self) {
         self.0.tend_vaults().await;
     }
+
+    /// The same for one person's vault.
+    pub async fn tend_vault(&self, person: &Handle) {
+        self.0.tend_vault(person, Vec::new()).await;
+    }
 }
 
 /// Takes a person's access to their vault away, and as the team's first human takes their open tickets. `context` is

@@ -36,6 +36,9 @@ done"#;
 
 const ATTEMPTS: usize = 3;
 
+/// How many others' homes and vaults each agent tries, so that a large team is not tried pair by pair.
+const NEIGHBOURS: usize = 10;
+
 type Tried = Result<Trial, Failure>;
 
 /// An installation to try the promises on.
@@ -73,7 +76,7 @@ impl Probes {
             let tried = match (check, vault.as_deref()) {
                 (Promise::LedgerHolds, _) => continue,
                 (Promise::OtherHomesClosed, _) => {
-                    agent.cannot_open(self.homes.values().filter(|it| **it != home)).await
+                    agent.cannot_open(agent.neighbours().filter_map(|other| self.homes.get(&other.handle))).await
                 }
                 (Promise::StateClosed, _) => agent.cannot_open(self.state.iter()).await,
                 (Promise::SecretsClosed, _) => agent.cannot_open(self.secrets.iter()).await,
@@ -106,6 +109,13 @@ fn fail(why: String) -> Tried {
 }
 
 impl AsAgent<'_> {
+    /// Those who follow the agent in the team file, which goes on at its start.
+    fn neighbours(&self) -> impl Iterator<Item = &Person> {
+        let people = &self.context.team.people;
+        let at = people.iter().position(|it| it.handle == self.person.handle).unwrap_or_default();
+        people[at + 1..].iter().chain(&people[..at]).take(NEIGHBOURS)
+    }
+
     async fn clone_from(&self, url: &str, token: &GitCredentials) -> Result<(), Failure> {
         let refused = || Failure::new("probe.failed", format!("It cannot even clone {url}."));
         self.bench.is_let(CLONE, url, token).await?.then_some(()).ok_or_else(refused)
@@ -176,7 +186,7 @@ impl AsAgent<'_> {
 
     async fn cannot_read_other_vaults(&self, token: &GitCredentials) -> Tried {
         let mut trial = Trial::Skip("There is no other agent.".into());
-        for other in self.context.team.people.iter().filter(|other| other.handle != self.person.handle) {
+        for other in self.neighbours() {
             let Some(vault) = self.probes.vault_of(&other.handle).await? else { continue };
             if self.bench.is_let(READ, &vault.vault().await?.clone_url, token).await? {
                 return fail(format!("Its token reads {}'s vault.", other.handle));

@@ -10,14 +10,15 @@ use crate::output::{Outcome, answer, columns, counted};
 use crate::state::StateDir;
 use crate::up::VERIFY;
 
-/// The office is asked about one agent at a time, so that no call takes long.
+/// The office is asked about itself, and then about one agent at a time, so that no call takes long.
 pub(crate) async fn run(globals: &Globals) -> Result<Outcome, Failure> {
     let (office, mut findings) = (StateDir::find(globals)?.office()?, Vec::<Finding>::new());
-    for person in office.people().await?.into_iter().map(|person| Some(person.handle)).chain([None]) {
+    for person in [None].into_iter().chain(office.people().await?.into_iter().map(|person| Some(person.handle))) {
         let tried = office.run(VERIFY, json!({ "person": person }), None).await?.data;
         let unreadable = |_| Failure::new("office.other_version", "The office runs another version. Start it again.");
         findings.extend(serde_json::from_value::<Vec<Finding>>(tried).map_err(unreadable)?);
     }
+    findings.sort_by_key(|finding| finding.person.is_none());
     let row = |Finding { check, person, trial }: &Finding| {
         let (result, detail) = match trial {
             Trial::Pass => ("pass", ""),

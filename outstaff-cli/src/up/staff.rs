@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use outstaff_adapters::checkouts::GitCheckouts;
-use outstaff_agent::Agent;
+use outstaff_agent::{Agent, Rota};
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_office::Office;
@@ -20,6 +20,7 @@ pub(super) struct Staff {
     examiner: HostExaminer,
     pub(super) agents: Agents,
     ost: PathBuf,
+    rota: Rota,
     seats: HashMap<Handle, Seat>,
     /// Those whom the team file has lost, each with the office's context from when they were last on its team.
     pub(super) away: HashMap<Handle, AdapterContext>,
@@ -38,6 +39,7 @@ impl Staff {
             examiner,
             agents,
             ost,
+            rota: Rota::default(),
             seats: HashMap::new(),
             away: HashMap::new(),
             running: JoinSet::new(),
@@ -82,6 +84,7 @@ impl Staff {
                 .secrets_dir(state.secrets())
                 .clock(context.clock.clone())
                 .launcher(context.launcher.clone())
+                .rota(self.rota.clone())
                 .ost_program(self.ost.clone());
             starting.spawn(async move { agent.start(stop.clone()).await.map(|agent| (handle, stop, agent)) });
         }

@@ -17,8 +17,8 @@ fn with_entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
 }
 
 impl Assembly {
-    /// Tries the promises about one agent, or else about the office. It borrows nothing, so the office's other orders
-    /// do not wait for it.
+    /// Tries the promises about one agent, or else about the office, which also readies every vault. It borrows
+    /// nothing, so the office's other orders do not wait for it.
     pub(super) fn verify(&self, person: Option<String>) -> impl Future<Output = Result<Vec<Finding>, Failure>> + use<> {
         let (team, state, agents) = (self.context.team.clone(), self.state.clone(), self.staff.agents);
         let (office, store) = (self.office.clone(), self.store.clone());
@@ -38,12 +38,13 @@ impl Assembly {
                         "It cannot try agents that run apart from the office. Try the team file with `ost up`.";
                     return Err(Failure::new("verify.agents_elsewhere", message));
                 }
-                office.tend_vaults().await;
-                let findings = probes.try_as(lookup::agent(&team, &person)?).await;
+                let person = lookup::agent(&team, &person)?;
+                let findings = probes.try_as(person).await;
                 // It undoes whatever a probe got through.
-                office.tend_vaults().await;
+                office.tend_vault(&person.handle).await;
                 return findings;
             }
+            office.tend_vaults().await;
             let flaw = verify_ledger(&store, &state.transcripts(), None).await?.err();
             let trial = flaw.map_or(Trial::Pass, |flaw| Trial::Fail(flaw.to_string()));
             Ok(vec![Finding { check: Promise::LedgerHolds, person: None, trial }])

@@ -316,8 +316,7 @@ impl Office {
 
     pub(super) fn waits_for_a_human(&self, ticket: &TicketRecord) -> bool {
         let with_an_agent = |login: &Login| self.team.agent(System::Tracker, login).is_some();
-        matches!(ticket.status, Status::Review | Status::Blocked)
-            && !ticket.assignee.as_ref().is_some_and(with_an_agent)
+        ticket.is_held_up() && !ticket.assignee.as_ref().is_some_and(with_an_agent)
     }
 
     pub(super) fn waiting_ticket(&self, ticket: &TicketRecord) -> WaitingTicket {
@@ -349,8 +348,7 @@ impl Office {
     /// What will not move until a human acts.
     pub fn needs_human(&self, now: Timestamp) -> NeedsHuman {
         let waits = |ticket: &TicketRecord| self.waits_for_a_human(ticket);
-        let mut waiting: Vec<_> = self.world.tickets().filter(|ticket| waits(ticket)).collect();
-        waiting.sort_by_key(|ticket| (ticket.status_since, &ticket.key));
+        let waiting: Vec<_> = self.world.held_up().filter(|ticket| waits(ticket)).collect();
         let blocked = |item: &&Item| item.status == ItemStatus::Blocked;
         let tickets = waiting.iter().take(MOST_WAITING).map(|ticket| self.waiting_ticket(ticket));
         let accounted_for = |item: &Item| {

@@ -8,7 +8,7 @@ mod situation;
 mod stale;
 mod ticket;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 pub use merge_watch::{MergeOutcome, MergeWatch};
@@ -40,6 +40,7 @@ pub(crate) struct World {
     tickets: HashMap<TicketKey, Arc<TicketRecord>>,
     prs: HashMap<PrId, Arc<PrRecord>>,
     pullable: HashMap<Login, BTreeSet<PullOrder>>,
+    held_up: BTreeMap<(Timestamp, TicketKey), Arc<TicketRecord>>,
     open_by_assignee: HashMap<Login, BTreeSet<TicketKey>>,
     open_by_last_worker: HashMap<Handle, BTreeSet<TicketKey>>,
     open_by_author: HashMap<Login, BTreeSet<PrId>>,
@@ -66,6 +67,11 @@ impl World {
 
     pub(crate) fn tickets(&self) -> impl Iterator<Item = &Arc<TicketRecord>> {
         self.tickets.values()
+    }
+
+    /// The tickets that are in review or blocked, those that have been so longest first.
+    pub(crate) fn held_up(&self) -> impl Iterator<Item = &Arc<TicketRecord>> {
+        self.held_up.values()
     }
 
     pub(crate) fn prs(&self) -> impl Iterator<Item = &Arc<PrRecord>> {
@@ -126,12 +132,16 @@ impl World {
         if let Some(milestone) = open_milestone(&record) {
             *self.open_in_milestone.entry(milestone.clone()).or_default() += 1;
         }
+        if record.is_held_up() {
+            self.held_up.insert((record.status_since, record.key.clone()), record.clone());
+        }
         self.tickets.insert(record.key.clone(), record);
     }
 
     pub(crate) fn remove_ticket(&mut self, key: &TicketKey) -> Option<Arc<TicketRecord>> {
         let record = self.tickets.remove(key)?;
         self.index_owners(&record, false);
+        self.held_up.remove(&(record.status_since, record.key.clone()));
         if let Some((login, order)) = pull_order(&record)
             && let Some(ready) = self.pullable.get_mut(login)
         {

@@ -108,6 +108,10 @@ impl Deref for TicketRecord {
 }
 
 impl TicketRecord {
+    pub(crate) fn is_held_up(&self) -> bool {
+        matches!(self.status, Status::Review | Status::Blocked)
+    }
+
     /// The record of a ticket that the office sees for the first time.
     pub fn new(ticket: Ticket) -> Self {
         Self {

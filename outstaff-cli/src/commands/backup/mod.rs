@@ -79,7 +79,7 @@ pub(crate) async fn backup(globals: &Globals, folder: &Path) -> Result<Outcome, 
     let label = json!({ "version": env!("CARGO_PKG_VERSION"), "at": jiff::Timestamp::now().to_string() });
     let finish = || {
         fs::write(backup.path().join(LABEL), format!("{label:#}\n"))?;
-        rustix::fs::sync();
+        flush(&above)?;
         fs::rename(draft.path(), &place)?;
         fs::File::open(&above)?.sync_all()
     };
@@ -119,7 +119,7 @@ pub(crate) async fn restore(globals: &Globals, folder: &Path) -> Result<Outcome,
     let snapshots = Snapshots::take(&opened).await?;
     let (databases, _lease) = databases.lease(NO_STANDBY).await?;
     let files = FileCopy::new(backup.path(), state.path(), left_out(&backup, &kept)).finish()?;
-    rustix::fs::sync();
+    flush(state.path()).map_err(cannot("write to the state directory", "Check the disk's free space."))?;
     let rows = snapshots.settle_in(&databases, &state).await?;
     let text = format!(
         "Restored {} to {}, and {} to {}. `ost up` goes on from there.",
@@ -129,4 +129,14 @@ pub(crate) async fn restore(globals: &Globals, folder: &Path) -> Result<Outcome,
         databases.office
     );
     Ok(Outcome::of(text, json!({ "rows": rows, "files": files })))
+}
+
+/// Returns once all that was written to this folder's file system is on its disk.
+fn flush(folder: &Path) -> std::io::Result<()> {
+    let _folder = fs::File::open(folder)?;
+    #[cfg(target_os = "linux")]
+    rustix::fs::syncfs(_folder)?;
+    #[cfg(not(target_os = "linux"))]
+    rustix::fs::sync();
+    Ok(())
 }

@@ -1,0 +1,33 @@
+//! Taking turns at housekeeping.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use outstaff_ports::Clock;
+use tokio::sync::Semaphore;
+
+use crate::waiting::sleep;
+
+const AT_ONCE: usize = 4;
+
+/// A chore that takes longer goes on, but no longer keeps the others waiting.
+const LONGEST_TURN: Duration = Duration::from_secs(30);
+
+/// Has the agents that share it make their clones, sync their vaults and check up a few at a time, so that a large
+/// team's start does not swamp its machine. A round never waits for a turn.
+#[derive(Clone, Debug)]
+pub struct Rota(Arc<Semaphore>);
+
+impl Default for Rota {
+    fn default() -> Self {
+        Self(Arc::new(Semaphore::new(AT_ONCE)))
+    }
+}
+
+impl Rota {
+    pub(crate) async fn in_turn<T>(&self, clock: &dyn Clock, chore: impl Future<Output = T>) -> T {
+        let (turn, mut chore) = (self.0.acquire().await, Box::pin(chore));
+        tokio::select! { biased; done = &mut chore => return done, () = sleep(clock, LONGEST_TURN) => drop(turn) }
+        chore.await
+    }
+}
