@@ -1,15 +1,16 @@
 //! Making the office's acts, beside any round.
 
 use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use outstaff_core::act::{Act, ActResult, Op};
 use outstaff_core::ids::{ActId, OnceKey};
 use outstaff_core::protocol::AgentMessage;
 use outstaff_ports::{PortError, PortResult, Post, Workplace};
-use tokio::sync::watch;
+use tokio::sync::Notify;
 
-use crate::crashes::caught;
+use crate::crashes::{caught, locked};
 use crate::desk::Desk;
 use crate::waiting::{sleep, wait_out};
 
@@ -25,12 +26,34 @@ pub(crate) struct Acts {
 }
 
 /// Acts that are made one at a time, oldest first.
-type Line = watch::Sender<VecDeque<Act>>;
+#[derive(Default)]
+struct Line {
+    queue: Mutex<VecDeque<Act>>,
+    /// Not a `watch`, which wakes its waiters in a random order.
+    changed: Notify,
+}
+
+impl Line {
+    fn change(&self, change: impl FnOnce(&mut VecDeque<Act>)) {
+        change(&mut locked(&self.queue));
+        self.changed.notify_waiters();
+    }
+
+    async fn until<T>(&self, look: impl Fn(&VecDeque<Act>) -> Option<T>) -> T {
+        loop {
+            let changed = self.changed.notified();
+            if let Some(seen) = look(&locked(&self.queue)) {
+                return seen;
+            }
+            changed.await;
+        }
+    }
+}
 
 impl Acts {
     pub(crate) fn add(&self, act: Act) {
         let line = if act.is_for_chat() { &self.chat } else { &self.books };
-        line.send_modify(|queue| {
+        line.change(|queue| {
             if queue.iter().all(|queued| queued.id != act.id) {
                 queue.push_back(act);
             }
@@ -39,7 +62,7 @@ impl Acts {
 
     /// Returns once none of these changes to tickets is still to be made.
     pub(crate) async fn made(&self, ids: &[ActId]) {
-        let _ = self.books.subscribe().wait_for(|queue| queue.iter().all(|act| !ids.contains(&act.id))).await;
+        self.books.until(|queue| queue.iter().all(|act| !ids.contains(&act.id)).then_some(())).await;
     }
 
     pub(crate) async fn keep_making(&self, desk: &Desk) {
@@ -47,16 +70,16 @@ impl Acts {
     }
 
     async fn work_through(&self, line: &Line, desk: &Desk) {
-        let mut queue = line.subscribe();
-        while let Some(act) = queue.wait_for(|queue| !queue.is_empty()).await.ok().map(|queue| queue[0].clone()) {
+        loop {
+            let act = line.until(|queue| queue.front().cloned()).await;
             if act.is_for_chat() {
                 // Whoever follows a link in it should find the ticket as it says.
-                let earlier: Vec<_> = self.books.borrow().iter().map(|act| act.id.clone()).collect();
+                let earlier: Vec<_> = locked(&self.books.queue).iter().map(|act| act.id.clone()).collect();
                 tokio::select! { biased; () = self.made(&earlier) => {}, () = sleep(&*desk.kit.clock, TICKETS_FIRST) => {} }
             }
             let answer = if act.is_report() { AgentMessage::ReportPosted } else { AgentMessage::ActResult };
             desk.kit.office.tell(answer(make(desk, &act).await));
-            line.send_modify(|queue| drop(queue.pop_front()));
+            line.change(|queue| drop(queue.pop_front()));
         }
     }
 }

@@ -51,7 +51,7 @@ pub(crate) async fn keep_listening(desk: &Arc<Desk>, mut cursor: Option<Cursor>)
         }
         if !inbox.more {
             let poll = sleep(clock, desk.team.office.poll_interval_seconds.duration());
-            tokio::select! { () = chat.nudged(&inbox.cursor) => {}, () = poll, if !nudges(desk) => {} }
+            tokio::select! { biased; () = chat.nudged(&inbox.cursor) => {}, () = poll, if !nudges(desk) => {} }
         }
     }
 }
@@ -65,6 +65,7 @@ fn pass_on(desk: Arc<Desk>, message: ChatMessage) -> impl Future<Output = ()> {
     let taken = desk.kit.office.ask(AgentMessage::ChatMessage(Box::new(message.clone())));
     async move {
         tokio::select! {
+            biased;
             _ = taken => {}
             () = sleep(&*desk.kit.clock, OFFICE_PATIENCE) => {
                 tell_author(&desk, &message, Some(message.root()), OFFICE_AWAY).await;

@@ -1,6 +1,6 @@
 //! The agent's loop, from one setting-up to the next.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -51,7 +51,7 @@ pub(crate) struct Shift {
     /// Lets the rounds that run finish, and starts no other.
     closing: Stop,
     /// The runs that were offered and whose end the office has not taken in.
-    runs: Arc<Mutex<HashMap<RunId, Held>>>,
+    runs: Arc<Mutex<BTreeMap<RunId, Held>>>,
     rounds: TaskTracker,
     connected: watch::Sender<()>,
 }
@@ -138,11 +138,12 @@ impl Shift {
                 self.halt.raised().await;
                 sleep(clock, LAST_WORDS).await;
             };
-            tokio::select! { () = self.rounds.wait() => {}, () = out_of_time => {} }
+            tokio::select! { biased; () = self.rounds.wait() => {}, () = out_of_time => {} }
         });
         let (mut next_beat, mut silent_beats) = (clock.sleep_until(clock.now() + beat), 0);
         loop {
             tokio::select! {
+                biased;
                 frame = receiver.next() => {
                     silent_beats = 0;
                     match frame {

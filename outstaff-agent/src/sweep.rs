@@ -21,7 +21,11 @@ const SWEEP_EVERY: Duration = Duration::from_secs(24 * 60 * 60);
 pub(crate) async fn keep_house(desk: &Desk, mut connected: watch::Receiver<()>) {
     let sweeps = async {
         loop {
-            tokio::select! { Ok(()) = connected.changed() => {}, () = sleep(&*desk.kit.clock, SWEEP_EVERY) => {} }
+            tokio::select! {
+                biased;
+                Ok(()) = connected.changed() => {}
+                () = sleep(&*desk.kit.clock, SWEEP_EVERY) => {}
+            }
             if let Err(error) = sweep(desk).await {
                 tracing::warn!(%error, "could not sweep");
             }
@@ -108,7 +112,7 @@ async fn clear(desk: &Desk, item: ItemId, closing: &Stop) {
         tracing::warn!(%item, %error, "a worktree stays");
         format!("The worktree stays. {error}")
     });
-    round::remove_temp_dir(home, item).await;
+    round::remove_temp_dir(&desk.kit, item).await;
     let saved = checkouts.saved(item).await;
     let Ok(saved) = saved.inspect_err(|error| tracing::warn!(%item, %error, "could not look for saved work")) else {
         return;
@@ -125,6 +129,6 @@ async fn clear(desk: &Desk, item: ItemId, closing: &Stop) {
         }
     }
     let _ = std::fs::remove_file(round::setup_record(home, item));
-    round::remove_tree(home.scratch(item)).await;
+    round::remove_tree(&desk.kit, &home.scratch(item)).await;
     tracing::info!(%item, "cleared away");
 }

@@ -35,7 +35,11 @@ impl Desk {
     /// Asks the runtime after each connection and now and then, unless a round is there to report.
     pub(crate) async fn keep_probing(&self, mut connected: watch::Receiver<()>, is_idle: impl Fn() -> bool) {
         while self.team.runtime_can(&self.person, Capability::RuntimeUsage) {
-            tokio::select! { Ok(()) = connected.changed() => {}, () = sleep(&*self.kit.clock, PROBE_EVERY) => {} }
+            tokio::select! {
+                biased;
+                Ok(()) = connected.changed() => {}
+                () = sleep(&*self.kit.clock, PROBE_EVERY) => {}
+            }
             if !is_idle() {
                 continue;
             }

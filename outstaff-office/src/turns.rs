@@ -1,6 +1,6 @@
 //! The office's loop: observe, decide, commit, act.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -62,7 +62,7 @@ pub(crate) struct Turns {
     clock: Arc<dyn Clock>,
     activity: broadcast::Sender<Activity>,
     stop: Stop,
-    connections: HashMap<ConnectionId, FrameSender<OfficeMessage>>,
+    connections: BTreeMap<ConnectionId, FrameSender<OfficeMessage>>,
     frames_sent: u64,
     replies: Vec<Reply>,
     change: Option<Box<Change>>,
@@ -78,7 +78,7 @@ impl Turns {
         activity: broadcast::Sender<Activity>,
         stop: Stop,
     ) -> Self {
-        let (connections, replies) = (HashMap::new(), Vec::new());
+        let (connections, replies) = (BTreeMap::new(), Vec::new());
         let (channel, observer) = (Channel::new(workplace.chat.clone()), Observer::new(workplace));
         Self {
             mind,

@@ -45,7 +45,7 @@ impl Shared {
             self.clock.sleep_until(self.clock.now() + AFTER_THE_START).await;
             self.tend_vaults().await;
         };
-        tokio::select! { () = tend => {}, () = self.mailbox.closed() => {} }
+        tokio::select! { biased; () = tend => {}, () = self.mailbox.closed() => {} }
     }
 
     pub(crate) async fn tend_vaults(&self) {

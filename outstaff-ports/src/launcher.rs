@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use async_trait::async_trait;
@@ -43,6 +44,12 @@ pub trait Launcher: Send + Sync {
     /// A new group of confined processes, under a name that outlasts this process: a path for the launcher's own files.
     /// Returns once nothing is left of any earlier group of that name, even one whose starter was killed.
     async fn group(&self, name: PathBuf, confinement: Confinement) -> PortResult<Box<dyn ProcessGroup>>;
+
+    /// [Removes](crate::remove_tree) a directory that an ended group worked in, without holding up other tasks.
+    async fn remove_tree(&self, dir: &Path) -> io::Result<()> {
+        let dir = dir.to_owned();
+        tokio::task::spawn_blocking(move || crate::remove_tree(&dir)).await?
+    }
 }
 
 /// The processes of one round or check, with all that they start in turn. They are ended when the group is ended or

@@ -23,6 +23,7 @@ impl Office {
     pub(crate) async fn connect(&self) -> Result<Connection, Failure> {
         let attempt = || async {
             tokio::select! {
+                biased;
                 answered = self.say_hello() => answered,
                 () = sleep(&*self.clock, WELCOME_WAIT) => Err(PortError::Unavailable("The office does not answer.".into())),
             }

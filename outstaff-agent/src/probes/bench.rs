@@ -76,6 +76,7 @@ impl<'a> Bench<'a> {
             Ok(if process.exit.await?.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output).into_owned()) })
         };
         tokio::select! {
+            biased;
             ran = run => ran,
             () = sleep(&*self.context.clock, PATIENCE) => Err(Failure::new("probe.slow", "The probe took too long.")),
         }

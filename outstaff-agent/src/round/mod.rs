@@ -86,7 +86,7 @@ pub(crate) async fn run(desk: &Arc<Desk>, offer: Offer, stop: &Stop, closing: &S
         tracing::warn!(%error, "the office did not take in the round's end");
     }
     drop(slot);
-    remove_temp_dir(&desk.kit.home, item).await;
+    remove_temp_dir(&desk.kit, item).await;
     Outcome { accepted, claim: Some(claim) }
 }
 
@@ -117,7 +117,7 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
         cut.raise();
         std::future::pending().await
     };
-    let ending = tokio::select! { ending = work => ending, never = time_limit => never }?;
+    let ending = tokio::select! { biased; ending = work => ending, never = time_limit => never }?;
 
     let timed_out =
         |ending: &Ending| ending.status == HandBackStatus::Interrupted && cut.is_raised() && !stop.is_raised();

@@ -136,7 +136,11 @@ impl Host {
 
     pub(super) async fn close_servers(&self) {
         let closing = self.servers.get().into_iter().flatten().map(|server| async {
-            tokio::select! { () = server.connection.close() => {}, () = sleep(&*self.desk.kit.clock, CLOSE_WITHIN) => {} }
+            tokio::select! {
+                biased;
+                () = server.connection.close() => {}
+                () = sleep(&*self.desk.kit.clock, CLOSE_WITHIN) => {}
+            }
             if let Some(processes) = &server.processes {
                 processes.end().await;
             }
@@ -146,6 +150,7 @@ impl Host {
 
     async fn within<T>(&self, limit: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
         tokio::select! {
+            biased;
             done = work => done,
             () = sleep(&*self.desk.kit.clock, limit) => {
                 Err(Failure::new("unavailable", format!("The server did not answer within {} s.", limit.as_secs())))

@@ -35,7 +35,7 @@ impl Stage {
         // It comes first and goes last, so that the sweep finds whatever else the item has.
         let scratch = kit.home.scratch(item);
         std::fs::create_dir_all(&scratch).map_err(no_room)?;
-        let temp_dir = make_temp_dir(&kit.home, item).await.map_err(no_room)?;
+        let temp_dir = make_temp_dir(kit, item).await.map_err(no_room)?;
         let profile = profile(&desk.team, &desk.person, offer.kind);
         let confinement = Confinement::round(&desk.team, &desk.person, profile, &kit.home, item, &temp_dir);
         let prepare = async {

@@ -3,10 +3,12 @@
 use std::fs::Permissions;
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use outstaff_core::ids::ItemId;
 use outstaff_core::round::Home;
+
+use crate::agent::Kit;
 
 const PREFIX: &str = "ost-";
 
@@ -18,27 +20,26 @@ fn record(home: &Home, item: ItemId) -> PathBuf {
 }
 
 /// A new, empty directory in place of the item's last one.
-pub(super) async fn make_temp_dir(home: &Home, item: ItemId) -> io::Result<PathBuf> {
-    remove_temp_dir(home, item).await;
+pub(super) async fn make_temp_dir(kit: &Kit, item: ItemId) -> io::Result<PathBuf> {
+    remove_temp_dir(kit, item).await;
     let usual = tempfile::env::temp_dir();
     let parent = if usual.is_absolute() && usual.as_os_str().len() <= LONGEST_PARENT { usual } else { "/tmp".into() };
     let dir = tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
-    symlink(dir.path(), record(home, item))?;
+    symlink(dir.path(), record(&kit.home, item))?;
     Ok(dir.keep())
 }
 
-pub(crate) async fn remove_temp_dir(home: &Home, item: ItemId) {
-    let record = record(home, item);
+pub(crate) async fn remove_temp_dir(kit: &Kit, item: ItemId) {
+    let record = record(&kit.home, item);
     let Ok(dir) = std::fs::read_link(&record) else { return };
     if dir.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes())) {
-        remove_tree(dir).await;
+        remove_tree(kit, &dir).await;
     }
     let _ = std::fs::remove_file(record);
 }
 
-pub(crate) async fn remove_tree(dir: PathBuf) {
-    let removed = tokio::task::spawn_blocking(move || (outstaff_ports::remove_tree(&dir), dir)).await;
-    if let Ok((Err(error), dir)) = removed {
+pub(crate) async fn remove_tree(kit: &Kit, dir: &Path) {
+    if let Err(error) = kit.launcher.remove_tree(dir).await {
         tracing::warn!(dir = %dir.display(), %error, "could not remove a directory");
     }
 }

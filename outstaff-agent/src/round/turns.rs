@@ -148,6 +148,7 @@ impl Talk<'_> {
             sleep(clock, GRACE).await;
         };
         let result = tokio::select! {
+            biased;
             result = self.session.turn(turn, stop.clone()) => result,
             () = out_of_grace => return TurnEnd::Interrupted,
         };

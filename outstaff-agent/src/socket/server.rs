@@ -39,6 +39,7 @@ async fn listen(listener: UnixListener, secret: TokenDigest, host: Arc<Host>) {
     let mut calls = JoinSet::new();
     loop {
         tokio::select! {
+            biased;
             accepted = listener.accept(), if calls.len() < MOST_CALLS => match accepted {
                 Ok((stream, _)) => _ = calls.spawn(answer(stream, secret, host.clone()).in_current_span()),
                 Err(error) => {

@@ -48,7 +48,11 @@ impl Caller<'_> {
     async fn await_message(&self, chat: &dyn Chat, channel: &ChannelId, last: &MessageId) -> PortResult<()> {
         let (Some(humans), now) = (self.humans, chat.inbox(None).await?.cursor) else { return Ok(()) };
         if chat.history(channel, None, None, 1).await?.last().is_none_or(|message| message.id == *last) {
-            tokio::select! { () = chat.nudged(&now) => {}, () = sleep(&*humans.context.clock, LONGEST_WAIT) => {} }
+            tokio::select! {
+                biased;
+                () = chat.nudged(&now) => {}
+                () = sleep(&*humans.context.clock, LONGEST_WAIT) => {}
+            }
         }
         Ok(())
     }

@@ -100,7 +100,7 @@ const COMMIT_WITHIN: Duration = Duration::from_millis(20);
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
 /// Tells one of an agent's connections from the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConnectionId(pub u64);
 
 /// Something for the office to take in.
