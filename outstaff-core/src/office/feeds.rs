@@ -12,7 +12,7 @@ use crate::ids::{AdapterName, Cursor};
 use crate::team::{EventMode, Team};
 use crate::text::first_line;
 use crate::time::Timestamp;
-use crate::world::ReadNo;
+use crate::world::{ReadNo, TicketRecord};
 
 /// With webhooks, a poll only catches up on deliveries that were missed.
 const CATCH_UP: Duration = Duration::from_secs(5 * 60);
@@ -41,6 +41,8 @@ pub(super) struct Feed {
     caught_up_to: Option<ReadNo>,
     succeeded_at: Timestamp,
     failures: u32,
+    /// Whether the latest of those was no outage, so that waiting will not help.
+    is_broken: bool,
     error: Option<String>,
 }
 
@@ -60,6 +62,7 @@ pub(super) fn of(team: &Team, now: Timestamp) -> BTreeMap<Source, Feed> {
             caught_up_to: None,
             succeeded_at: now,
             failures: 0,
+            is_broken: false,
             error: None,
         })
     };
@@ -153,6 +156,16 @@ impl Office {
         received && !self.intake.has_incoming(source)
     }
 
+    /// Whether a move or an assignment that a ticket's record already shows may have yet to be judged. The tracker is
+    /// asked, and its outage is waited out.
+    pub(super) fn has_more_to_tell(&mut self, ticket: &TicketRecord) -> bool {
+        let is_down =
+            |feed: &Feed| feed.failures > 0 && !feed.is_broken && feed.caught_up_to < Some(ticket.stands_since);
+        self.feeds.get(&Source::Tracker).is_some_and(is_down)
+            || !self.has_caught_up(Source::Tracker, ticket.stands_since)
+            || self.intake.is_changing_hands(&ticket.key)
+    }
+
     pub(super) fn poll_feeds(&mut self) {
         for (&source, feed) in &mut self.feeds {
             if feed.due && !feed.reading && self.intake.waiting(source) < MOST_WAITING {
@@ -180,7 +193,7 @@ impl Office {
         if std::mem::take(&mut feed.failures) > 0 {
             self.reads.recovered(source);
         }
-        (feed.succeeded_at, feed.error) = (self.now, None);
+        (feed.succeeded_at, feed.error, feed.is_broken) = (self.now, None, false);
         feed.due |= page.more;
         let may_hold_baselines = !feed.built_in && feed.caught_up_to.is_none();
         if !page.more {
@@ -213,7 +226,7 @@ impl Office {
         let Some(feed) = self.feeds.get_mut(&source) else { return };
         let cause = first_line(&error.message, 200).into_owned();
         feed.failures += 1;
-        (feed.due, feed.error) = (false, Some(cause.clone()));
+        (feed.due, feed.error, feed.is_broken) = (false, Some(cause.clone()), !error.is_outage());
         self.timers.set(Timer::Poll(source), Some(self.now + error.backoff(feed.failures)));
         let silent_for = self.now.since(feed.succeeded_at);
         self.log(Level::Error, format!("intake: the poll of {source} failed: {cause}"));

@@ -80,7 +80,8 @@ impl Office {
         let (link, subject) = (Link::to_ticket(&ticket), self.adopt(session, ticket));
         let wakes = session.passes_on(DO_THE_TICKET, Vec::new());
         // A human may have been quicker to hand it over.
-        let item = match self.item_working_on(&session.person, &subject) {
+        let is_assignment = |&id: &ItemId| self.scheduler.item(id).is_some_and(|item| item.kind == WorkKind::Assigned);
+        let item = match self.item_working_on(&session.person, &subject).filter(is_assignment) {
             Some(item) => self.add_request(item, session, wakes),
             None => self.queue_request(session, WorkKind::Assigned, &subject, None, wakes),
         };

@@ -8,6 +8,7 @@ use super::{Observation, Office, Read, Record, RecordKey};
 use crate::event::{Actor, Event, Happening, Source};
 use crate::ids::{Login, PrId, RepoName, Subject, TicketKey};
 use crate::repository::Access;
+use crate::ticket::Status;
 use crate::time::Timestamp;
 use crate::world::{DocRecord, ReadNo};
 
@@ -55,6 +56,10 @@ impl Office {
         }
         self.known_ticket(&key)?;
         let Some(ticket) = self.world.ticket(&key).cloned() else { return Ok(()) };
+        let is_unexplained = ticket.status == Status::Backlog && !ticket.provenance.explains_status(&ticket);
+        if matches!(event.what, Happening::PrOpened { .. }) && is_unexplained && self.has_more_to_tell(&ticket) {
+            return Err(Wait::Outage);
+        }
         let relatives = self.world.relatives_of(&event.what, &ticket);
         all(relatives.iter().map(|relative| {
             // A parent's list of sub-tickets changes with no event of its own in some trackers.

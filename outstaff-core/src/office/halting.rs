@@ -53,6 +53,11 @@ impl Office {
         }
         let go_on = format!("`ost work tell {id} TEXT` has it go on.");
         if item.is_halted() && item.status == ItemStatus::Blocked {
+            // What was said before this second stop must not have it go on either.
+            let now = self.now;
+            self.edit_item(id, |item| {
+                item.stop.iter_mut().flat_map(|stop| &mut stop.halt).for_each(|halt| halt.at = now)
+            });
             return Ok(format!("{id} is stopped already. {go_on}"));
         }
         // Someone waits for the answer of these, and there is nothing to take up again.
@@ -60,9 +65,9 @@ impl Office {
         let halt = can_go_on.then_some(Halt { by: by.login, at: self.now, lifted: false });
         let stop = Stopped { notice: format!("Stopped by {}.", by.name), interrupt: true, halt };
         self.edit_item(id, |item| item.stop = Some(stop.clone()));
+        self.absorb_queued(&item);
         let state = match item.run_in(RunState::Running) {
             Some(run) => {
-                self.absorb_queued(&item);
                 let is_heard = self.send(&item.person, OfficeMessage::Stop { run: run.id, reason: stop.notice });
                 if is_heard { "is being stopped".to_owned() } else { format!("stops once {} is back", item.person) }
             }
@@ -76,7 +81,8 @@ impl Office {
 
     /// What is queued on the same work would start as soon as the round has ended.
     fn absorb_queued(&mut self, stopped: &Item) {
-        let same_work = self.scheduler.about(&work_of(stopped)).filter(|it| it.person == stopped.person);
+        let same_work =
+            self.scheduler.about(&work_of(stopped)).filter(|it| it.person == stopped.person && it.id != stopped.id);
         let queued = same_work.filter(|it| it.status == ItemStatus::Queued && carries_on(it.kind));
         for other in queued.filter(|_| carries_on(stopped.kind)).cloned().collect::<Vec<_>>() {
             self.edit_item(stopped.id, |item| item.receive(other.trigger, other.wakes));
@@ -146,6 +152,6 @@ fn work_of(item: &Item) -> Subject {
 }
 
 /// Whether such a round takes the work itself further, and does not only talk about it.
-fn carries_on(kind: WorkKind) -> bool {
+pub(super) fn carries_on(kind: WorkKind) -> bool {
     kind.takes_ticket() || kind == WorkKind::Merge
 }

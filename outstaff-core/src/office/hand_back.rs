@@ -1,5 +1,6 @@
 //! The end of a round: what the office takes a hand-back to mean, and the one more round for what came late.
 
+use super::halting::carries_on;
 use super::reads::{Ready, all, best_effort};
 use super::reports::Outcome;
 use super::{Doing, Level, Office};
@@ -273,6 +274,7 @@ impl Office {
                 item.title = first_line(&format!("Answer from {answerer}: {}", item.title), 300).into_owned();
             }
         }
+        wakes.at = wakes.at.max(done.wakes.at);
         (item.parent, item.wakes, item.expected) = (Some(done.id), wakes, done.expected.clone());
         if kind == WorkKind::TicketClosed {
             item.place = self.scheduler.first_place(&item);
@@ -295,6 +297,7 @@ impl Office {
         // The requests of one thread have the same subject, and are not the same work. Nor is talking about them.
         let earlier = earlier.filter(|it| it.kind != WorkKind::Request);
         let earlier = earlier.filter(|it| (it.kind == WorkKind::Chat) == (later.kind == WorkKind::Chat));
+        let earlier = earlier.filter(|it| !it.is_halted() || carries_on(later.kind));
         for id in earlier.map(|item| item.id).collect::<Vec<_>>() {
             self.log(Level::Info, format!("closed blocked work item {id}, {} finished {work}", later.id));
             self.cancel(id, format!("{} took over the work on {work}.", later.id));

@@ -95,6 +95,13 @@ impl Intake {
         self.unjudged(Source::Office).filter_map(Happening::round).any(|round| round.ticket.as_ref() == Some(key))
     }
 
+    /// Whether a move or an assignment of a ticket is yet to be judged.
+    pub(super) fn is_changing_hands(&self, key: &TicketKey) -> bool {
+        use Happening::{TicketAssigned, TicketMoved};
+        self.unjudged(Source::Tracker)
+            .any(|what| matches!(what, TicketMoved { ticket, .. } | TicketAssigned { ticket, .. } if ticket == key))
+    }
+
     pub(super) fn judged(&mut self, id: &EventId) {
         self.just_judged.insert(id.clone());
     }

@@ -5,12 +5,12 @@ use crate::act::Act;
 use crate::adapter::{Capability, PortKind};
 use crate::event::{Actor, Event, Happening, Source};
 use crate::ids::{Subject, TicketKey};
-use crate::pipeline::{Fate, Proposed, Trace};
+use crate::pipeline::{Decision, Fate, Proposed, Trace};
 use crate::policies::Proposal;
 use crate::pull_request::PrState;
 use crate::team::System;
 use crate::ticket::Status;
-use crate::work::{ItemStatus, WorkKind};
+use crate::work::{HandBackStatus, ItemStatus, WorkKind};
 use crate::world::Situation;
 
 impl Office {
@@ -138,7 +138,7 @@ impl Office {
     }
 
     /// Lets the assignee start a ready ticket by itself once someone trusted has acted on it, and nothing stood in the
-    /// way of that. A wake on the ticket takes this back.
+    /// way of that. A wake to do the ticket takes this back.
     fn mark_pullable(&mut self, key: &TicketKey, trace: &Trace) {
         use Happening as H;
 
@@ -159,9 +159,18 @@ impl Office {
             Proposal::Wake(wake) => wake.person == agent && matches!(proposed.fate, Fate::Suppressed(_)),
             _ => false,
         };
+        let wakes_agent = |decision: &Decision| matches!(&decision.what, Proposal::Wake(wake) if wake.person == agent);
         let pullable = match &event.what {
             // The round was stopped, so whoever has made the ticket ready since has the later word.
             H::AgentHandedBack { round, .. } if self.scheduler.item(round.item).is_some_and(|it| it.stop.is_some()) => {
+                return;
+            }
+            // A round that only answers something leaves the ticket itself still to be done.
+            H::AgentStarted { round } if round.kind != WorkKind::Assigned => return,
+            H::AgentHandedBack { round, ending }
+                if round.kind != WorkKind::Assigned
+                    && matches!(ending.status, HandBackStatus::Silent | HandBackStatus::Waiting) =>
+            {
                 return;
             }
             H::AgentStarted { .. } | H::AgentHandedBack { .. } if event.actor.is(&agent) => false,
@@ -176,6 +185,7 @@ impl Office {
             _ if trace.policies.iter().flat_map(|run| &run.proposals).any(held_back) => false,
             _ if hands_over => true,
             H::TicketUnblocked { closed_by, .. } if !closed_by.as_ref().is_some_and(Actor::is_untrusted) => true,
+            H::TicketCommented { .. } if trace.decisions.iter().any(wakes_agent) => return,
             H::TicketCommented { .. } if event.actor.is_trusted_human() => true,
             H::TicketCommented { .. } if event.actor.agent().is_some_and(|other| *other != agent) => true,
             _ => return,

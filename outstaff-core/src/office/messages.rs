@@ -27,8 +27,12 @@ impl Office {
         // The same words may be sent twice.
         message.comment = Some(format!("m{}", self.number()).into());
         self.journal(id, JournalKind::Office, &format!("A message from {}: {}", by.name, message.body));
-        let wakes =
-            Wakes { instructions: vec![INSTRUCTION.to_owned()], feedback: vec![message.clone()], ..Wakes::default() };
+        let wakes = Wakes {
+            instructions: vec![INSTRUCTION.to_owned()],
+            feedback: vec![message.clone()],
+            at: self.now,
+            ..Wakes::default()
+        };
         let standing = self.standing(item.ticket.as_ref());
         self.edit_item(id, |item| {
             item.receive(Trigger::Human, wakes);
@@ -62,10 +66,15 @@ impl Office {
     /// The message needs no round of its own now. A run that has to be repeated still gets it.
     pub(super) fn mark_heard(&mut self, id: ItemId, message: &CommentId) {
         self.edit_item(id, |item| {
-            let unheard = item.late.iter().flat_map(|(_, late)| late.messages());
-            let feedback = unheard.filter(|it| it.comment.as_ref() == Some(message)).cloned().collect();
-            item.wakes.absorb(Wakes { instructions: vec![INSTRUCTION.to_owned()], feedback, ..Wakes::default() });
-            item.forget_what_was_offered();
+            let Some((_, late)) = &mut item.late else { return };
+            let feedback = late.feedback.extract_if(.., |it| it.comment.as_ref() == Some(message)).collect();
+            item.wakes.absorb(Wakes {
+                instructions: vec![INSTRUCTION.to_owned()],
+                feedback,
+                at: late.at,
+                ..Wakes::default()
+            });
+            item.late.take_if(|(_, late)| late.is_empty());
         });
     }
 }

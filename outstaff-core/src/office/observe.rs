@@ -95,6 +95,9 @@ impl Office {
         let earlier = self.world.ticket(&ticket.key).cloned();
         let mut record = earlier.as_deref().cloned().unwrap_or_else(|| TicketRecord::new(ticket.clone()));
         record.observe(ticket.clone(), no);
+        if earlier.as_ref().is_none_or(|earlier| earlier.standing() != record.standing()) {
+            record.stands_since = self.reads.next_no();
+        }
         let (status, since) = (record.status, record.status_since);
         self.put_ticket(record);
         self.withdraw_overtaken_acts(&ticket.key);

@@ -69,6 +69,9 @@ impl Office {
         if self.call_off_if_moot(id) {
             return Ok(());
         }
+        if self.may_be_overruled(&item) {
+            return Err(Wait::Answer);
+        }
         let run = declined.unwrap_or(RunId { item: id, number: item.runs + 1 });
         self.edit_item(id, |item| {
             (item.offer, item.runs, item.reoffered) = (Some(run), run.number, declined.is_some())

@@ -10,6 +10,7 @@ use crate::ids::{AdapterName, Handle, ItemId, ModelName, RunId, Subject};
 use crate::protocol::OfficeMessage;
 use crate::scheduler::{Item, RecentRuns, Run, RunState, retry_delay};
 use crate::text::first_line;
+use crate::ticket::Status;
 use crate::time::Timestamp;
 use crate::work::{HandBackStatus, ItemStatus, JournalKind, Trigger};
 
@@ -78,7 +79,10 @@ impl Office {
     fn judge_start(&mut self, run: RunId, person: Handle, round: Round) {
         let Some(key) = round.ticket.clone() else { return };
         if round.kind.takes_ticket() && !round.overruled {
-            self.edit_ticket(&key, |record| record.last_worker = Some(person.clone()));
+            self.edit_ticket(&key, |record| {
+                record.last_worker = Some(person.clone());
+                record.provenance.assume_assignee(&record.ticket);
+            });
         }
         let before = self.standing(Some(&key));
         let (id, actor) =
@@ -86,7 +90,9 @@ impl Office {
         self.judge(Event { id, at: self.now, actor, echo: None, what: Happening::AgentStarted { round } });
         // A start that changes nothing leaves a silent hand-back nothing to put back.
         if self.standing(Some(&key)) != before {
-            self.edit_item(run.item, |item| item.before = item.before.take().or(before));
+            // An earlier run may have left it active or in review. Any other status is someone's later word.
+            let is_own_doing = before.as_ref().is_some_and(|it| matches!(it.status, Status::Active | Status::Review));
+            self.edit_item(run.item, |item| item.before = item.before.take().filter(|_| is_own_doing).or(before));
         }
     }
 

@@ -39,6 +39,7 @@ impl Office {
             instructions: vec![wake.instruction.to_string()],
             feedback: event.feedback(),
             origins: Vec::from_iter(origin),
+            at: event.at,
         };
         let held_until = event.at.min(now) + self.hold_for(wake, event);
         if trigger == Trigger::Human {
@@ -56,6 +57,10 @@ impl Office {
         let mut item = joined.unwrap_or_else(|| self.new_item(person, kind, trigger, &wake.subject));
         if is_new && !message.trim().is_empty() {
             item.title = first_line(message, 300).into_owned();
+        }
+        // A round that may end with nothing to show must not stand in for an assignment.
+        if kind == WorkKind::Assigned && item.subject == wake.subject && (!item.holds_lane() || item.is_halted()) {
+            item.kind = kind;
         }
         refs.into_iter().for_each(|(subject, role)| item.refer(subject, role, Some(&event.id), now));
         if !item.wakes.instructions.contains(&wakes.instructions[0]) {
@@ -79,7 +84,10 @@ impl Office {
             item.go_on();
         }
         item.expected = self.standing(item.ticket.as_ref());
-        if let Some(key) = item.ticket.as_ref().filter(|_| kind.takes_ticket()) {
+        if item.offer.is_some() && self.may_be_overruled(&item) {
+            item.requeue();
+        }
+        if let Some(key) = item.ticket.as_ref().filter(|_| kind == WorkKind::Assigned) {
             self.edit_ticket(key, |record| record.pullable = false);
         }
 
@@ -172,6 +180,17 @@ impl Office {
     /// How a ticket will stand once the acts under way are made.
     pub(super) fn standing(&self, key: Option<&TicketKey>) -> Option<Standing> {
         Some(self.world.projected(key?)?.standing())
+    }
+
+    /// Whether the start of an item would take its ticket from someone, or from where it was set aside, before the
+    /// tracker has said who put it there. That may have been a human, after the wake.
+    pub(super) fn may_be_overruled(&mut self, item: &Item) -> bool {
+        let ticket = item.ticket.as_ref().filter(|_| item.kind.takes_ticket()).and_then(|key| self.world.ticket(key));
+        let Some(ticket) = ticket.filter(|ticket| !ticket.status.is_closed()).cloned() else { return false };
+        let own = self.team.person(&item.person).and_then(|person| person.identities.tracker.as_ref());
+        let is_held = ticket.assignee.as_ref() != own && !ticket.provenance.explains_assignee(&ticket);
+        let is_set_aside = ticket.status.is_set_aside() && !ticket.provenance.explains_status(&ticket);
+        (is_held || is_set_aside) && self.has_more_to_tell(&ticket)
     }
 
     pub(super) fn is_overruled(&self, item: &Item) -> bool {

@@ -161,7 +161,7 @@ fn may_move_ticket(case: &mut Case<'_>, back: HandBack<'_>) -> Held {
     case.require(R::KindHandsTicketBack, back.round.kind.hands_ticket_back())?;
     case.require(R::TicketOpen, !back.ticket.status.is_closed())?;
     // Someone set it aside during the round, and their decision is the later one.
-    case.require(R::TicketNotInBacklog, back.ticket.status != Status::Backlog || back.round.from_chat)
+    case.require(R::TicketNotInBacklog, back.ticket.status != Status::Backlog)
 }
 
 /// Proposes to block the ticket and give it to `recipient`, and says whether it did.

@@ -54,6 +54,10 @@ pub(super) fn opened_to_review(case: &mut Case<'_>) -> Held {
     case.require(R::PrNotDraft, !pr.draft)?;
     let ticket = case.ticket()?;
     case.require(R::TicketBeforeReview, matches!(ticket.status, Status::Backlog | Status::Ready | Status::Active))?;
+    // A human set it aside while the agent was at work, and their decision is the later one.
+    if ticket.status == Status::Backlog && ticket.provenance.moved_at(ticket).is_some() && case.author().is_some() {
+        case.require(R::TicketNotInBacklog, false)?;
+    }
     case.require(R::NoOpenSubticket, case.world.relatives(&ticket.children).all(|sub| sub.status.is_closed()))?;
     let owner = case.find(R::HasOwner, case.owner())?;
     case.act(owner, [Edits::of(ticket).move_to(Status::Review).note(|| format!("{} is open for review.", pr.id))]);

@@ -40,6 +40,9 @@ pub(super) fn moved_active_to_assignee(case: &mut Case<'_>) -> Held {
 pub(super) fn moved_active_to_last_worker(case: &mut Case<'_>) -> Held {
     let ticket = made_active_by_a_human(case)?;
     case.require(R::WithHuman, case.is_with_a_human(ticket))?;
+    if ticket.provenance.is_reassigned(ticket) {
+        case.require(R::StillWithThem, false)?;
+    }
     case.require(R::NoNeedsHumanLabel, label_on(ticket, &case.team.workflow.needs_human_label).is_none())?;
     let agent = case.find(R::HasLastWorker, case.last_worker(ticket))?;
     case.act(agent, [Edits::of(ticket).give_to(agent)]);

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use crate::ids::{Handle, OnceKey};
 use crate::protocol::Offer;
+use crate::work::WorkKind;
 
 /// Names the writes of one run. A run that repeats another (the same item, with nothing new to respond to) gives its
 /// n-th identical write the same key.
@@ -18,7 +19,9 @@ pub struct OnceKeys {
 impl OnceKeys {
     /// The keys for a run of this offer.
     pub fn new(person: &Handle, offer: &Offer) -> Self {
-        let round = serde_json::json!([person, offer.run.item, offer.subject, offer.context.feedback.last()]);
+        // A chat session that is run again answers its earlier messages once more, whatever has joined them.
+        let latest = offer.context.feedback.last().filter(|_| offer.kind != WorkKind::Chat);
+        let round = serde_json::json!([person, offer.run.item, offer.subject, latest]);
         Self { round: Sha256::new_with_prefix(round.to_string()), made: HashMap::new() }
     }
 

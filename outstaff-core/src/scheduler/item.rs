@@ -9,9 +9,10 @@ use crate::chat::{Filed, Origin};
 use crate::event::Round;
 use crate::ids::{EventId, Handle, ItemId, Login, RepoName, RunId, SessionId, Subject, TicketKey};
 use crate::protocol::RefRole;
-use crate::ticket::{Standing, Status, Ticket};
+use crate::ticket::{Standing, Status};
 use crate::time::Timestamp;
 use crate::work::{Feedback, FeedbackKind, ItemStatus, Trigger, WorkKind};
+use crate::world::TicketRecord;
 
 /// The most pieces of feedback, instructions, events and references that one item keeps. The latest stay.
 const MOST_KEPT: usize = 200;
@@ -150,6 +151,9 @@ pub struct Wakes {
     /// The chat messages among them, whose threads hear how the run ends.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub origins: Vec<Origin>,
+    /// When the latest of them happened, which may be long before it was judged.
+    #[serde(default)]
+    pub at: Timestamp,
 }
 
 impl Wakes {
@@ -166,6 +170,11 @@ impl Wakes {
     /// Whether they are nothing but answers to questions.
     pub(crate) fn are_only_answers(&self) -> bool {
         self.events.is_empty() && self.answerer().is_some() && self.messages().next().is_none()
+    }
+
+    /// Whether nothing is left of them that calls for a round.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.events.is_empty() && self.feedback.is_empty()
     }
 
     /// Whether they have something that these others lack.
@@ -187,6 +196,7 @@ impl Wakes {
         append(&mut self.instructions, later.instructions);
         append(&mut self.feedback, later.feedback);
         append(&mut self.origins, later.origins);
+        self.at = self.at.max(later.at);
     }
 }
 
@@ -347,16 +357,19 @@ impl Item {
         late.events.retain(|event| !self.wakes.events.contains(event));
         late.feedback.retain(|said| !self.wakes.feedback.contains(said));
         late.origins.retain(|origin| !self.wakes.origins.contains(origin));
-        self.late.take_if(|(_, late)| late.events.is_empty() && late.feedback.is_empty());
+        self.late.take_if(|(_, late)| late.is_empty());
     }
 
     /// Whether someone has taken its ticket away from `own` account, or set it aside, since the wake. What they decided
     /// later wins. A closed ticket is not its concern: a policy decides what that stops.
-    pub(crate) fn is_overruled(&self, ticket: &Ticket, own: Option<&Login>) -> bool {
+    pub(crate) fn is_overruled(&self, ticket: &TicketRecord, own: Option<&Login>) -> bool {
+        let woken_at = Some(self.late.iter().fold(self.wakes.at, |at, (_, late)| at.max(late.at)));
         self.expected.as_ref().is_some_and(|expected| {
-            let taken = ticket.assignee != expected.assignee && ticket.assignee.as_ref() != own;
-            let workable = matches!(ticket.status, Status::Ready | Status::Active) || ticket.status.is_closed();
-            taken || (ticket.status != expected.status && !workable)
+            let assigned = ticket.assignee != expected.assignee || ticket.provenance.assigned_at(ticket) > woken_at;
+            let moved = ticket.status != expected.status || ticket.provenance.moved_at(ticket) > woken_at;
+            // The acts of two agents can land in another order than they were decided in.
+            let is_set_aside = ticket.status.is_set_aside() && !ticket.provenance.is_moved_by_act(ticket);
+            (assigned && ticket.assignee.as_ref() != own) || (moved && is_set_aside)
         })
     }
 
@@ -369,7 +382,9 @@ impl Item {
     }
 
     pub(crate) fn follow_move(&mut self, from: Status, to: Status) {
-        if let Some(expected) = self.expected.as_mut().filter(|expected| expected.status == from) {
+        if let Some(expected) =
+            self.expected.as_mut().filter(|expected| expected.status == from || !from.is_set_aside())
+        {
             expected.status = to;
         }
     }

@@ -39,6 +39,11 @@ impl Status {
     pub fn is_closed(self) -> bool {
         matches!(self, Self::Done | Self::Canceled)
     }
+
+    /// Open, but not there to be worked on.
+    pub(crate) fn is_set_aside(self) -> bool {
+        !matches!(self, Self::Ready | Self::Active) && !self.is_closed()
+    }
 }
 
 /// A ticket, without its long texts.

@@ -4,6 +4,7 @@
 
 mod merge_watch;
 mod pr;
+mod provenance;
 mod situation;
 mod stale;
 mod ticket;

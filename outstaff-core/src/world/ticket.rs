@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::provenance::Provenance;
 use super::{ReadNo, is_older};
 use crate::event::{Actor, Event, Happening, mentioned};
 use crate::ids::{ActId, ConversationId, Handle, Login, PrId};
@@ -51,6 +52,11 @@ pub struct TicketRecord {
     /// Who made the latest move that closed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) closed_by: Option<Actor>,
+    #[serde(default, skip_serializing_if = "Provenance::is_unknown")]
+    pub(crate) provenance: Provenance,
+    /// The first read that began once its present status and assignee had been seen.
+    #[serde(skip)]
+    pub(crate) stands_since: ReadNo,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     under_way: Vec<UnderWay>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -126,6 +132,8 @@ impl TicketRecord {
             requested_at: Timestamp::default(),
             asked_in: None,
             closed_by: None,
+            provenance: Provenance::default(),
+            stands_since: ReadNo::default(),
             under_way: Vec::new(),
             echoes: Vec::new(),
             reminded: BTreeMap::new(),
@@ -154,7 +162,7 @@ impl TicketRecord {
 
     /// Whether the two would be stored alike.
     pub(crate) fn stores_as(&self, other: &Self) -> bool {
-        *self == Self { read: self.read, ..other.clone() }
+        *self == Self { read: self.read, stands_since: self.stands_since, ..other.clone() }
     }
 
     pub(crate) fn projected(self: &Arc<Self>) -> Arc<Self> {
@@ -162,7 +170,14 @@ impl TicketRecord {
             return self.clone();
         }
         let (ticket, under_way, echoes) = (self.once_acts_are_made(), Vec::new(), Vec::new());
-        Arc::new(Self { ticket, under_way, echoes, ..Self::clone(self) })
+        let mut projected = Self { ticket, under_way, echoes, ..Self::clone(self) };
+        if projected.assignee != self.assignee {
+            projected.provenance.assume_assignee(&projected.ticket);
+        }
+        if self.echoes.iter().any(|echo| matches!(echo.edit, TicketEdit::Move { to, .. } if to == projected.status)) {
+            projected.provenance.assume_act_moved(&projected.ticket);
+        }
+        Arc::new(projected)
     }
 
     fn once_acts_are_made(&self) -> Ticket {
@@ -274,7 +289,7 @@ impl TicketRecord {
     /// Remembers what an event on the ticket, or on one of its pull requests, says before it is judged.
     pub(crate) fn before_judging(&mut self, event: &Event) {
         use Happening as H;
-
+        self.provenance.note(event);
         let requests = matches!(
             event.what,
             H::TicketCreated { .. }

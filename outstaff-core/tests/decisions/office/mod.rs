@@ -15,6 +15,7 @@ mod idle;
 mod intake;
 mod journeys;
 mod late_input;
+mod later_words;
 mod memory;
 mod merges;
 mod moments;

@@ -189,3 +189,31 @@ fn what_cannot_be_steered_is_refused_with_the_reason() {
     assert_eq!(codes, ["work.over", "work.not_found", "message.empty", "message.too_long", "person.unknown"]);
     assert!(bed.is_in_a_round("sam"));
 }
+
+#[test]
+fn hearing_one_message_does_not_pass_for_hearing_another_that_came_while_the_agent_was_out_of_touch() {
+    let mut bed = running();
+    tell(&mut bed, 1, "First.").unwrap();
+    bed.disconnect("sam");
+    tell(&mut bed, 1, "Second.").unwrap();
+    bed.wait(11 * MINUTE);
+    bed.at_once(|bed| {
+        assert_eq!(hear(bed), ["First."]);
+        bed.deliver("sam");
+        bed.connect("sam");
+    });
+    assert_eq!(said(&mut bed), ["Second."]);
+}
+
+#[test]
+fn a_second_stop_outranks_a_comment_that_came_before_it() {
+    let mut bed = running();
+    stop(&mut bed, 1).unwrap();
+    bed.at_once(|bed| {
+        bed.comment("ada", "ACME-1", "Go on.");
+        bed.place.tick();
+        stop(bed, 1).unwrap();
+    });
+    bed.wait(DAY);
+    assert_eq!(bed.work(), ["w1 sam assigned ACME-1 blocked"]);
+}

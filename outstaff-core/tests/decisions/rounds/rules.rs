@@ -145,6 +145,14 @@ fn a_repeated_run_gives_its_writes_the_same_keys() {
 }
 
 #[test]
+fn a_chat_session_that_a_further_message_has_joined_files_under_the_same_keys() {
+    let key = |offer: &Offer| OnceKeys::new(&"sam".into(), offer).key(&["request", "Say hi"]);
+    let (first, mut again) = (offer(Chat, &[]), offer(Chat, &[]));
+    again.context.feedback.push(changed(json!({ "kind": "chat", "on": "board", "body": "And?" }), json!({})));
+    assert_eq!(key(&first), key(&again));
+}
+
+#[test]
 fn a_credential_is_for_one_repository() {
     let asks = |request: &str| round::asks_for(&request.replace(' ', "\n"), "https://forge.example/acme/shop.git");
     assert!(asks("protocol=https host=forge.example path=acme/shop.git"));
