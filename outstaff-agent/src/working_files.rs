@@ -1,54 +1,47 @@
 //! Reads the team's catalog, and keeps the rendered files in `work` up to date.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use outstaff_core::catalog::{Catalog, Files};
 use outstaff_core::failure::Failure;
+use outstaff_core::limits::{CATALOG_FILE_BYTES, CATALOG_FILES};
 use outstaff_core::round::Home;
 use outstaff_core::team::{Person, Team};
+use outstaff_core::text::as_typed;
 use outstaff_core::yaml::Severity;
+use outstaff_ports::{Unreadable, read_text};
 use walkdir::WalkDir;
 
 use crate::engines::Engines;
 
-/// The most that a catalog may hold. A model reads all of it.
-const MOST_FILES: usize = 1000;
-const MOST_BYTES: u64 = 256 << 10;
-
 /// The files of the catalog in a folder, with hidden ones left out. A folder that is not there has none.
 pub fn read_catalog(folder: &Path) -> Result<Files, Failure> {
     let unreadable = |path: &Path, why: &dyn std::fmt::Display| {
-        let message = format!("Could not read {}: {why}. Mend it, or move it out of the catalog.", path.display());
+        let message = format!("Could not read {}: {why} Or move it out of the catalog.", path.display());
         Failure::new("catalog.unreadable", message)
     };
     let mut files = Files::new();
-    if !folder.try_exists().map_err(|error| unreadable(folder, &error))? {
+    if !folder.try_exists().map_err(|error| unreadable(folder, &Unreadable::from(error)))? {
         return Ok(files);
     }
     let entries = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
     for entry in entries.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-        let entry = entry.map_err(|error| unreadable(error.path().unwrap_or(folder), &error))?;
+        let entry =
+            entry.map_err(|error| unreadable(error.path().unwrap_or(folder), &format_args!("{error}. Mend it.")))?;
         let path = entry.path();
         if !entry.file_type().is_file() {
             continue;
         }
-        if files.len() == MOST_FILES {
-            return Err(unreadable(path, &format_args!("a catalog has at most {MOST_FILES} files")));
+        if files.len() == CATALOG_FILES {
+            return Err(unreadable(path, &format_args!("a catalog has at most {CATALOG_FILES} files. Remove some.")));
         }
         let name = path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into_owned();
-        files.insert(name, read_text(path).map_err(|error| unreadable(path, &error))?);
+        let text = fs::File::open(path).map_err(Unreadable::from).and_then(|file| read_text(file, CATALOG_FILE_BYTES));
+        files.insert(name, as_typed(&text.map_err(|why| unreadable(path, &why))?));
     }
     Ok(files)
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    let file = fs::File::open(path)?;
-    if file.metadata()?.len() > MOST_BYTES {
-        return Err(io::Error::other(format!("it is larger than the limit of {} KiB", MOST_BYTES >> 10)));
-    }
-    Ok(io::read_to_string(file.take(MOST_BYTES))?.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
 /// Renders the person's files into their home, and returns the catalog that they come from.

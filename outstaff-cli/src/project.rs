@@ -1,16 +1,16 @@
 //! Finding and reading the team file.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use outstaff_core::catalog::Catalog;
 use outstaff_core::failure::Failure;
+use outstaff_core::limits::YAML_BYTES;
 use outstaff_core::pipeline::Pipeline;
 use outstaff_core::team::{self, Checked, Team};
 use outstaff_core::yaml::{self, Problem, Severity, Style};
-use outstaff_ports::Registry;
+use outstaff_ports::{Registry, Unreadable, read_text};
 
 use crate::Outstaff;
 use crate::args::Globals;
@@ -50,7 +50,7 @@ impl Project {
 
 /// A team file and its catalog, valid or not.
 pub(crate) struct Examined {
-    team: Option<Team>,
+    pub(crate) team: Option<Team>,
     catalog: Catalog,
     /// Where the catalog belongs, if the team file is sound enough to say.
     pub(crate) catalog_folder: Option<PathBuf>,
@@ -203,18 +203,8 @@ pub(crate) struct Document {
 impl Document {
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
         let name = shown(path);
-        let unreadable = |why: String| Failure::new("file.unreadable", format!("Could not read {name}: {why}"));
-        let mut bytes = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(yaml::MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| unreadable(format!("{error}. Check the path and its permissions.")))? > yaml::MOST_BYTES
-        {
-            return Err(unreadable(format!(
-                "it is larger than the limit of {} MiB. Make it smaller.",
-                yaml::MOST_BYTES >> 20
-            )));
-        }
-        let text = String::from_utf8(bytes)
-            .map_err(|error| unreadable(format!("it is not UTF-8 ({error}). Save it as UTF-8.")))?;
+        let text = File::open(path).map_err(Unreadable::from).and_then(|file| read_text(file, YAML_BYTES));
+        let text = text.map_err(|why| Failure::new("file.unreadable", format!("Could not read {name}: {why}")))?;
         Ok(Self { name, text })
     }
 }

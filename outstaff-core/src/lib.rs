@@ -28,6 +28,8 @@ mod index;
 
 pub mod ledger;
 
+pub mod limits;
+
 pub mod mail;
 
 pub mod notes;

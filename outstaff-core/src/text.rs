@@ -2,6 +2,14 @@
 
 use std::borrow::Cow;
 
+/// Longer text is no slip for a name, and comparing it would take long.
+const LONGEST_SLIP: usize = 80;
+
+/// A file's text without what only tells how it was saved: a byte-order mark, and its kind of line end.
+pub fn as_typed(saved: &str) -> String {
+    saved.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// At most `limit` characters of the text, the last of them `…` where some were left out.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit || text.chars().nth(limit).is_none() {
@@ -29,7 +37,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The candidate that `typed` is most likely a slip for.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
+    let typed = (typed.len() <= LONGEST_SLIP).then(|| typed.to_lowercase())?;
     let allowed = (typed.chars().count() / 3).max(1);
     candidates
         .into_iter()

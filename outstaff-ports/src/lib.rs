@@ -19,6 +19,8 @@ mod doctor;
 
 mod error;
 
+mod files;
+
 mod knowledge;
 
 mod launcher;
@@ -69,6 +71,8 @@ pub use clock::*;
 pub use doctor::*;
 
 pub use error::*;
+
+pub use files::*;
 
 pub use knowledge::*;
 

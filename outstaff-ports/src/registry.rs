@@ -1,6 +1,6 @@
 //! Adapters by name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,8 +12,8 @@ use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, Team};
 
 use crate::{
-    Chat, Clock, Knowledge, Launcher, Mailbox, Need, PortError, PortResult, Runtime, SecretString, Secrets,
-    ToolConnector, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
+    Chat, CheckedFile, Clock, Knowledge, Launcher, Mailbox, Need, PortError, PortResult, Runtime, SecretString,
+    Secrets, ToolConnector, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
 };
 
 /// How long the services together get to say what they offer.
@@ -149,6 +149,11 @@ pub trait Adapter: Send + Sync {
         Vec::new()
     }
 
+    /// Reads and checks the files that its options name, for `ost validate`. Their paths start from `team_dir`.
+    fn check_files(&self, _chosen: &Integration, _team_dir: &Path) -> Vec<CheckedFile> {
+        Vec::new()
+    }
+
     /// The secrets that whoever acts needs for a port, and how to get each. A human's are those for [`Self::derive`].
     fn needs(&self, _context: &AdapterContext, _port: PortKind) -> Vec<Need> {
         Vec::new()
@@ -277,6 +282,18 @@ impl Registry {
     /// What the adapters say about themselves.
     pub fn descriptors(&self) -> &[Descriptor] {
         &self.descriptors
+    }
+
+    /// The files that the options of the team's adapters name, each with its problems.
+    pub fn check_files(&self, team: &Team, team_dir: &Path) -> Vec<CheckedFile> {
+        let mut distinct = Vec::new();
+        for chosen in PortKind::ALL.iter().filter_map(|&port| team.integrations.of(port)).chain(team.runtimes()) {
+            if !distinct.contains(&chosen) {
+                distinct.push(chosen);
+            }
+        }
+        let files = |chosen| Some(self.adapter(chosen).ok()?.check_files(chosen, team_dir));
+        distinct.into_iter().filter_map(files).flatten().collect()
     }
 
     /// What the adapter chosen for a port can do; nothing if there is none.

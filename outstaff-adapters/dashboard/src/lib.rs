@@ -19,12 +19,10 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{get, post};
+use outstaff_core::limits::REQUEST_BYTES;
 use outstaff_ports::{Bell, Clock, OfficeQueries, OfficeRecords, TokenDigest, VerbRunner};
 
 use crate::access::{Door, UsedLinks};
-
-/// The most bytes in a request's body.
-const MOST_BYTES: usize = 8 << 20;
 
 /// What the dashboard shows, and whom it lets in.
 pub struct Dashboard {
@@ -66,7 +64,7 @@ impl Dashboard {
         below("/")
             .nest(&place, below(&place))
             .route("/sign-in", get(access::sign_in).with_state((door(&place), UsedLinks::default())))
-            .layer(DefaultBodyLimit::max(MOST_BYTES))
+            .layer(DefaultBodyLimit::max(REQUEST_BYTES))
             .layer(map_response(access::with_precautions))
     }
 }

@@ -1,7 +1,6 @@
 //! Server-sent events.
 
-/// The largest event that is read.
-const MOST_BYTES: usize = 16 << 20;
+use outstaff_core::limits::PROGRAM_MESSAGE_BYTES;
 
 /// Finds the data of each event in a stream that arrives in pieces.
 #[derive(Default)]
@@ -15,7 +14,7 @@ impl Events {
     pub fn take(&mut self, piece: &[u8]) -> Vec<Vec<u8>> {
         let mut events = Vec::new();
         for part in piece.split_inclusive(|&byte| byte == b'\n') {
-            let room = MOST_BYTES.saturating_sub(self.line.len() + self.data.len());
+            let room = PROGRAM_MESSAGE_BYTES.saturating_sub(self.line.len() + self.data.len());
             // The start of a line is always kept, so that none is taken for a blank one.
             self.line.extend_from_slice(&part[..part.len().min(if self.line.is_empty() { room.max(2) } else { room })]);
             if !part.ends_with(b"\n") {

@@ -3,6 +3,7 @@
 use std::pin::Pin;
 use std::process::ExitStatus;
 
+use outstaff_core::limits::PROGRAM_MESSAGE_BYTES;
 use outstaff_ports::{PortResult, Process};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -10,9 +11,6 @@ use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::read_tail;
-
-/// The longest line that is read. Lines this long carry a file's content, which no adapter needs.
-const MOST_LINE_BYTES: usize = 16 << 20;
 
 /// Both directions carry requests, so sending never waits, and standard error is drained all the while.
 pub struct JsonLines {
@@ -55,7 +53,7 @@ impl JsonLines {
     /// The next line of at most 16 MiB, or `None` once the program's output has ended. Safe to cancel.
     pub async fn next(&mut self) -> Option<Vec<u8>> {
         loop {
-            let room = (MOST_LINE_BYTES - self.line.len()) as u64;
+            let room = (PROGRAM_MESSAGE_BYTES - self.line.len()) as u64;
             (&mut self.output).take(room).read_until(b'\n', &mut self.line).await.ok()?;
             let line = std::mem::take(&mut self.line);
             if line.ends_with(b"\n") {
@@ -63,7 +61,7 @@ impl JsonLines {
                     return Some(line);
                 }
                 tracing::warn!("skipped a line of more than 16 MiB from a runtime");
-            } else if line.len() == MOST_LINE_BYTES {
+            } else if line.len() == PROGRAM_MESSAGE_BYTES {
                 self.skipping = true;
             } else {
                 return None;

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use outstaff_ports::{PortError, PortResult, SecretString, Secrets};
-
-const MAX_FILE_BYTES: u64 = 1 << 20;
+use outstaff_core::limits::SECRET_BYTES;
+use outstaff_core::text::as_typed;
+use outstaff_ports::{PortError, PortResult, SecretString, Secrets, Unreadable, read_text};
 
 /// Looks a secret up in the file of its name, and then in the variable of its name. An empty one is not set. Files
 /// are read at each look-up, so a secret can be replaced without a restart.
@@ -23,9 +23,9 @@ impl HostSecrets {
         dir: Option<PathBuf>,
         env: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
-        let text = |text: OsString| text.into_string().ok().filter(|text| !text.is_empty());
+        let text = |text: OsString| text.into_string().ok();
         let variables =
-            env.into_iter().filter_map(|(name, value)| Some((text(name.into())?, text(value.into())?.into())));
+            env.into_iter().filter_map(|(name, value)| Some((text(name.into())?, bare(&text(value.into())?)?)));
         Self { dir, variables: variables.collect() }
     }
 }
@@ -37,27 +37,20 @@ impl Secrets for HostSecrets {
         }
         if let Some(dir) = &self.dir {
             let file = dir.join(name);
-            match read(&file) {
-                Ok(value) if !value.is_empty() => return Ok(Some(value.into())),
-                Err(error) if error.kind() != ErrorKind::NotFound => {
-                    return Err(PortError::NotSetUp(format!(
-                        "Could not read the secret in {}: {error}. Make it a text file that this user can read.",
-                        file.display()
-                    )));
+            match File::open(&file).map_err(Unreadable::from).and_then(|file| read_text(file, SECRET_BYTES)) {
+                Ok(saved) if let Some(secret) = bare(&saved) => return Ok(Some(secret)),
+                Ok(_) => {}
+                Err(Unreadable::Refused(error)) if error.kind() == ErrorKind::NotFound => {}
+                Err(why) => {
+                    return Err(PortError::NotSetUp(format!("Could not read the secret in {}: {why}", file.display())));
                 }
-                _ => {}
             }
         }
         Ok(self.variables.get(name).cloned())
     }
 }
 
-fn read(file: &Path) -> io::Result<String> {
-    let mut content = File::open(file)?.take(MAX_FILE_BYTES + 1);
-    let mut value = io::read_to_string(&mut content)?;
-    if content.limit() == 0 {
-        return Err(io::Error::other("it is larger than 1 MiB"));
-    }
-    value.truncate(value.trim_end_matches(['\r', '\n']).len());
-    Ok(value)
+/// An editor, `echo` and a Windows `.env` file each add what is no part of the secret.
+fn bare(saved: &str) -> Option<SecretString> {
+    Some(as_typed(saved).trim_end_matches('\n')).filter(|text| !text.is_empty()).map(SecretString::from)
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use outstaff_core::limits::{SERVICE_REPLY_BYTES, in_units};
 use outstaff_core::text::first_line;
 use outstaff_ports::{PortError, PortResult};
 use reqwest::header::HeaderMap;
@@ -12,8 +13,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Service;
-
-const MOST_MIB: usize = 64;
 
 /// What a service answered, be it a success or a refusal.
 #[derive(Clone, Debug)]
@@ -37,8 +36,9 @@ impl Reply {
             if body.len() / 2 > keep {
                 body.drain(..body.len() - keep);
             }
-            if body.len() > MOST_MIB << 20 {
-                return Err(PortError::Refused(format!("{} answered with more than {MOST_MIB} MiB.", service.name)));
+            if body.len() > SERVICE_REPLY_BYTES {
+                let most = in_units(SERVICE_REPLY_BYTES);
+                return Err(PortError::Refused(format!("{} answered with more than {most}.", service.name)));
             }
         }
         let (headers, body) = (response.headers().clone(), body[body.len().saturating_sub(keep)..].into());

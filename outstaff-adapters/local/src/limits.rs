@@ -1,21 +1,14 @@
-//! How much the workplace takes. `docs/workplace.md` lists the same figures.
+//! How much the workplace takes.
+
+pub(crate) use outstaff_core::limits::{
+    ATTACHMENT_BYTES, FETCH_REQUEST_BYTES, MOST_IN_A_LIST, PUSH_BYTES, REF_NAME_BYTES, REFS_IN_A_PUSH,
+};
+use outstaff_core::limits::{BODY_BYTES, NAME_CHARS, TITLE_CHARS};
 
 use crate::fault::{Outcome, refused};
 
 pub(crate) const MIB: usize = 1024 * 1024;
 
-const TITLE_CHARS: usize = 4096;
-const NAME_CHARS: usize = 255;
-const TEXT_BYTES: usize = 2 * MIB;
-
-/// Labels or number fields on a ticket, and inline comments in a review.
-pub(crate) const MOST_IN_A_LIST: usize = 250;
-pub(crate) const ATTACHMENT_BYTES: usize = 25 * MIB;
-pub(crate) const PUSH_BYTES: u64 = 2048 * MIB as u64;
-pub(crate) const REFS_IN_A_PUSH: usize = 10_000;
-pub(crate) const REF_NAME_BYTES: usize = 250;
-/// What a fetch may say about the commits that it has and wants.
-pub(crate) const FETCH_REQUEST_BYTES: u64 = 16 * MIB as u64;
 pub(crate) const DIFF_BYTES: usize = 16 * MIB;
 pub(crate) const LOG_BYTES: usize = 256 * 1024;
 
@@ -30,11 +23,11 @@ pub(crate) fn name(what: &str, text: &str) -> Outcome<()> {
 
 /// A text that may be empty.
 pub(crate) fn body(text: &str) -> Outcome<()> {
-    if text.len() > TEXT_BYTES {
+    if text.len() > BODY_BYTES {
         return Err(refused(format!(
             "The text is {} bytes long, and the limit is {} MiB. Shorten it, or attach it to a ticket as a file.",
             text.len(),
-            TEXT_BYTES / MIB
+            BODY_BYTES / MIB
         )));
     }
     Ok(())

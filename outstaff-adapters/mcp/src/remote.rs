@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use outstaff_core::limits::PROGRAM_MESSAGE_BYTES;
 use outstaff_core::round::Env;
 use outstaff_driver::{Events, Route, root_cause};
 use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString};
@@ -11,7 +12,6 @@ use reqwest::{Client, Method, RequestBuilder, Response};
 use serde_json::{Value, json};
 
 const SESSION: &str = "mcp-session-id";
-const MOST_BYTES: usize = 16 << 20;
 
 pub(crate) struct Remote {
     route: Route,
@@ -111,7 +111,7 @@ pub(crate) async fn read_body(mut response: Response) -> Option<Vec<u8>> {
     let mut body = Vec::new();
     while let Some(piece) = response.chunk().await.ok()? {
         body.extend_from_slice(&piece);
-        if body.len() > MOST_BYTES {
+        if body.len() > PROGRAM_MESSAGE_BYTES {
             return None;
         }
     }

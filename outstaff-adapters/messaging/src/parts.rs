@@ -2,10 +2,10 @@
 
 use outstaff_core::chat::Divisible;
 use outstaff_core::ids::{ChannelId, Login};
+use outstaff_core::limits::{BODY_BYTES, POST_PARTS, in_units};
 use outstaff_ports::{ExposeSecret, PortError, PortResult, Post, random_token};
 use sha2::{Digest, Sha256};
 
-const MOST_MIB: usize = 2;
 /// So little is sent whatever it renders to, so that splitting always ends.
 const FEWEST_BYTES: usize = 16;
 
@@ -29,10 +29,10 @@ pub fn parts<T>(
     if text.is_empty() {
         return Err(PortError::Refused("The text is blank. Give it some words.".into()));
     }
-    if post.text.len() > MOST_MIB << 20 {
-        return Err(PortError::Refused(format!(
-            "The text is longer than {MOST_MIB} MiB. Attach it to a ticket as a file."
-        )));
+    let too_long =
+        |limit| PortError::Refused(format!("The text is longer than {limit}. Attach it to a ticket as a file."));
+    if post.text.len() > BODY_BYTES {
+        return Err(too_long(in_units(BODY_BYTES)));
     }
     let once = post.once.as_ref().map_or_else(|| random_token().expose_secret().to_owned(), ToString::to_string);
     let thread = post.thread.as_ref().map_or("", |root| root.as_str());
@@ -40,6 +40,9 @@ pub fn parts<T>(
 
     let (whole, mut parts, mut start) = (Divisible::new(text), Vec::new(), 0);
     while start < text.len() {
+        if parts.len() == POST_PARTS {
+            return Err(too_long(format!("{POST_PARTS} messages")));
+        }
         let mentions = if parts.is_empty() { &post.mentions[..] } else { &[] };
         let mut budget = limit;
         loop {

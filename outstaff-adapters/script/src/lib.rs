@@ -4,13 +4,17 @@ mod file;
 mod script;
 mod session;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use file::ScriptFile;
 use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape, PortDescriptor, PortKind};
+use outstaff_core::team::Integration;
 use outstaff_core::work::UsageWindow;
-use outstaff_ports::{Adapter, AdapterContext, PortError, PortResult, RoundHost, Runtime, Session, SessionSpec};
+use outstaff_ports::{
+    Adapter, AdapterContext, CheckedFile, PortError, PortResult, RoundHost, Runtime, Session, SessionSpec,
+};
 use session::ScriptSession;
 
 const FILE: AdapterOption = AdapterOption {
@@ -30,6 +34,11 @@ impl Adapter for ScriptAdapter {
         let capabilities = &[Capability::RuntimePermissions];
         let runtime = PortDescriptor { options: &[FILE], capabilities, ..PortDescriptor::new(PortKind::Runtime) };
         Descriptor { name: "script".into(), ports: vec![runtime] }
+    }
+
+    fn check_files(&self, chosen: &Integration, team_dir: &Path) -> Vec<CheckedFile> {
+        let name = chosen.options.get(FILE.name).and_then(|name| name.as_str());
+        Vec::from_iter(name.map(|name| ScriptFile::new(team_dir.join(name)).check()))
     }
 
     async fn runtime(&self, context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {

@@ -1,17 +1,51 @@
 //! What a script says.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use outstaff_core::ids::{Handle, ModelName};
+use outstaff_core::limits::{SCRIPT_TITLE_BYTES, SCRIPT_TITLES};
 use outstaff_core::team::Usd;
 use outstaff_core::work::{ModelUsage, WorkKind};
 use outstaff_ports::SessionSpec;
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
+use serde::de::{Deserializer, Error, SeqAccess, Visitor};
+
+/// What one title may compile to. `\w{99}` would take several times this.
+const COMPILED_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize)]
 pub(crate) struct Script {
+    #[serde(deserialize_with = "with_few_titles")]
     rounds: Vec<Round>,
+}
+
+/// Counts while it reads, since each title is compiled on the way.
+fn with_few_titles<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Round>, D::Error> {
+    struct Rounds;
+
+    impl<'de> Visitor<'de> for Rounds {
+        type Value = Vec<Round>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a list")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Vec<Round>, A::Error> {
+            let (mut rounds, mut titles) = (Vec::new(), 0);
+            while let Some(round) = items.next_element::<Round>()? {
+                titles += usize::from(round.when.title.is_some());
+                if titles > SCRIPT_TITLES {
+                    return Err(A::Error::custom(format!("{SCRIPT_TITLES} rounds may have a `title`; use fewer")));
+                }
+                rounds.push(round);
+            }
+            Ok(rounds)
+        }
+    }
+
+    deserializer.deserialize_seq(Rounds)
 }
 
 #[derive(Deserialize)]
@@ -94,7 +128,10 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(pattern: String) -> Result<Self, String> {
-        Regex::new(&pattern).map(Self).map_err(|error| {
+        if pattern.len() > SCRIPT_TITLE_BYTES {
+            return Err(format!("it may have {SCRIPT_TITLE_BYTES} bytes; shorten it"));
+        }
+        RegexBuilder::new(&pattern).size_limit(COMPILED_BYTES).build().map(Self).map_err(|error| {
             // The lines before the last repeat the pattern, which the report shows in its place.
             let error = error.to_string();
             let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");

@@ -4,6 +4,9 @@ use outstaff_core::ids::Login;
 use outstaff_messaging::inert_events;
 use pulldown_cmark::{Event, Tag, TagEnd};
 
+/// Lists further in are indented no more, so that a message does not grow with the square of its text.
+const DEEPEST_INDENT: usize = 6;
+
 /// A message that pings these accounts and nobody else.
 pub(crate) fn from_markdown(markdown: &str, mentions: &[Login]) -> String {
     let mut writer = Writer::default();
@@ -74,7 +77,7 @@ impl Writer {
                     _ => "• ".into(),
                 };
                 self.part(1);
-                self.put(&("    ".repeat(self.lists.len().saturating_sub(1)) + &bullet));
+                self.put(&("    ".repeat(self.lists.len().saturating_sub(1).min(DEEPEST_INDENT)) + &bullet));
             }
             tag => self.mark(tag.to_end()),
         }

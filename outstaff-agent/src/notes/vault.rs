@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use outstaff_core::limits::NOTES_FILE_BYTES;
 use outstaff_core::notes::{Note, Notes, Recollection};
 use outstaff_core::round::Home;
 use outstaff_core::text::clip;
@@ -14,7 +15,7 @@ use outstaff_core::vault::MEMORY;
 use outstaff_ports::{PortError, PortResult};
 
 use super::NoteStore;
-use super::volume::{self, LARGEST_FILE};
+use super::volume;
 use crate::vault::Vault;
 
 pub(super) struct InVault {
@@ -26,8 +27,8 @@ pub(super) struct InVault {
 pub(super) fn text(home: &Home) -> PortResult<String> {
     let (path, mut bytes) = (home.work().join(MEMORY), Vec::new());
     let trouble = |why: String| PortError::unavailable(format_args!("read {}", path.display()), why);
-    match File::open(&path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
-        Ok(size) if size as u64 > LARGEST_FILE => Err(trouble("it is larger than 1 MiB. Shorten it.".into())),
+    match File::open(&path).and_then(|file| file.take(NOTES_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+        Ok(size) if size > NOTES_FILE_BYTES => Err(trouble("it is larger than 1 MiB. Shorten it.".into())),
         Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(trouble(error.to_string())),
         _ => Ok(String::from_utf8_lossy(&bytes).into_owned()),
     }

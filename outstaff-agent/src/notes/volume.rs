@@ -5,14 +5,12 @@ use std::path::PathBuf;
 use std::{fmt, fs};
 
 use async_trait::async_trait;
+use outstaff_core::limits::NOTES_FILE_BYTES;
 use outstaff_core::notes::{Notes, Recollection};
 use outstaff_core::round::Home;
-use outstaff_ports::{PortError, PortResult};
+use outstaff_ports::{PortError, PortResult, read_text};
 
 use super::NoteStore;
-
-/// A larger file in `memory` is something other than notes.
-pub(super) const LARGEST_FILE: u64 = 1 << 20;
 
 pub(super) struct Volume {
     dir: PathBuf,
@@ -24,7 +22,7 @@ pub(super) fn texts(home: &Home) -> Vec<String> {
     let entries = fs::read_dir(home.memory()).into_iter().flatten().flatten();
     let files = entries.filter(|entry| {
         !entry.file_name().as_encoded_bytes().starts_with(b".")
-            && entry.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_FILE)
+            && entry.metadata().is_ok_and(|found| found.is_file() && found.len() <= NOTES_FILE_BYTES as u64)
     });
     let mut paths: Vec<_> = files.map(|entry| entry.path()).collect();
     paths.sort();
@@ -61,9 +59,10 @@ impl NoteStore for Volume {
     }
 
     async fn read(&self) -> PortResult<(Recollection, u32)> {
-        let text = match fs::read_to_string(&self.file) {
+        let text = match fs::File::open(&self.file) {
+            Ok(file) => read_text(file, NOTES_FILE_BYTES).map_err(|why| self.trouble("read", why))?,
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-            read => read.map_err(|error| self.trouble("read", error))?,
+            Err(error) => return Err(self.trouble("read", error)),
         };
         Ok((Recollection { notes: Notes::new(text), ignored: None }, 0))
     }

@@ -6,11 +6,12 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
 use outstaff_core::failure::Failure;
+use outstaff_core::limits::REQUEST_BYTES;
 use outstaff_core::verbs::Answer;
 use outstaff_ports::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 
-use super::{REQUEST_LIMIT, Request, Wish};
+use super::{Request, Wish};
 
 /// Reaches the agent from inside one of its rounds. It blocks, and needs no async runtime.
 #[derive(Clone, Debug)]
@@ -45,7 +46,7 @@ impl RoundClient {
 
     fn ask<T: DeserializeOwned>(&self, wish: Wish) -> Result<T, Failure> {
         let request = serde_json::json!(Request { secret: self.secret.expose_secret().to_owned(), wish }).to_string();
-        if request.len() > REQUEST_LIMIT {
+        if request.len() > REQUEST_BYTES {
             return Err(Failure::new("option.too_long", "The options are longer than 8 MiB. Shorten them."));
         }
         self.exchange(&request).unwrap_or_else(|error| {

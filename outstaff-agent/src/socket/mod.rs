@@ -23,6 +23,3 @@ enum Wish {
     /// Answered with `Result<String, Failure>`.
     GitCredential(String),
 }
-
-/// The most bytes that a request may have.
-const REQUEST_LIMIT: usize = 8 << 20;

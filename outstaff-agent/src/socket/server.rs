@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use outstaff_core::failure::Failure;
+use outstaff_core::limits::REQUEST_BYTES;
 use outstaff_core::round::Env;
 use outstaff_ports::{ExposeSecret, TokenDigest, random_token};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -15,7 +16,7 @@ use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
-use super::{REQUEST_LIMIT, Request, RoundClient, Wish};
+use super::{Request, RoundClient, Wish};
 use crate::round::Host;
 use crate::waiting::sleep;
 
@@ -54,7 +55,7 @@ async fn listen(listener: UnixListener, secret: TokenDigest, host: Arc<Host>) {
 
 async fn answer(mut stream: UnixStream, secret: TokenDigest, host: Arc<Host>) -> io::Result<()> {
     let mut bytes = Vec::new();
-    (&mut stream).take(REQUEST_LIMIT as u64).read_to_end(&mut bytes).await?;
+    (&mut stream).take(REQUEST_BYTES as u64).read_to_end(&mut bytes).await?;
     let request = serde_json::from_slice::<Request>(&bytes).ok().filter(|request| secret.matches(&request.secret));
     let answer = match request.map(|request| request.wish) {
         Some(Wish::Verb { name, options, cwd }) => serde_json::to_vec(&host.verb(&name, options, cwd.as_deref()).await),

@@ -4,6 +4,7 @@ use std::io::{BufRead, Read};
 
 use outstaff_adapters::mcp;
 use outstaff_core::failure::Failure;
+use outstaff_core::limits::MCP_REQUEST_BYTES;
 use outstaff_core::permissions::ToolCall;
 use outstaff_core::verbs::{self, Answer, Audience, OptionKind, VerbSpec};
 use outstaff_ports::{Tool, VerbRunner};
@@ -15,8 +16,6 @@ use crate::args::{ExplainOptions, Globals, WorkAction};
 use crate::output::{Outcome, cannot, json_line, write_out};
 use crate::state::StateDir;
 
-const MOST_REQUEST_BYTES: u64 = 4 << 20;
-
 /// Serves until its input ends. The office is looked for at each call, so it may start later or restart.
 pub(crate) fn serve(globals: &Globals) -> Result<Outcome, Failure> {
     if crate::verbs::this_round().is_some() {
@@ -26,10 +25,10 @@ pub(crate) fn serve(globals: &Globals) -> Result<Outcome, Failure> {
     let unreadable = || cannot("read a request", "Let an MCP client start this command.");
     loop {
         let mut line = Vec::new();
-        if input.by_ref().take(MOST_REQUEST_BYTES).read_until(b'\n', &mut line).map_err(unreadable())? == 0 {
+        if input.by_ref().take(MCP_REQUEST_BYTES as u64).read_until(b'\n', &mut line).map_err(unreadable())? == 0 {
             return Ok(Outcome::Nothing);
         }
-        let answer = if line.len() as u64 == MOST_REQUEST_BYTES && !line.ends_with(b"\n") {
+        let answer = if line.len() == MCP_REQUEST_BYTES && !line.ends_with(b"\n") {
             input.skip_until(b'\n').map_err(unreadable())?;
             Some(mcp::unreadable("A request has at most 4 MiB."))
         } else if line.trim_ascii().is_empty() {

@@ -6,10 +6,15 @@ use serde_json::json;
 
 use crate::args::Globals;
 use crate::output::{Outcome, answer, counted};
-use crate::project::{Document, TeamSource, report};
+use crate::project::{Document, Examined, TeamSource, report, shown};
 
 pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {
-    Ok(verdict_on(&TeamSource::find(globals)?.check()?.files, "team.invalid"))
+    let source = TeamSource::find(globals)?;
+    let Examined { team, mut files, .. } = source.check()?;
+    let named = team.iter().flat_map(|team| source.outstaff.registry.check_files(team, source.folder()));
+    let faulty = named.filter(|file| !file.problems.is_empty());
+    files.extend(faulty.map(|file| (Document { name: shown(&file.path), text: file.text }, file.problems)));
+    Ok(verdict_on(&files, "team.invalid"))
 }
 
 /// The problems of a file and of those that belong to it. With an error among them, the command fails with this code.
@@ -22,8 +27,8 @@ pub(super) fn verdict_on(files: &[(Document, Vec<Problem>)], code: &'static str)
     let found = || files.iter().flat_map(|(document, problems)| problems.iter().map(move |it| (document, it)));
     let problems: Vec<_> = found().map(|(document, problem)| in_file(document, problem)).collect();
     let errors = found().filter(|(_, problem)| problem.severity == Severity::Error).count();
-    let with_catalog = if files.len() > 1 { ", with its catalog," } else { "" };
-    let name = format!("{}{with_catalog}", outstaff_core::text::printable(&files[0].0.name));
+    let with_others = if files.len() > 1 { ", with its other files," } else { "" };
+    let name = format!("{}{with_others}", outstaff_core::text::printable(&files[0].0.name));
     let warnings = counted(problems.len() - errors, "warning");
     let summary = match errors {
         0 if problems.is_empty() => format!("{name} is valid."),

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use outstaff_core::failure::Failure;
-use outstaff_core::text::printable;
+use outstaff_core::text::{as_typed, printable};
 use outstaff_ports::{Need, SecretString};
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
@@ -50,6 +50,6 @@ impl Dialog {
         }
         write!(io::stderr(), "{}", printable(question)).ok();
         let line = io::stdin().lines().next().transpose().map_err(cannot("read the answer", "Try again."))?;
-        Ok(line.map(|line| line.trim().to_owned()))
+        Ok(line.map(|line| as_typed(&line).trim().to_owned()))
     }
 }

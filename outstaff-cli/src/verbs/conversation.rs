@@ -6,7 +6,7 @@ use outstaff_adapters::web::ApiClient;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::scheduler::Hold;
-use outstaff_core::text::printable;
+use outstaff_core::text::{as_typed, printable};
 use outstaff_core::work::WorkKind;
 use outstaff_ports::{OfficeQueries, VerbRunner};
 use serde_json::{Map, Value, json};
@@ -69,7 +69,8 @@ fn typed_lines() -> mpsc::UnboundedReceiver<String> {
     let (sender, lines) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         let lines = std::io::BufRead::split(std::io::stdin().lock(), b'\n').map_while(Result::ok);
-        lines.map(|line| String::from_utf8_lossy(&line).trim().to_owned()).try_for_each(|line| sender.send(line))
+        let typed = |line: Vec<u8>| as_typed(&String::from_utf8_lossy(&line)).trim().to_owned();
+        lines.map(typed).try_for_each(|line| sender.send(line))
     });
     lines
 }

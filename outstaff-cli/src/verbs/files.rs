@@ -10,7 +10,9 @@ use base64::prelude::BASE64_STANDARD;
 use clap::builder::Resettable;
 use clap::{Arg, ArgMatches, Command, value_parser};
 use outstaff_core::failure::Failure;
+use outstaff_core::text::as_typed;
 use outstaff_core::verbs::{Answer, FILE_LIMIT, OptionKind, TEXT_LIMIT, VerbSpec};
+use outstaff_ports::read_text;
 use serde_json::{Map, Value};
 
 use crate::output::cannot;
@@ -57,9 +59,9 @@ impl Files {
 
     pub(super) fn read_into(&self, options: &mut Map<String, Value>) -> Result<(), Failure> {
         if let Some(path) = &self.body {
-            let text = String::from_utf8(read(path, TEXT_LIMIT)?);
-            let text = text.map_err(cannot(format!("read {}", path.display()), "Save it as UTF-8."))?;
-            options.insert("body".to_owned(), text.into());
+            let unreadable = |why| Failure::new("option.invalid", format!("Could not read {}: {why}", path.display()));
+            let text = read_text(&*read(path, TEXT_LIMIT)?, TEXT_LIMIT).map_err(unreadable)?;
+            options.insert("body".to_owned(), as_typed(&text).into());
         }
         if let Some((option, path)) = &self.content {
             options.insert((*option).to_owned(), BASE64_STANDARD.encode(read(path, FILE_LIMIT)?).into());

@@ -1,7 +1,6 @@
 //! Everything that can be wrong with a team's catalog.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use minijinja::{Error, ErrorKind, Value};
 
@@ -9,9 +8,9 @@ use super::fill::{OF_PERSON, OF_ROUND, body, process_file};
 use super::role::role_at;
 use super::upgrade::conflict_in;
 use super::working_files::VERBATIM;
-use super::{Catalog, unknown_commands};
+use super::{Catalog, tags, unknown_commands};
 use crate::work::WorkKind;
-use crate::yaml::{Problem, Severity, quoted, suggest};
+use crate::yaml::{MOST_PROBLEMS, Problem, Severity, quoted, suggest};
 
 /// Problems by the path of their file, each file's in the order of its lines.
 pub type FileProblems = BTreeMap<String, Vec<Problem>>;
@@ -56,13 +55,18 @@ impl Catalog {
 
     fn check_variables(&self, path: &str, text: &str, known: &[&'static str]) -> Vec<Problem> {
         let (environment, body) = (self.environment(), body(path, text));
-        let used = match environment.template_from_named_str(path, &body) {
+        if let Some((tag, message)) = tags::excess(&body) {
+            return vec![Problem::error_at(&body, tag, "catalog.invalid_text", &message)];
+        }
+        let mut unknown = match environment.template_from_named_str(path, &body) {
             Ok(template) => template.undeclared_variables(false),
             Err(error) => return vec![faulty(path, text, &error)],
         };
-        let unknown = used.iter().filter(|&name| !known.contains(&name.as_str())).map(|name| {
+        unknown.retain(|name| !known.contains(&name.as_str()));
+        let first_uses = tags::words(&body).filter(|(word, _)| unknown.remove(*word)).take(MOST_PROBLEMS);
+        let unknown = first_uses.map(|(name, place)| {
             let message = format!("there is no variable {}; {}", quoted(name), suggest(name, known.iter().copied()));
-            Problem::error_at(text, first_use(text, name), "catalog.unknown_variable", &message)
+            Problem::error_at(&body, place, "catalog.unknown_variable", &message)
         });
         // With every variable set, and with none, most branches are taken.
         let trial = |value: &str| self.try_fill(path, known.iter().map(|&name| (name, Value::from(value)))).err();
@@ -97,15 +101,4 @@ fn faulty(path: &str, text: &str, error: &Error) -> Problem {
         _ => format!("{cause}; correct the tag, or the file that it includes"),
     };
     Problem::error_at(text, start..start + length, "catalog.invalid_text", &message)
-}
-
-/// Where a name first stands as a word inside braces.
-fn first_use(text: &str, name: &str) -> Range<usize> {
-    let in_name = |c: char| c.is_alphanumeric() || c == '_';
-    let mut places = text.match_indices(name).map(|(start, _)| start..start + name.len());
-    let is_use = |place: &Range<usize>| {
-        let (before, after) = (&text[..place.start], &text[place.end..]);
-        !before.ends_with(in_name) && !after.starts_with(in_name) && before.rfind('{') > before.rfind('}')
-    };
-    places.find(is_use).unwrap_or(0..0)
 }

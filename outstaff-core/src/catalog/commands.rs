@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::verbs::{ALL, VerbSpec};
-use crate::yaml::{Problem, quoted, suggest};
+use crate::yaml::{MOST_PROBLEMS, Problem, quoted, suggest};
 
 /// The options of every command.
 const GLOBAL: [&str; 2] = ["--help", "--json"];
@@ -17,16 +17,18 @@ fn pattern(pattern: &str) -> Regex {
 /// A command in backticks, at the start of a line, or after another command; and one of its words.
 static COMMAND: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)(?:`|^[ \t]*(?:\$ )?|&& |; )ost ((?:"[^"`\n]*"|[^`\n&;])+)"#));
-static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"]*"|'[^']*'|\{[{%].*?[%}]\}|[^ =\[\]{]+"#));
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"]*"|'[^']*'|\{[{%][^{]*?[%}]\}|[^ =\[\]{]+"#));
 
 /// An error for each verb or option that the text names and agents do not have.
 pub fn unknown_commands(text: &str) -> Vec<Problem> {
     let mut problems = Vec::new();
     for command in COMMAND.captures_iter(text).filter_map(|found| found.get(1)) {
         let words: Vec<_> = WORD.find_iter(command.as_str()).take_while(|word| word.as_str() != "|").collect();
-        let mut report = |word: &regex::Match<'_>, code, message: String| {
+        let mut report = |word: &regex::Match<'_>, code, message: &dyn Fn() -> String| {
             let start = command.start() + word.start();
-            problems.push(Problem::error_at(text, start..start + word.len(), code, &message));
+            if problems.len() < MOST_PROBLEMS {
+                problems.push(Problem::error_at(text, start..start + word.len(), code, &message()));
+            }
         };
         let mut verbs: Vec<&VerbSpec> = ALL.iter().collect();
         let names = words.iter().take_while(|word| word.as_str().starts_with(|c: char| c.is_ascii_lowercase()));
@@ -40,8 +42,8 @@ pub fn unknown_commands(text: &str) -> Vec<Problem> {
             }
             if verbs.iter().all(|verb| verb.words.len() > depth) {
                 let typed = quoted(format!("ost {}", &command.as_str()[..word.end()]));
-                let advice = suggest(word.as_str(), choices().collect::<std::collections::BTreeSet<_>>());
-                report(word, "catalog.unknown_verb", format!("agents have no verb {typed}; {advice}"));
+                let advice = || suggest(word.as_str(), choices().collect::<std::collections::BTreeSet<_>>());
+                report(word, "catalog.unknown_verb", &|| format!("agents have no verb {typed}; {}", advice()));
             }
             break;
         }
@@ -51,9 +53,9 @@ pub fn unknown_commands(text: &str) -> Vec<Problem> {
         for word in words.iter().filter(|word| word.len() > 2 && word.as_str().starts_with("--")) {
             let option = word.as_str();
             if !GLOBAL.contains(&option) && !known.iter().any(|known| known == option) {
-                let advice = suggest(option, known.iter().map(String::as_str));
-                let message = format!("`{}` has no option {}; {advice}", verb.command(), quoted(option));
-                report(word, "catalog.unknown_option", message);
+                let advice = || suggest(option, known.iter().map(String::as_str));
+                let message = || format!("`{}` has no option {}; {}", verb.command(), quoted(option), advice());
+                report(word, "catalog.unknown_option", &message);
             }
         }
     }

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{Environment, Error, Value};
+use minijinja::{Environment, Error, ErrorKind, Value};
 
 use super::Catalog;
 use super::role::{role_at, split};
+use super::tags::excess;
 use crate::adapter::PortKind;
 use crate::round::Home;
 use crate::team::{Person, Team};
@@ -92,7 +93,10 @@ impl Catalog {
         environment.set_syntax(syntax.expect("the delimiters are the usual ones"));
         environment.set_recursion_limit(DEEPEST);
         environment.set_fuel(Some(MOST_STEPS));
-        environment.set_loader(move |path| Ok(catalog.file(path).map(|text| body(path, text).into_owned())));
+        environment.set_loader(move |path| match catalog.own.get(path).and_then(|text| excess(&body(path, text))) {
+            Some((_, message)) => Err(Error::new(ErrorKind::InvalidOperation, format!("in {path}, {message}"))),
+            None => Ok(catalog.file(path).map(|text| body(path, text).into_owned())),
+        });
         environment
     }
 

@@ -7,6 +7,7 @@ mod commands;
 mod fill;
 mod role;
 mod stock;
+mod tags;
 mod upgrade;
 mod working_files;
 

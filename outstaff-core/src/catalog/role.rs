@@ -49,6 +49,7 @@ pub(super) fn role_at(path: &str) -> Option<RoleId> {
 /// A role's header, from the end of its first line so that lines keep their numbers, and what follows it.
 pub(super) fn split(text: &str) -> Option<(&str, &str)> {
     let (header, rest) = text.strip_prefix("---")?.split_once("\n---")?;
+    let rest = rest.trim_start_matches([' ', '\t']);
     (rest.is_empty() || rest.starts_with('\n')).then_some((header, rest))
 }
 

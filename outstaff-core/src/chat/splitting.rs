@@ -10,6 +10,9 @@ const MOST_LINES: usize = 40;
 const LONGEST_FENCE: usize = 16;
 const MOST_DEFINITIONS: usize = 200;
 
+/// A longer one is not repeated in every part that uses it.
+const LONGEST_DEFINITION: usize = 2000;
+
 /// A Markdown text, with what a stretch of it needs from the rest.
 pub struct Divisible<'a> {
     text: &'a str,
@@ -23,7 +26,8 @@ impl<'a> Divisible<'a> {
     /// Looks the text over.
     pub fn new(text: &'a str) -> Self {
         let parser = Parser::new(text);
-        let definitions = parser.reference_definitions().iter();
+        let definitions =
+            parser.reference_definitions().iter().filter(|(_, link)| link.span.len() <= LONGEST_DEFINITION);
         let mut definitions: Vec<_> =
             definitions.map(|(label, link)| (format!("[{label}]"), &text[link.span.clone()])).collect();
         definitions.sort();
@@ -40,7 +44,8 @@ impl<'a> Divisible<'a> {
 
     /// These bytes of it, after the link definitions that they use and the fence of the code that they start in.
     pub fn part(&self, range: Range<usize>) -> String {
-        let reopened = self.fences.iter().find(|(code, _)| code.contains(&range.start)).map_or("", |(_, fence)| fence);
+        let next = self.fences.get(self.fences.partition_point(|(code, _)| code.end <= range.start));
+        let reopened = next.filter(|(code, _)| code.contains(&range.start)).map_or("", |(_, fence)| fence);
         let stretch = &self.text[range];
         let needed = self.definitions.iter().filter(|(label, line)| stretch.contains(label) && !stretch.contains(line));
         needed.flat_map(|(_, line)| [*line, "\n\n"]).chain([reopened, stretch]).collect()

@@ -80,6 +80,7 @@ impl Notes {
     /// The notes in this text.
     pub fn new(markdown: impl Into<String>) -> Self {
         let mut markdown = markdown.into();
+        markdown.drain(..markdown.len() - markdown.trim_start_matches('\u{feff}').len());
         if !markdown.is_empty() && !markdown.ends_with('\n') {
             markdown.push('\n');
         }

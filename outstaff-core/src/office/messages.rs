@@ -5,12 +5,10 @@ use super::Office;
 use super::halting::Steerer;
 use crate::failure::Failure;
 use crate::ids::{CommentId, ItemId, Login};
+use crate::limits::TELL_CHARS;
 use crate::protocol::OfficeMessage;
 use crate::scheduler::{RunState, Wakes};
 use crate::work::{Feedback, FeedbackKind, ItemStatus, JournalKind, Trigger, WorkKind};
-
-/// The most characters of a message.
-const LONGEST: usize = 4000;
 
 const INSTRUCTION: &str = "A human sent you a message about this work. Act on it: it is their latest word.";
 
@@ -80,12 +78,12 @@ impl Office {
 }
 
 fn check(text: &str) -> Result<(), Failure> {
-    match text.trim().chars().take(LONGEST + 1).count() {
+    match text.trim().chars().take(TELL_CHARS + 1).count() {
         0 => Err(Failure::new("message.empty", "The message is empty. Say what the agent should know or do.")),
-        1..=LONGEST => Ok(()),
+        1..=TELL_CHARS => Ok(()),
         _ => Err(Failure::new(
             "message.too_long",
-            format!("A message has at most {LONGEST} characters. Put the rest in a comment on the ticket."),
+            format!("A message has at most {TELL_CHARS} characters. Put the rest in a comment on the ticket."),
         )),
     }
 }

@@ -5,13 +5,11 @@ use super::{Office, RecordKey};
 use crate::chat::wording;
 use crate::failure::Failure;
 use crate::ids::{Handle, ItemId, Login, OnceKey, QuestionId, RunId, Subject};
+use crate::limits::QUESTION_CHARS;
 use crate::protocol::{OfficeMessage, Presence, RefRole};
 use crate::scheduler::{Asked, Item, Question, Wakes};
 use crate::text::{clip, first_line};
 use crate::work::{Feedback, FeedbackKind, ItemStatus, JournalKind, Trigger, WorkKind};
-
-/// The most characters of a question or an answer.
-const LONGEST: usize = 16_000;
 
 /// How many questions one item may have open.
 const MOST_OPEN: usize = 10;
@@ -20,10 +18,11 @@ const MOST_OPEN: usize = 10;
 const MOST_REMEMBERED: usize = 30;
 
 fn within_limit(what: &str, text: &str) -> Result<(), Failure> {
-    if text.chars().nth(LONGEST).is_none() {
+    if text.chars().nth(QUESTION_CHARS).is_none() {
         return Ok(());
     }
-    let message = format!("The {what} is over {LONGEST} characters. Put the details in a document, and name that.");
+    let message =
+        format!("The {what} is over {QUESTION_CHARS} characters. Put the details in a document, and name that.");
     Err(Failure::new("option.too_long", message))
 }
 
@@ -124,7 +123,7 @@ impl Office {
             Outcome::Finished(_) | Outcome::Blocked(_) => "No answer: the round ended without one.".to_owned(),
             Outcome::GivenUp(reason) | Outcome::CalledOff(reason) => format!("No answer: {reason}"),
         };
-        self.give_answer(item, clip(&text, LONGEST).into_owned());
+        self.give_answer(item, clip(&text, QUESTION_CHARS).into_owned());
     }
 
     fn give_answer(&mut self, item: ItemId, text: String) {

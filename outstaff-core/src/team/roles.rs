@@ -1,6 +1,6 @@
 //! The roles that come with Outstaff, and the roles that people have.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::{Person, TeamFile};
 use crate::catalog::Role;
@@ -53,10 +53,10 @@ impl TeamFile {
 
     /// A person's role, those that the person extends, and those that any of these extends, each once.
     pub fn roles_of<'a>(&'a self, person: &'a Person) -> Vec<&'a RoleId> {
-        let mut roles = Vec::new();
+        let (mut roles, mut seen) = (Vec::new(), BTreeSet::new());
         let mut waiting: VecDeque<_> = [&person.role].into_iter().chain(&person.extends).collect();
         while let Some(id) = waiting.pop_front() {
-            if !roles.contains(&id) {
+            if seen.insert(id) {
                 roles.push(id);
                 waiting.extend(self.own_roles.get(id).into_iter().flat_map(|role| &role.extends));
             }

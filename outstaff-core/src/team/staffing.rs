@@ -60,8 +60,8 @@ fn differ_by(with: &str, without: &str, index: usize) -> bool {
 }
 
 fn by_hand() -> Failure {
-    let message = "`people` is written in a way that cannot be changed safely, such as with an anchor. Change it by \
-                   hand: a running office takes that up too.";
+    let message = "`people` is written in a way that cannot be changed safely, such as with an anchor, or with \
+                   lines that end in CR alone. Change it by hand: a running office takes that up too.";
     Failure::new("team.not_editable", message)
 }
 

@@ -7,8 +7,9 @@ use std::collections::HashSet;
 
 use diffy::{DiffOptions, Line};
 
-/// Past this, comparing line by line could take minutes.
+/// Past either, comparing line by line could take minutes.
 const LARGEST_MERGED: usize = 1 << 20;
+const MOST_LINES: usize = 10_000;
 
 /// What one side did before a line of the base, and to it.
 #[derive(Clone, Default)]
@@ -66,7 +67,8 @@ pub fn nearest(file: Option<&[u8]>, versions: &[Option<&[u8]>]) -> Option<usize>
 /// The text, with its last line ended.
 fn as_lines(content: Option<&[u8]>) -> Option<String> {
     let text = str::from_utf8(content.unwrap_or_default()).ok();
-    let text = text.filter(|text| text.len() <= LARGEST_MERGED && !text.contains('\0'))?;
+    let is_small = |text: &&str| text.len() <= LARGEST_MERGED && text.lines().nth(MOST_LINES).is_none();
+    let text = text.filter(is_small).filter(|text| !text.contains('\0'))?;
     Some(if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") })
 }
 

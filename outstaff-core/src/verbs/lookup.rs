@@ -63,7 +63,7 @@ pub fn subject(team: &Team, text: &str) -> Result<Subject, Failure> {
             .expect("the pattern is valid")
     });
     let text = text.trim();
-    let found = PR.captures(text);
+    let found = PR.captures(text).filter(|_| !text.starts_with("doc:"));
     let number = found.as_ref().and_then(|it| it.name("alone").or(it.name("number"))?.as_str().parse().ok());
     let Some((found, number)) = found.zip(number) else {
         let key = ticket_keys_in(text).find(|key| key.as_str().eq_ignore_ascii_case(text));

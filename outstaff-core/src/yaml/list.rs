@@ -16,12 +16,18 @@ pub(crate) struct WrittenList<'a> {
 impl<'a> WrittenList<'a> {
     /// The list under a top-level key.
     pub(crate) fn find(source: &'a str, key: &str) -> Option<Self> {
+        // The parser ends a line at a lone carriage return too, and the edits do not.
+        if source.split("\r\n").any(|stretch| stretch.contains('\r')) {
+            return None;
+        }
         let text = source.trim_start_matches('\u{feff}');
-        let mut starts = vec![source.len() - text.len()];
-        starts.extend(source.match_indices('\n').map(|(at, _)| at + 1));
+        // Looked up, since a file of JSON may be one long line.
+        let offsets = Vec::from_iter(text.char_indices().map(|(at, _)| source.len() - text.len() + at));
+        let mut starts = vec![0];
+        starts.extend((1..).zip(text.chars()).filter(|&(_, c)| c == '\n').map(|(next, _)| next));
         let byte = |marker: &Marker| {
-            let line = starts.get(marker.line().saturating_sub(1)).copied().unwrap_or(source.len());
-            source[line..].char_indices().nth(marker.col()).map_or(source.len(), |(at, _)| line + at)
+            let line = starts.get(marker.line().saturating_sub(1));
+            line.and_then(|line| offsets.get(line + marker.col())).copied().unwrap_or(source.len())
         };
         let (mut list, mut open, mut top_level) = (None::<Self>, Vec::new(), 0);
         for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {

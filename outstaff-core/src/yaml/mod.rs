@@ -17,9 +17,8 @@ mod tree;
 use serde::de::DeserializeOwned;
 
 pub(crate) use list::WrittenList;
-pub use parse::MOST_BYTES;
+pub(crate) use problem::{MOST_PROBLEMS, meant, quoted, suggest};
 pub use problem::{Problem, Severity};
-pub(crate) use problem::{meant, quoted, suggest};
 pub use render::{Style, render};
 pub use shapes::{TextOr, one_or_many};
 pub(crate) use spot::Spot;

@@ -1,5 +1,6 @@
 //! From text to a tree: syntax, duplicate keys, aliases and merges, all within limits.
 
+use crate::limits::{YAML_BYTES, YAML_COPIED_BYTES, YAML_DEPTH, YAML_ENTRIES};
 use std::collections::{HashMap, HashSet};
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput, Tag};
@@ -8,19 +9,13 @@ use smol_str::SmolStr;
 use super::problem::{Report, quoted};
 use super::tree::{Entry, Node, Span, Value};
 
-/// The size of the largest file that is read.
-pub const MOST_BYTES: usize = 1 << 20;
-
-const DEEPEST: usize = 64;
-
-/// What anchors and aliases may copy in all, counting `NODE_WEIGHT` for each value and 1 for each byte of text.
-const MOST_COPIED: usize = 16 << 20;
+/// What a copied value counts as, beside the bytes of its text.
 const NODE_WEIGHT: usize = 64;
 
 /// The file's one document; `None`, with the reason reported, when there is no tree to read.
 pub(super) fn parse(source: &str, report: &Report) -> Option<Node> {
-    if source.len() > MOST_BYTES {
-        let message = || format!("the file has {} bytes, and the limit is {MOST_BYTES}", source.len());
+    if source.len() > YAML_BYTES {
+        let message = || format!("the file has {} bytes, and the limit is {YAML_BYTES}", source.len());
         report.error(Span::START, "file.too_large", message);
         return None;
     }
@@ -85,19 +80,17 @@ impl<'a> Builder<'a> {
                 self.stop(at, "yaml.no_break_space", "this is a no-break space; replace it with a plain one".into())
             }
             (None, "recursion limit exceeded") => self.too_deep(span),
-            (None, cause) => self.stop(
-                span,
-                "yaml.syntax",
-                format!(
-                    "this is not YAML ({cause}); check the indentation and brackets, and put quotes around text that \
-                     holds `: ` or starts with a symbol"
-                ),
-            ),
+            (None, cause) => self.stop(span, "yaml.syntax", format!("this is not YAML ({cause}); {}", remedy(cause))),
         }
     }
 
     fn too_deep<T>(&self, span: Span) -> Option<T> {
-        self.stop(span, "file.too_deep", format!("lists and maps may be nested {DEEPEST} deep, and this is deeper"))
+        self.stop(span, "file.too_deep", format!("lists and maps may be nested {YAML_DEPTH} deep, and this is deeper"))
+    }
+
+    fn too_long<T>(&self, span: Span) -> Option<T> {
+        let message = format!("a list or map may have {YAML_ENTRIES} entries, and this is one more; make it shorter");
+        self.stop(span, "file.too_many_entries", message)
     }
 
     fn stop<T>(&self, span: Span, code: &'static str, message: String) -> Option<T> {
@@ -106,7 +99,7 @@ impl<'a> Builder<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Option<Node> {
-        if depth > DEEPEST {
+        if depth > YAML_DEPTH {
             return self.too_deep(span);
         }
         let (node, anchor, tag) = match event {
@@ -137,7 +130,7 @@ impl<'a> Builder<'a> {
         let Some((weight, height)) = self.anchors.get(&anchor).map(measure) else {
             return self.stop(span, "yaml.syntax", "this alias is inside the value that it names".into());
         };
-        if depth + height > DEEPEST {
+        if depth + height > YAML_DEPTH {
             return self.too_deep(span);
         }
         self.count_copy(weight, span)?;
@@ -146,8 +139,9 @@ impl<'a> Builder<'a> {
 
     fn count_copy(&mut self, weight: usize, span: Span) -> Option<()> {
         self.copied += weight;
-        if self.copied > MOST_COPIED {
-            let message = format!("aliases expand to more than {} MiB; repeat less through them", MOST_COPIED >> 20);
+        if self.copied > YAML_COPIED_BYTES {
+            let message =
+                format!("aliases expand to more than {} MiB; repeat less through them", YAML_COPIED_BYTES >> 20);
             return self.stop(span, "file.too_many_aliases", message);
         }
         Some(())
@@ -158,6 +152,7 @@ impl<'a> Builder<'a> {
         loop {
             match self.next()? {
                 (Event::SequenceEnd, _) => return Some(Node::new(span, Value::List(items))),
+                (_, span) if items.len() == YAML_ENTRIES => return self.too_long(span),
                 (event, span) => items.push(self.node(event, span, depth + 1)?),
             }
         }
@@ -169,6 +164,7 @@ impl<'a> Builder<'a> {
         loop {
             let key = match self.next()? {
                 (Event::MappingEnd, _) => break,
+                (_, span) if entries.len() == YAML_ENTRIES => return self.too_long(span),
                 (event, span) => self.node(event, span, depth + 1)?,
             };
             let mut value = self.next().and_then(|(event, span)| self.node(event, span, depth + 1))?;
@@ -211,6 +207,22 @@ impl<'a> Builder<'a> {
                 Vec::new()
             }
         }
+    }
+}
+
+/// What mends the mistake that usually lies behind the parser's words.
+fn remedy(cause: &str) -> &'static str {
+    let says = |words: &[&str]| words.iter().any(|word| cause.contains(word));
+    if says(&["escape c", "hexadecimal"]) {
+        "between double quotes a backslash starts an escape, so use single quotes, or write the character itself"
+    } else if says(&["unprintable", "byte order mark"]) {
+        "remove the invisible character here, and save the file as UTF-8"
+    } else if says(&["unknown anchor"]) {
+        "an alias needs its `&anchor` further up, and text that starts with `*` needs quotes"
+    } else if says(&["character: ``"]) {
+        "remove any ``` lines that were copied with it, and put quotes around text that starts with a backtick"
+    } else {
+        "check the indentation and brackets, and put quotes around text that holds `: ` or starts with a symbol"
     }
 }
 

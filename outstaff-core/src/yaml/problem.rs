@@ -10,10 +10,7 @@ use super::tree::Span;
 use crate::text::{clip, closest, printable};
 
 /// Of each severity. Nobody reads more, and each may cost a search for what was meant.
-const MOST_PROBLEMS: usize = 500;
-
-/// Longer text is no slip for a name.
-const LONGEST_SLIP: usize = 80;
+pub(crate) const MOST_PROBLEMS: usize = 500;
 
 /// How many choices are searched for what was meant, and how many are listed.
 const MOST_SEARCHED: usize = 1024;
@@ -48,6 +45,11 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// A problem with a file as a whole, such as that it cannot be read.
+    pub fn of_file(severity: Severity, code: &'static str, message: &str) -> Self {
+        Self::error_at("", 0..0, code, message).with_severity(severity)
+    }
+
     /// An error in these bytes of a text that is not YAML.
     pub(crate) fn error_at(text: &str, bytes: std::ops::Range<usize>, code: &'static str, message: &str) -> Self {
         let before = &text[..bytes.start];
@@ -116,7 +118,7 @@ pub(crate) fn quoted(text: impl AsRef<str>) -> String {
 
 /// The choice that `typed` is most likely a slip for.
 pub(crate) fn meant<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    if typed.len() > LONGEST_SLIP { None } else { closest(typed, choices.into_iter().take(MOST_SEARCHED)) }
+    closest(typed, choices.into_iter().take(MOST_SEARCHED))
 }
 
 /// The end of a message about an unknown name: what was probably meant, or else what there is to choose from.

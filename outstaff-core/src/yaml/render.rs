@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::{Problem, Severity};
-use crate::text::printable;
+use crate::text::{as_typed, printable};
 
 /// A longer line is not shown.
 const LONGEST_LINE: usize = 2000;
@@ -20,8 +20,8 @@ pub enum Style {
 /// Each problem with its line of `source` underlined, and an empty line between two. `path` names the file.
 pub fn render(problems: &[Problem], path: &str, source: &str, style: Style) -> String {
     let renderer = if style == Style::Coloured { Renderer::styled() } else { Renderer::plain() };
-    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let lines: Vec<&str> = source.split(['\n', '\r']).collect();
+    let source = as_typed(source);
+    let lines: Vec<&str> = source.split('\n').collect();
     let path = printable(path);
     let show = |problem: &Problem| {
         let level = if problem.severity == Severity::Error { Level::ERROR } else { Level::WARNING };

@@ -21,6 +21,23 @@ fn a_file_wins_over_a_variable_and_empty_is_not_set() {
 }
 
 #[test]
+fn a_secret_is_the_same_however_it_was_saved() {
+    let dir = tempfile::tempdir().unwrap();
+    for saved in ["é\nkey", "é\nkey\n", "é\nkey\n\n", "é\r\nkey\r\n", "é\nkey\r", "\u{feff}é\r\nkey\r\n"] {
+        fs::write(dir.path().join("FILE"), saved).unwrap();
+        let secrets = HostSecrets::new(Some(dir.path().into()), [("VARIABLE", saved)]);
+        for name in ["FILE", "VARIABLE"] {
+            assert_eq!(secrets.get(name).unwrap().unwrap().expose_secret(), "é\nkey", "{name}: {saved:?}");
+        }
+    }
+    for utf_16 in [&b"\xff\xfek\0e\0y\0"[..], b"k\0e\0y\0"] {
+        fs::write(dir.path().join("FILE"), utf_16).unwrap();
+        let refusal = HostSecrets::new(Some(dir.path().into()), [("FILE", "key")]).get("FILE").unwrap_err();
+        assert!(refusal.to_string().ends_with("FILE: line 1 is not UTF-8 text. Save it as UTF-8."), "{refusal}");
+    }
+}
+
+#[test]
 fn a_path_is_no_name_and_a_bad_file_is_not_skipped() {
     let dir = tempfile::tempdir().unwrap();
     fs::write(dir.path().join("BINARY"), b"\xff").unwrap();

@@ -24,7 +24,7 @@ rounds:
 async fn a_missing_or_huge_file_is_refused() {
     let stage = Stage::new();
     assert!(refusal(&stage).await.starts_with("Could not read the script [dir]/script.yaml: No such file"));
-    assert!(refusal(stage.write(&"🦀".repeat(1 << 20))).await.contains("more than 1048576 bytes"));
+    assert!(refusal(stage.write(&"🦀".repeat(1 << 20))).await.contains("larger than the limit of 1 MiB"));
 }
 
 #[tokio::test]

@@ -14,6 +14,7 @@ use axum::{Json, Router};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use outstaff_core::failure::Failure;
+use outstaff_core::limits::REQUEST_BYTES;
 use outstaff_core::verbs::Answer;
 use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, TokenDigest, VerbRunner};
 use serde::de::DeserializeOwned;
@@ -22,9 +23,6 @@ use serde_json::{Map, Value, json};
 use super::methods::{METHODS, Params, answer};
 use super::metrics::metrics;
 use super::{ACTING_AS, DoctorBody, ErrorBody};
-
-/// The most bytes in a request's body.
-const MOST_BYTES: usize = 8 << 20;
 
 #[derive(Clone)]
 struct Api {
@@ -46,7 +44,7 @@ pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, to
         .route_layer(from_fn_with_state(TokenDigest::of(token.expose_secret()), authorize))
         .route("/healthz", get(alive))
         .route("/readyz", get(alive))
-        .layer(DefaultBodyLimit::max(MOST_BYTES))
+        .layer(DefaultBodyLimit::max(REQUEST_BYTES))
         .with_state(Api { office, verbs })
 }
 
@@ -100,7 +98,7 @@ pub(crate) fn whole_body(body: Result<Bytes, BytesRejection>, most_bytes: usize)
 
 /// A JSON body, whatever type the request declares. None at all is an empty object.
 fn parse<T: DeserializeOwned>(body: Result<Bytes, BytesRejection>) -> Result<T, Failure> {
-    let body = whole_body(body, MOST_BYTES)?;
+    let body = whole_body(body, REQUEST_BYTES)?;
     serde_json::from_slice(if body.is_empty() { b"{}" } else { &body })
         .map_err(|error| Failure::new("request.body", format!("The body must be a JSON object of options: {error}.")))
 }

@@ -9,16 +9,17 @@ use axum::extract::{DefaultBodyLimit, Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use outstaff_core::failure::Failure;
+use outstaff_core::limits::WEBHOOK_BYTES;
 use outstaff_ports::{Delivery, Rejection, Webhooks};
 
 use super::server::{Refusal, whole_body};
 
-/// The most that any supported service sends.
-const MOST_BYTES: usize = 25 << 20;
-
 /// `POST /webhooks/vcs` and `/webhooks/tracker`. A delivery's signature stands in for the API's token.
 pub fn webhook_routes(office: Arc<dyn Webhooks>) -> Router {
-    Router::new().route("/webhooks/{source}", post(deliver)).layer(DefaultBodyLimit::max(MOST_BYTES)).with_state(office)
+    Router::new()
+        .route("/webhooks/{source}", post(deliver))
+        .layer(DefaultBodyLimit::max(WEBHOOK_BYTES))
+        .with_state(office)
 }
 
 async fn deliver(
@@ -29,6 +30,8 @@ async fn deliver(
 ) -> Result<StatusCode, Refusal> {
     let source = source.parse().map_err(|_| Failure::from(Rejection::Unsupported))?;
     let headers = headers.iter().filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
-    office.deliver(source, Delivery { headers: headers.collect(), body: whole_body(body, MOST_BYTES)?.into() }).await?;
+    office
+        .deliver(source, Delivery { headers: headers.collect(), body: whole_body(body, WEBHOOK_BYTES)?.into() })
+        .await?;
     Ok(StatusCode::ACCEPTED)
 }

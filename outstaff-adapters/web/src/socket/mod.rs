@@ -4,8 +4,11 @@ mod client;
 mod server;
 mod welcomes;
 
+use std::time::Duration;
+
 use futures_util::{SinkExt, StreamExt};
 use outstaff_core::failure::Failure;
+use outstaff_core::limits::in_units;
 use outstaff_core::protocol::{FRAME_LIMIT, Frame};
 use outstaff_ports::{FrameReceiver, FrameSender};
 use serde::Serialize;
@@ -13,10 +16,10 @@ use serde::de::DeserializeOwned;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::protocol::frame::Frame as Fragment;
-use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
-use tokio_tungstenite::tungstenite::{Bytes, Message};
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::{CloseFrame, WebSocketConfig};
+use tokio_tungstenite::tungstenite::{Bytes, Error, Message};
 
 pub use client::WebSocketLink;
 pub use server::agent_routes;
@@ -61,7 +64,8 @@ async fn carry<In: DeserializeOwned, Out>(
     let (answer, mut answers) = mpsc::channel(1);
     // Reading and writing go on side by side: two ends that each wrote before they read could wait for ever.
     let read = async {
-        while let Some(Ok(message)) = stream.next().await {
+        while let Some(message) = stream.next().await {
+            let message = message?;
             if !message.is_text() && !message.is_binary() {
                 continue;
             }
@@ -75,6 +79,7 @@ async fn carry<In: DeserializeOwned, Out>(
                 }
             }
         }
+        Ok(())
     };
     let write = async {
         while let Some(frame) = tokio::select! { frame = outgoing.next() => frame, frame = answers.recv() => frame } {
@@ -97,5 +102,10 @@ async fn carry<In: DeserializeOwned, Out>(
         }
         sink.close().await.ok();
     };
-    tokio::select! { () = read => {}, () = write => {} }
+    if let Err(Error::Capacity(_)) = tokio::select! { ended = read => ended, () = write => Ok(()) } {
+        let reason = format!("A frame may have at most {}. Send less.", in_units(FRAME_LIMIT));
+        tracing::warn!("agent connection: closed. {reason}");
+        let farewell = Message::Close(Some(CloseFrame { code: CloseCode::Size, reason: reason.into() }));
+        tokio::time::timeout(Duration::from_secs(1), sink.send(farewell)).await.ok();
+    }
 }

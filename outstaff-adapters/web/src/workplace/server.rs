@@ -13,14 +13,12 @@ use base64::prelude::BASE64_STANDARD;
 use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
+use outstaff_core::limits::WORKPLACE_REQUEST_BYTES;
 use outstaff_ports::{Adapter, AdapterContext, PortError, PortResult, Stop};
 use serde_json::Value;
 
 use super::methods::{self, Call};
 use crate::api::{Refusal, whole_body};
-
-/// The largest attachment, in Base64, fits.
-const MOST_BYTES: usize = 36 << 20;
 
 /// Gives the context that acts as an agent, if this is that agent's token.
 pub type Admission = Arc<dyn Fn(Handle, &str) -> Option<AdapterContext> + Send + Sync>;
@@ -36,7 +34,7 @@ struct Counter {
 /// adapter is reached through it, so the office's secrets are never used for an agent. `stop` ends the calls that wait.
 pub fn workplace_routes(workplace: Arc<dyn Adapter>, admit: Admission, stop: Stop) -> Router {
     let routes = Router::new().route("/workplace/{port}/{method}", post(serve));
-    routes.layer(DefaultBodyLimit::max(MOST_BYTES)).with_state(Counter { workplace, admit, stop })
+    routes.layer(DefaultBodyLimit::max(WORKPLACE_REQUEST_BYTES)).with_state(Counter { workplace, admit, stop })
 }
 
 async fn serve(
@@ -47,7 +45,7 @@ async fn serve(
     let context = counter.caller(request.headers()).ok_or_else(|| {
         Failure::new("unauthorized", "The office has no agent with that handle and token. Check both.")
     })?;
-    let body = whole_body(Bytes::from_request(request, &()).await, MOST_BYTES)?;
+    let body = whole_body(Bytes::from_request(request, &()).await, WORKPLACE_REQUEST_BYTES)?;
     let arguments = serde_json::from_slice(&body)
         .map_err(|error| Failure::new("refused", format!("The arguments must be a JSON object: {error}.")))?;
     let call = Call { method, arguments, stop: counter.stop.clone() };

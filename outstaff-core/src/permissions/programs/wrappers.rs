@@ -110,10 +110,14 @@ fn env(shell: &mut Shell, args: &[&str]) -> Judged<Stream> {
 }
 
 fn interpreter(shell: &mut Shell, args: &[&str]) -> Judged {
-    // `+o name` is read like `-o name`.
-    let args: Vec<_> = args.iter().map(|&arg| if matches!(arg, "+o" | "+O") { "-o" } else { arg }).collect();
-    let args = Arguments::leading(&args, "-o -O --rcfile --init-file");
-    match args.operands.iter().find(|arg| !arg.starts_with(['+', '-'])) {
+    // `+x` is read like `-x`. After the options, code may start with either sign.
+    let as_option = |arg: &&str| match arg.strip_prefix('+') {
+        Some(letters) if letters.bytes().all(|byte| byte.is_ascii_alphabetic()) => format!("-{letters}"),
+        _ => (*arg).to_owned(),
+    };
+    let args = Vec::from_iter(args.iter().map(as_option));
+    let args = Arguments::leading(&Vec::from_iter(args.iter().map(String::as_str)), "-o -O --rcfile --init-file");
+    match args.operands.iter().find(|&&arg| arg != "-") {
         Some(code) if args.has("-c") => shell.eval(code),
         Some(&file) if !args.has("-s") && file != "/dev/stdin" => shell.read(file),
         _ => shell.stdin.take().map_or(Ok(()), |code| shell.eval(&code)),

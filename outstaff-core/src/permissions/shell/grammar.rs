@@ -3,12 +3,9 @@
 use brush_parser::ast::Program;
 use brush_parser::{ParserOptions, SourceSpan, Token, parse_tokens, uncached_tokenize_str};
 
-use super::MAX_NESTING;
 use super::quoting::SLOT;
+use crate::limits::{SHELL_CASE_DEPTH, SHELL_DEPTH};
 use crate::permissions::rules::{self, Judged, Rule};
-
-/// The parser's time doubles with each `case` inside another.
-const MAX_NESTED_CASES: usize = 6;
 
 pub(super) fn parse(code: &str) -> Judged<Program> {
     let options = ParserOptions::default();
@@ -90,7 +87,7 @@ fn tame(tokens: Vec<Token>) -> Result<Vec<Token>, Rule> {
         }
         if let Some(closer) = opens {
             closers.push(closer);
-            if closers.len() > MAX_NESTING || closers.iter().filter(|&&open| open == "esac").count() > MAX_NESTED_CASES
+            if closers.len() > SHELL_DEPTH || closers.iter().filter(|&&open| open == "esac").count() > SHELL_CASE_DEPTH
             {
                 return Err(rules::TOO_COMPLEX);
             }

@@ -8,6 +8,7 @@ mod quoting;
 mod walk;
 mod words;
 
+use crate::limits::{SHELL_DEPTH, SHELL_LINE_BYTES};
 use std::rc::Rc;
 
 pub(super) use words::is_credential;
@@ -17,14 +18,8 @@ use super::files::Change;
 use super::paths::{UNKNOWN, resolve};
 use super::rules::{self, Judged};
 
-/// The longest line, in bytes, here-documents included.
-const MAX_LINE: usize = 1 << 20;
-
-/// How deeply substitutions, compound commands and wrappers may nest.
-const MAX_NESTING: usize = 32;
-
 /// What one judgement may cost, counted in bytes handled. Expansions and `eval` can multiply a line's length.
-const BUDGET: usize = 16 * MAX_LINE;
+const BUDGET: usize = 16 * SHELL_LINE_BYTES;
 
 /// What parsing a byte of code costs, compared with copying one.
 const PARSE_COST: usize = 64;
@@ -36,7 +31,7 @@ const MAX_PATH: usize = 4096;
 pub(super) type Stream = Option<Rc<str>>;
 
 pub(super) fn judge(policy: &PermissionPolicy, line: &str, cwd: String) -> Judged {
-    if line.len() > MAX_LINE {
+    if line.len() > SHELL_LINE_BYTES {
         return rules::TOO_COMPLEX.deny(line);
     }
     let unknown = Rc::from(UNKNOWN);
@@ -63,7 +58,7 @@ impl Shell<'_> {
 
     /// Judges what runs one level further in.
     pub(super) fn nested<T>(&mut self, judge: impl FnOnce(&mut Self) -> Judged<T>) -> Judged<T> {
-        if self.depth == MAX_NESTING {
+        if self.depth == SHELL_DEPTH {
             return rules::TOO_COMPLEX.deny(self.line);
         }
         self.depth += 1;

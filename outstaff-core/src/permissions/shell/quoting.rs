@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 use brush_parser::unquote_str;
 
-use super::MAX_NESTING;
+use crate::limits::SHELL_DEPTH;
 use crate::permissions::paths::RUN_TIME;
 use crate::permissions::rules::{self, Judged};
 
@@ -119,7 +119,7 @@ impl<'a> Scanner<'a> {
 
     /// A scanner for `code`, one level further in.
     fn inner<'b>(&self, code: &'b str) -> Judged<Scanner<'b>> {
-        if self.depth == MAX_NESTING {
+        if self.depth == SHELL_DEPTH {
             return rules::TOO_COMPLEX.deny(code);
         }
         Ok(Scanner { rest: code, depth: self.depth + 1 })
@@ -186,7 +186,7 @@ impl<'a> Scanner<'a> {
                         }
                         _ => {}
                     }
-                    if open.len() > MAX_NESTING {
+                    if open.len() > SHELL_DEPTH {
                         return rules::TOO_COMPLEX.deny(start);
                     }
                     script.code.push_str(self.take_char());

@@ -9,6 +9,15 @@ use crate::team::resolve::described;
 use crate::team::{Identities, Member, Person, RepoKind, StockRole, System, Who};
 use crate::yaml::{Spot, quoted, suggest};
 
+/// Any name may be a model's, so nothing else would find these before the first round fails.
+fn model(name: &str, key: &str, at: Spot<'_>) {
+    if name.contains(['“', '”', '„', '‘', '’']) {
+        at.error("schema.invalid_value", || format!("the curly quotes would be part of `{key}`; remove them"));
+    } else {
+        one_line(name, key, at);
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn people(&self) {
         let (people, humans) = (self.root.key("people"), self.root.key("humans"));
@@ -146,13 +155,13 @@ impl Checker<'_> {
     }
 
     fn models(&self, person: &Person, at: Spot<'_>) {
-        one_line(person.model.as_str(), "model", at.key("model"));
+        model(person.model.as_str(), "model", at.key("model"));
         for (kind, _, at) in at.key("models").entries() {
-            one_line(at.text().unwrap_or_default(), kind, at);
+            model(at.text().unwrap_or_default(), kind, at);
         }
         let fallback = at.key("fallback");
         match person.fallback.as_ref().map(|fallback| (&fallback.model, &fallback.runtime)) {
-            Some((Some(model), _)) => one_line(model.as_str(), "model", fallback.key("model")),
+            Some((Some(name), _)) => model(name.as_str(), "model", fallback.key("model")),
             Some((None, None)) if fallback.is_whole() => {
                 fallback.error("schema.missing_key", || "`fallback` needs a `model`, a `runtime` or both".into());
             }

@@ -1,4 +1,5 @@
 use outstaff_core::catalog::{Catalog, Layout, new_role, stock_files};
+use outstaff_core::limits::{CATALOG_ELIFS, CATALOG_TAG_BYTES};
 use outstaff_core::permissions::Profile;
 use outstaff_core::prompt;
 use outstaff_core::team::Team;
@@ -90,6 +91,34 @@ fn faults_are_reported_with_file_and_line() {
         ),
     ]));
     insta::assert_snapshot!(listed(&catalog.check()));
+}
+
+#[test]
+fn a_text_at_the_limits_is_filled_on_a_small_stack_and_one_past_them_is_refused() {
+    let tag = |start: &str, unit: &str, end: &str| {
+        format!("{{{{ {start}{}{end} }}}}", unit.repeat((CATALOG_TAG_BYTES - 6 - start.len() - end.len()) / unit.len()))
+    };
+    let branches =
+        |elifs, last: &str| format!("{{% if 0 %}}{}{{% else %}}{last}{{% endif %}}", "{% elif 0 %}".repeat(elifs));
+    let problems = |text: &str| listed(&Catalog::with(files(&[("parts/a.md", text)])).check());
+    for (start, unit, end) in [("", "-", "1"), ("", "not ", "1"), ("1", "~1", ""), ("1", " if 1", "")] {
+        assert_eq!(problems(&branches(CATALOG_ELIFS, &tag(start, unit, end))), "", "{unit}");
+        let long = format!("Fine.\n{{{{ {start}{}{end} }}}}", unit.repeat(50_000));
+        assert!(problems(&long).contains("2:1: error[catalog.invalid_text]: a tag must close within"), "{unit}");
+    }
+    assert!(problems(&branches(CATALOG_ELIFS + 1, "")).contains("a file may have 50 `elif`"));
+    for hidden in ["'}}'", "{1: {1: 1}}"] {
+        assert!(problems(&format!("{{{{ {hidden}{} }}}}", "~1".repeat(50_000))).contains("a tag must close"));
+    }
+    let literal = "{{ {{ it's ".repeat(1000);
+    assert_eq!(problems(&format!("{{# {literal} #}}{{%- raw %}}{literal}{{% endraw %}}")), "");
+}
+
+#[test]
+fn spaces_after_a_headers_dashes_make_no_difference() {
+    let spaced = Catalog::with(files(&[("roles/auditor.md", &role("profile: docs").replace("---\n", "--- \n"))]));
+    assert_eq!(listed(&spaced.check()), "");
+    assert_eq!(spaced.own_roles(), with_auditor("profile: docs").own_roles());
 }
 
 #[test]

@@ -81,6 +81,14 @@ fn wrapping_a_line_keeps_its_verdict() {
 }
 
 #[test]
+fn no_option_of_a_shell_hides_its_code() {
+    for line in ["sh -c -- '-x; CODE'", "sh -c - '+x; CODE'", "bash +x -c 'CODE'", "bash +eo pipefail -c 'CODE'"] {
+        assert_eq!(outcome(&judge_line(&line.replace("CODE", "sudo id"))), "user.switch", "{line}");
+        assert_eq!(outcome(&judge_line(&line.replace("CODE", "true"))), "allow", "{line}");
+    }
+}
+
+#[test]
 fn a_denied_command_stays_denied_behind_any_chain_of_programs() {
     let denied = select(
         &[

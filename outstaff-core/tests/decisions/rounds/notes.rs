@@ -81,3 +81,8 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_byte_order_mark_makes_no_note_of_a_heading() {
+    assert_eq!(Notes::new("\u{feff}# Memory\r\n\r\n- Be brief.\r\n").all(), [Note::new("Be brief.").unwrap()]);
+}

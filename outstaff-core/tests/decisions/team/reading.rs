@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use outstaff_core::yaml;
+use outstaff_core::{limits, yaml};
 use serde::Deserialize;
 
 use super::{BUILT_IN, EVERY_KEY, problems, sound};
@@ -69,6 +69,10 @@ fn what_is_not_yaml_gets_its_cause() {
         &format!("{BUILT_IN}catalog: {{ <<: roles }}"),
         &format!("{BUILT_IN}pipeline:\n  policies:\n    merge_ready:\n      instruction: {{{{pr}}}}"),
         "Just a sentence.",
+        "team: { name: acme, product: \"C:\\Users\\ada\" }",
+        "team: { name: acme }\n\u{feff}repos: []",
+        "```yaml\nteam: { name: acme }\n```",
+        &BUILT_IN.replace("sonnet", "“sonnet”"),
     ];
     insta::assert_snapshot!(told.map(problems).join("\n"));
 }
@@ -78,7 +82,7 @@ fn limits_refuse_at_once() {
     let doubling = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1));
     let deepening = (1..100).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1));
     let told = [
-        "#".repeat(yaml::MOST_BYTES + 1),
+        "#".repeat(limits::YAML_BYTES + 1),
         "[".repeat(100_000),
         "- ".repeat(100_000),
         doubling.fold("a0: &a0 x\n".to_owned(), |all, line| all + &line),

@@ -27,7 +27,7 @@ pub(super) async fn serve(
     body: Body,
 ) -> Result<Response, Refusal> {
     let (repo, _) = forge.admit(&path, Service::Upload, &headers)?;
-    let (mut input, mut request) = (reader(&headers, body).take(FETCH_REQUEST_BYTES + 1), Vec::new());
+    let (mut input, mut request) = (reader(&headers, body).take(FETCH_REQUEST_BYTES as u64 + 1), Vec::new());
     input.read_to_end(&mut request).await.map_err(Refusal::unreadable)?;
     if input.limit() == 0 {
         let why = format!("The request is longer than {FETCH_REQUEST_BYTES} bytes. Fetch fewer refs at a time.");

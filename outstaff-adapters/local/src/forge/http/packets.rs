@@ -13,6 +13,8 @@ const LONGEST: usize = 65515;
 pub(super) const REPORT: u8 = 1;
 /// The side band whose text git shows to its user.
 pub(super) const MESSAGES: u8 = 2;
+/// The side band whose text git shows, and then gives up.
+pub(super) const FATAL: u8 = 3;
 
 pub(super) fn write(out: &mut Vec<u8>, data: &[u8]) {
     out.extend(format!("{:04x}", data.len() + 4).bytes());

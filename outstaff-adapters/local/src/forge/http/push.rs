@@ -14,16 +14,17 @@ use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use axum::response::Response;
 use outstaff_core::ids::CommitId;
+use outstaff_core::limits::in_units;
 use outstaff_core::text::{clip, first_line};
 use outstaff_ports::{ExposeSecret, random_token};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, Take};
 
 use super::{Refusal, Service, packets, reader};
 use crate::fault::Outcome;
 use crate::forge::git::INCOMING;
 use crate::forge::refs::{RefUpdate, Verdict};
 use crate::forge::{Forge, Hosted};
-use crate::limits::{FETCH_REQUEST_BYTES, MIB, PUSH_BYTES, REFS_IN_A_PUSH};
+use crate::limits::{FETCH_REQUEST_BYTES, PUSH_BYTES, REFS_IN_A_PUSH};
 
 /// Objects are checked, but for the harmless flaws that old histories have, and are on disk before they are used.
 const RECEIVE_SETTINGS: &[&str] = &[
@@ -44,18 +45,20 @@ pub(super) async fn serve(
     body: Body,
 ) -> Result<Response, Refusal> {
     let (repo, account) = forge.admit(&path, Service::Receive, &headers)?;
-    let mut input = reader(&headers, body).take(PUSH_BYTES);
-    let request = Request::read(&mut (&mut input).take(FETCH_REQUEST_BYTES)).await.map_err(Refusal::unreadable)?;
+    let mut input = reader(&headers, body).take(PUSH_BYTES as u64);
+    let mut commands = (&mut input).take(FETCH_REQUEST_BYTES as u64);
+    let request = Request::read(&mut commands).await.map_err(Refusal::unreadable)?;
     if request.updates.is_empty() {
         // Git tries its credentials with an empty push before it sends a large one.
         return Ok(Service::Receive.respond("result", ()));
     }
-    let (mut received, mut messages) = receive(&repo, &request, &mut input).await?;
-    // A client reads no answer until it has sent everything.
-    tokio::io::copy(&mut input, &mut tokio::io::sink()).await.map_err(Refusal::unreadable)?;
+    if request.updates.len() > REFS_IN_A_PUSH {
+        return give_up(input, &format!("A push may update {REFS_IN_A_PUSH} refs. Push fewer at a time.")).await;
+    }
+    let (received, messages) = receive(&repo, &request, &mut input).await?;
+    discard(&mut input).await?;
     if input.limit() == 0 {
-        messages.clear();
-        received.fill(Err(format!("the push is over {} MiB; push the history in parts", PUSH_BYTES / MIB as u64)));
+        return give_up(input, &format!("A push may have {}. Push the history in parts.", in_units(PUSH_BYTES))).await;
     }
     let pushed = async {
         let (mut turn, updates, atomic) = (forge.turn(&repo).await?, request.updates.clone(), request.wants("atomic"));
@@ -63,6 +66,20 @@ pub(super) async fn serve(
     };
     let verdicts = pushed.await.unwrap_or_else(|fault| vec![Err(fault.0.to_string()); request.updates.len()]);
     Ok(Service::Receive.respond("result", request.report(&verdicts, &messages)))
+}
+
+/// A client reads no answer until it has sent everything.
+async fn discard(input: &mut (impl AsyncRead + Unpin)) -> Result<u64, Refusal> {
+    tokio::io::copy(input, &mut tokio::io::sink()).await.map_err(Refusal::unreadable)
+}
+
+/// Refuses a whole push. Git would show only the status of an HTTP error.
+async fn give_up(mut input: Take<impl AsyncRead + Unpin>, why: &str) -> Result<Response, Refusal> {
+    discard(input.get_mut()).await?;
+    let mut answer = Vec::new();
+    packets::write_on_band(&mut answer, packets::FATAL, why.as_bytes());
+    answer.extend(packets::FLUSH);
+    Ok(Service::Receive.respond("result", answer))
 }
 
 /// What a push says before its objects.
@@ -75,6 +92,7 @@ struct Request {
 }
 
 impl Request {
+    /// It stops at the first update past the limit.
     async fn read(input: &mut (impl AsyncRead + Unpin)) -> io::Result<Self> {
         let mut request = Self::default();
         while let Some(line) = packets::read(input).await? {
@@ -86,7 +104,7 @@ impl Request {
             request.capabilities.push_str(capabilities);
             request.updates.push(update(command).ok_or_else(|| io::Error::other("a line is no update of a ref"))?);
             if request.updates.len() > REFS_IN_A_PUSH {
-                return Err(io::Error::other(format!("it updates more than {REFS_IN_A_PUSH} refs")));
+                break;
             }
         }
         let mut names = std::collections::HashSet::new();

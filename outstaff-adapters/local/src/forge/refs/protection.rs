@@ -5,6 +5,7 @@ use outstaff_core::ids::Branch;
 use super::{RefUpdate, Verdict};
 use crate::fault::Outcome;
 use crate::forge::git::{Graph, branch_of};
+use crate::limits::REF_NAME_BYTES;
 
 pub(super) struct Rules {
     pub(super) default_branch: Branch,
@@ -20,8 +21,11 @@ impl Rules {
             return refuse("only branches and tags can be pushed");
         };
         let is_default = branch.as_ref() == Some(&self.default_branch);
+        if name.len() > REF_NAME_BYTES {
+            return refuse(&format!("a ref's full name may have {REF_NAME_BYTES} bytes; choose a shorter one"));
+        }
         if !Graph::is_ref_name(name) || short.starts_with('-') {
-            return refuse("the name is too long, or one that git would misread; choose another");
+            return refuse("the name is one that git would misread; choose another");
         }
         if !is_default && self.could_pass_for_another(short) {
             return refuse("the name could be taken for the default branch or another ref; choose another");
