@@ -74,7 +74,7 @@ fn crates_depend_only_downwards() {
                 "outstaff-office" | "outstaff-agent" => is_base,
                 "outstaff-adapters" => is_base || is_adapter(needed),
                 "outstaff-cli" => !is_adapter(needed) && needed != "outstaff-fixtures",
-                "outstaff-fixtures" => needed != "outstaff-cli",
+                "outstaff-fixtures" | "outstaff-fuzz" => needed != "outstaff-cli",
                 adapter => is_adapter(adapter) && (is_base || SHARED.contains(&needed)),
             };
             assert!(allowed, "{name} must not depend on {needed}");
