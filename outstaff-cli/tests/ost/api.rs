@@ -55,6 +55,12 @@ impl Api {
         })
     }
 
+    /// Posts a body, and gives the answer as text.
+    pub(crate) fn posted(&self, path: &str, body: String) -> String {
+        let request = self.client.post(format!("{}{path}", self.url)).bearer_auth(&self.token).body(body);
+        self.runtime.block_on(async { request.send().await.unwrap().text().await.unwrap() })
+    }
+
     /// Posts as a webhook does, with a header of its own and no token, and gives the status.
     pub(crate) fn deliver(&self, source: &str, (name, value): (&str, &str), body: impl Into<reqwest::Body>) -> u16 {
         let request = self.client.post(format!("{}/webhooks/{source}", self.url)).header(name, value).body(body);

@@ -303,18 +303,19 @@ fn pushes() {
     let (site, _ost) = capped();
     site.team(json!({}), json!([]));
     site.ost(&["remote", "add"]);
-    let _up = site.up();
+    let up = site.up();
     let push = |refspec: &str| Ran::of(site.command("git").args(["push", "--quiet", "outstaff", refspec]));
     let branch = |bytes: usize| format!("HEAD:refs/heads/{}", "a".repeat(bytes - "refs/heads/".len()));
     push(&branch(REF_NAME_BYTES)).succeeded();
     assert!(push(&branch(REF_NAME_BYTES + 1)).err.contains("250"));
 
-    let head = site.git(&["rev-parse", "HEAD"]);
-    site.write(
-        "shop/.git/packed-refs",
-        String::from_iter((0..=REFS_IN_A_PUSH).map(|n| format!("{head} refs/tags/{n:05}\n"))),
-    );
-    let refused = push("refs/tags/*:refs/tags/*");
-    assert!(refused.code != Some(0) && refused.err.contains("A push may update 10000 refs."), "{:.2000}", refused.err);
+    // Git itself takes a minute to match this many refs, so this is what it would then send.
+    let (none, head) = ("0".repeat(40), site.git(&["rev-parse", "HEAD"]));
+    let update = |n| format!("{none} {head} refs/tags/{n}");
+    let packets = (0..=REFS_IN_A_PUSH).map(update).map(|line| format!("{:04x}{line}", line.len() + 4));
+    let running: Value = serde_json::from_str(&site.read("state/running.json")).unwrap();
+    let forge = Api::with_token(&up, running["remotes"]["shop"]["password"].as_str().unwrap());
+    let answer = forge.posted("/git/shop.git/git-receive-pack", String::from_iter(packets) + "0000");
+    assert_eq!(answer, "0038\u{3}A push may update 10000 refs. Push fewer at a time.0000");
     assert_eq!(site.git(&["ls-remote", "--tags", "outstaff"]), "");
 }

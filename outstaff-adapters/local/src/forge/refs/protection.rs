@@ -22,7 +22,7 @@ impl Rules {
         };
         let is_default = branch.as_ref() == Some(&self.default_branch);
         if name.len() > REF_NAME_BYTES {
-            return refuse(&format!("a ref's full name may have {REF_NAME_BYTES} bytes; choose a shorter one"));
+            return refuse(format!("a ref's full name may have {REF_NAME_BYTES} bytes; choose a shorter one"));
         }
         if !Graph::is_ref_name(name) || short.starts_with('-') {
             return refuse("the name is one that git would misread; choose another");
