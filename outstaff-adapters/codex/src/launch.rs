@@ -1,7 +1,8 @@
 //! The CLI's settings, and starting it.
 
+use std::env::consts::{ARCH, OS};
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use outstaff_driver::Door;
 use outstaff_ports::{Launch, PortError, PortResult, Process, ProcessGroup, SessionSpec, exempt_loopback_from_proxies};
@@ -83,7 +84,17 @@ pub(crate) async fn start(
     launch.env.extend([("CODEX_HOME".into(), home.into()), (STAND_IN.into(), door.stand_in().into())]);
     launch.env.entry("TMPDIR".into()).or_insert_with(|| spec.temp_dir.clone().into());
     exempt_loopback_from_proxies(&mut launch.env);
-    group.launch(Launch { program: cli.into(), ..launch }).await
+    group.launch(Launch { program: behind_npm_script(cli).unwrap_or_else(|| cli.into()).into(), ..launch }).await
+}
+
+/// What npm puts on the `PATH` is a script that only finds this binary. Node.js would take 50 ms of each round for that.
+fn behind_npm_script(cli: &Path) -> Option<PathBuf> {
+    let script = cli.canonicalize().ok().filter(|it| it.ends_with("@openai/codex/bin/codex.js"))?;
+    let package = script.parent()?.parent()?;
+    let (os, arch) = (OS.replace("macos", "darwin"), ARCH.replace("x86_64", "x64").replace("aarch64", "arm64"));
+    let scopes = [package.join("node_modules/@openai"), package.parent()?.into()];
+    let vendors = scopes.into_iter().flat_map(|scope| scope.join(format!("codex-{os}-{arch}/vendor")).read_dir());
+    vendors.flatten().flatten().map(|target| target.path().join("bin/codex")).find(|binary| binary.is_file())
 }
 
 /// Inside the sandbox, since a round may have left links there.
