@@ -6,14 +6,14 @@ use outstaff_core::chat::{Filed, RequestKey};
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Login, Subject};
 use outstaff_core::round::first_reply;
-use outstaff_core::ticket::{Expect, LinkKind, NewTicket, Status, Ticket, TicketEdit, TicketFilter};
+use outstaff_core::ticket::{LinkKind, NewTicket, Ticket, TicketEdit, TicketFilter};
 use outstaff_core::time::Timestamp;
-use outstaff_core::verbs::{Answer, TicketCreate, Titles, answers, lookup};
+use outstaff_core::verbs::{Answer, TicketCreate, Titles, answers, filing_steps};
 use outstaff_ports::Tracker;
 use tokio::sync::Mutex;
 
 use super::Caller;
-use super::tickets::{open_statuses, priority};
+use super::tickets::open_statuses;
 use crate::round::Host;
 
 /// The open titles as they were last read, so that a program which files many tickets does not read them for each.
@@ -87,21 +87,9 @@ impl Caller<'_> {
         Ok((ticket, Some(filed)))
     }
 
-    async fn create(
-        &self,
-        content: &[&str],
-        mut new: NewTicket,
-        mut edits: Vec<TicketEdit>,
-    ) -> Result<Ticket, Failure> {
+    async fn create(&self, content: &[&str], new: NewTicket, links: Vec<TicketEdit>) -> Result<Ticket, Failure> {
         let tracker = self.tracker()?;
-        if edits.iter().any(|edit| matches!(edit, TicketEdit::Link { kind: LinkKind::BlockedBy, .. })) {
-            // Nobody may be woken for it before its blockers are on it.
-            edits.push(TicketEdit::Move {
-                to: std::mem::replace(&mut new.status, Status::Backlog),
-                expect: Expect::Anything,
-            });
-            edits.push(TicketEdit::Assign { to: new.assignee.take(), expect: Expect::Anything });
-        }
+        let (new, edits) = filing_steps(new, links);
         let ticket = self.once(content, |once| tracker.create(&new, once)).await?;
         let key = ticket.key.clone();
         self.record(|deeds| deeds.filed.push(key.clone()));
@@ -118,21 +106,7 @@ impl Caller<'_> {
     }
 
     async fn new_ticket(&self, options: TicketCreate) -> Result<NewTicket, Failure> {
-        let status = options.status.map(|name| lookup::status(self.team, &name)).transpose()?;
-        // A request from chat is the agent's own work, unless it is for someone else or for later.
-        let own = || self.chat_session().filter(|_| status != Some(Status::Backlog)).map(|_| "me".to_owned());
-        let assignee = options.assignee.or_else(own).map(|who| lookup::assignee(self.team, self.member, &who));
-        let assignee = assignee.transpose()?.flatten();
-        // What an agent files for nobody waits for a human to want it.
-        let usual = if self.round.is_some() && assignee.is_none() { Status::Backlog } else { Status::Ready };
-        let mut new = NewTicket {
-            body: options.body.unwrap_or_default(),
-            status: status.unwrap_or(usual),
-            assignee,
-            labels: options.label.iter().map(|label| label.trim().into()).collect(),
-            priority: options.priority.and_then(priority),
-            ..NewTicket::titled(options.title.trim())
-        };
+        let mut new = options.new_ticket(self.team, self.member, self.chat_session().is_some())?;
         if let Some(parent) = options.parent {
             new.parent = Some(self.ticket(&parent).await?.key);
         }

@@ -104,13 +104,7 @@ impl Caller<'_> {
     }
 
     pub(super) async fn ticket_edit(&self, options: TicketUpdate) -> Result<Answer, Failure> {
-        let mut edits = Vec::new();
-        edits.extend(options.title.map(|title| TicketEdit::Retitle(title.trim().to_owned())));
-        edits.extend(options.body.map(TicketEdit::Describe));
-        edits.extend(options.remove_label.iter().map(|label| TicketEdit::RemoveLabel(label.trim().into())));
-        edits.extend(options.label.iter().map(|label| TicketEdit::AddLabel(label.trim().into())));
-        edits.extend(options.priority.map(|number| TicketEdit::SetPriority(priority(number))));
-        edits.extend(options.field.into_iter().map(|it| TicketEdit::SetField { name: it.name, value: it.value }));
+        let mut edits = options.edits();
         match options.milestone {
             Some(named) if lookup::is_none(&named) => edits.push(TicketEdit::SetMilestone(None)),
             Some(named) => edits.push(TicketEdit::SetMilestone(Some(self.milestone(&named).await?.milestone.id))),
@@ -158,11 +152,6 @@ impl Caller<'_> {
         let file = lookup::attachment(&files, options.attachment.trim())?;
         Ok(answers::attachment(file, &tracker.attachment(&key, &file.id).await?))
     }
-}
-
-/// The priority with this number. 0 is none, and the tracker refuses one that it does not have.
-pub(super) fn priority(number: u64) -> Option<u8> {
-    (number > 0).then(|| u8::try_from(number).unwrap_or(u8::MAX))
 }
 
 /// The statuses of a ticket that is not closed.
