@@ -53,20 +53,11 @@ impl Caller<'_> {
     }
 
     pub(super) async fn pr_review(&self, options: PrReview) -> Result<Answer, Failure> {
-        let says_something = options.body.is_some() || !options.comment.is_empty();
-        let (state, what) = match (options.approve, options.request_changes, says_something) {
-            (true, true, _) => {
-                let message = "A review has one verdict. Give `--approve` or `--request-changes`, not both.";
-                return Err(Failure::new("option.invalid", message));
-            }
-            (false, false, false) => {
-                let message =
-                    "The review says nothing. Give `--approve`, `--request-changes`, `--body` or `--comment`.";
-                return Err(Failure::new("option.missing", message));
-            }
-            (true, false, _) => (ReviewState::Approved, "Approved"),
-            (false, true, _) => (ReviewState::ChangesRequested, "Requested changes on"),
-            (false, false, true) => (ReviewState::Commented, "Reviewed"),
+        let state = options.verdict()?;
+        let what = match state {
+            ReviewState::Approved => "Approved",
+            ReviewState::ChangesRequested => "Requested changes on",
+            ReviewState::Commented => "Reviewed",
         };
         let (vcs, pr) = (&self.workplace.vcs, self.pr(options.repo, options.number).await?);
         pr.require_head(options.head.as_deref())?;

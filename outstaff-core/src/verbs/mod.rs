@@ -8,6 +8,7 @@ pub mod answers;
 mod definition;
 pub mod lookup;
 mod mentions;
+mod reviews;
 mod similar;
 mod tickets;
 mod tools;
