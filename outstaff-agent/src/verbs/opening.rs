@@ -6,8 +6,7 @@ use outstaff_core::adapter::{Capability, PortKind};
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Branch, CommitId, Subject, TicketKey};
 use outstaff_core::pull_request::{LinkedBy, NewPullRequest, PullRequest};
-use outstaff_core::repository::Access;
-use outstaff_core::round::{Proposal, check_pushed};
+use outstaff_core::round::{Proposal, check_pushed, may_open};
 use outstaff_core::team::Repo;
 use outstaff_core::ticket::TicketEdit;
 use outstaff_core::verbs::{Answer, PrOpen, answers, lookup};
@@ -53,10 +52,7 @@ impl Caller<'_> {
             let missing = || Failure::new("option.missing", "Outside a round, name the pushed branch with `--head`.");
             return Ok((asked.ok_or_else(missing)?, None));
         };
-        if self.team.access(&desk.person, &repo.name) != Some(Access::Write) {
-            let message = format!("You may only read {}. File a ticket for someone who may write to it.", repo.name);
-            return Err(Failure::new("repo.not_granted", message));
-        }
+        may_open(self.team, &desk.person, &repo.name)?;
         let around = self.cwd.and_then(|cwd| desk.kit.home.worktree_of(cwd)).filter(|(name, _)| *name == repo.name);
         let item = around.map_or(offer.run.item, |(_, item)| item);
         match (asked, desk.kit.checkouts.tip(&repo.name, item).await) {

@@ -1,7 +1,7 @@
 //! What a round may not do with a verb, however it calls it.
 
 use crate::failure::Failure;
-use crate::ids::Login;
+use crate::ids::{Login, RepoName};
 use crate::permissions::Profile;
 use crate::protocol::Offer;
 use crate::pull_request::{Approval, PullRequest, approval};
@@ -26,6 +26,15 @@ pub fn may_call(profile: Profile, offer: &Offer, verb: &VerbSpec) -> Result<(), 
         return Ok(());
     };
     Err(Failure::new("verb.denied", format!("This round cannot use `{}`: {why}.", verb.command())))
+}
+
+/// Whether an agent may open a pull request in a repository.
+pub fn may_open(team: &Team, person: &Person, repo: &RepoName) -> Result<(), Failure> {
+    if team.access(person, repo) == Some(Access::Write) {
+        return Ok(());
+    }
+    let message = format!("You may only read {repo}. File a ticket for someone who may write to it.");
+    Err(Failure::new("repo.not_granted", message))
 }
 
 /// Whether an agent may edit, ready or close a pull request: only its own.

@@ -22,7 +22,7 @@ pub use environment::{Env, command_env, round_env};
 pub use holdings::{CloneState, FailedSetup, Holdings};
 pub use home::Home;
 pub use journal::{Journal, links_in};
-pub use limits::{may_call, may_change, may_merge};
+pub use limits::{may_call, may_change, may_merge, may_open};
 pub(crate) use masking::SHORTEST_LINE;
 pub use masking::{SHORTEST_SECRET, giveaways, mask};
 pub use once::OnceKeys;
