@@ -2,9 +2,9 @@
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Branch, PrId};
-use outstaff_core::pull_request::{PrState, PullRequest};
-use outstaff_core::round::{check_branch, may_add_worktree, taken_branch, vouched_for};
-use outstaff_core::team::{Repo, System};
+use outstaff_core::pull_request::PullRequest;
+use outstaff_core::round::{check_branch, may_add_worktree, may_continue, taken_branch, vouched_for};
+use outstaff_core::team::Repo;
 use outstaff_core::verbs::{Answer, PrCheckout, RepoCheckout, WorktreeAdd, answers, lookup};
 use outstaff_ports::{PortError, Worktree};
 
@@ -26,9 +26,7 @@ impl Caller<'_> {
         let (round, repo) = (self.own_round()?, self.repo(options.repo.as_deref())?);
         let id = PrId { repo: repo.name.clone(), number: options.number };
         let pr = found(self.workplace.vcs.pull_request(&id).await, || lookup::no_pr(&id))?;
-        let person = &round.desk.person;
-        let own = self.team.agent(System::Vcs, &pr.author) == Some(person) && pr.state == PrState::Open;
-        if own && may_add_worktree(self.team, person, &repo.name).is_ok() {
+        if may_continue(self.team, &round.desk.person, &repo.name, &pr) {
             round.add_worktree(repo, Some(pr.head_ref)).await
         } else {
             round.add_throwaway(repo, Some(&pr)).await

@@ -29,4 +29,4 @@ pub use once::OnceKeys;
 pub use opening::{Proposal, check_pushed, keep_ticket};
 pub use site::{CONVENTION_FILES, Site, profile};
 pub use usage::UsageReports;
-pub use worktrees::{check_branch, inspected, may_add_worktree, taken_branch, vouched_for};
+pub use worktrees::{check_branch, inspected, may_add_worktree, may_continue, taken_branch, vouched_for};

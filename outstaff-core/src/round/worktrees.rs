@@ -3,7 +3,7 @@
 use crate::failure::Failure;
 use crate::ids::{Branch, ItemId, PrId, RepoName};
 use crate::protocol::Offer;
-use crate::pull_request::PullRequest;
+use crate::pull_request::{PrState, PullRequest};
 use crate::repository::{Access, Repository};
 use crate::team::{Person, System, Team};
 use crate::work::WorkKind;
@@ -27,6 +27,12 @@ pub fn may_add_worktree(team: &Team, person: &Person, repo: &RepoName) -> Result
     }
     let message = format!("You may only read {repo}. `ost repo checkout {repo}` makes a copy to build and test in.");
     Err(Failure::new("repo.not_granted", message))
+}
+
+/// Whether a person who checks out a pull request of `repo` gets a worktree on its branch, and not a throwaway copy.
+pub fn may_continue(team: &Team, person: &Person, repo: &RepoName, pr: &PullRequest) -> bool {
+    let is_own = team.agent(System::Vcs, &pr.author) == Some(person);
+    is_own && pr.state == PrState::Open && may_add_worktree(team, person, repo).is_ok()
 }
 
 /// Whether a worktree may be put on a branch of this name. Git has the last word on what a name may be.
