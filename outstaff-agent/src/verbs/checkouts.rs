@@ -12,11 +12,6 @@ use super::{Caller, found};
 use crate::round::{Host, Setting, convention_files};
 
 impl Caller<'_> {
-    /// The round of a caller who uses a verb that works only in one.
-    pub(super) fn own_round(&self) -> Result<&Host, Failure> {
-        self.round.ok_or_else(|| Failure::new("round.required", "This verb is an agent's, and works only in a round."))
-    }
-
     pub(super) async fn worktree_add(&self, options: WorktreeAdd) -> Result<Answer, Failure> {
         let round = self.own_round()?;
         round.add_worktree(self.repo(Some(&options.repo))?, options.branch.map(Branch::from)).await

@@ -27,6 +27,7 @@ use outstaff_core::protocol::AgentMessage;
 use outstaff_core::round::Deeds;
 use outstaff_core::team::{Member, Team};
 use outstaff_core::verbs::{Answer, Handback, Verb, answers};
+use outstaff_core::work::WorkKind;
 use outstaff_ports::{PortError, PortResult, Workplace};
 
 use crate::crashes::locked;
@@ -127,6 +128,15 @@ impl<'a> Caller<'a> {
             Verb::NoteRemove(options) => self.own_round()?.note_remove(options).await,
             Verb::Handback(options) => self.handback(options),
         }
+    }
+
+    /// The round of a caller who uses a verb that works only in one.
+    fn own_round(&self) -> Result<&Host, Failure> {
+        self.round.ok_or_else(|| Failure::new("round.required", "This verb is an agent's, and works only in a round."))
+    }
+
+    fn chat_session(&self) -> Option<&Host> {
+        self.round.filter(|round| round.offer.kind == WorkKind::Chat)
     }
 
     fn handback(&self, options: Handback) -> Result<Answer, Failure> {

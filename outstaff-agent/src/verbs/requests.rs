@@ -6,17 +6,10 @@ use outstaff_core::protocol::{AgentMessage, OfficeMessage};
 use outstaff_core::round::{first_reply, is_own_work};
 use outstaff_core::ticket::Ticket;
 use outstaff_core::verbs::{Answer, WorkAttach, WorkQueue, answers, lookup};
-use outstaff_core::work::WorkKind;
 
-use super::{Caller, unexpected};
+use super::unexpected;
 use crate::crashes::locked;
 use crate::round::Host;
-
-impl Caller<'_> {
-    pub(super) fn chat_session(&self) -> Option<&Host> {
-        self.round.filter(|round| round.offer.kind == WorkKind::Chat)
-    }
-}
 
 impl Host {
     /// What an earlier run filed a request as, if one did.
