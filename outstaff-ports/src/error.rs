@@ -64,3 +64,8 @@ impl From<PortError> for Failure {
         Self::new(code, error.to_string())
     }
 }
+
+/// The last in an error's chain of causes, which is where an HTTP client says what went wrong.
+pub fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}

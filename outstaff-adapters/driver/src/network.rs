@@ -1,7 +1,6 @@
 //! HTTP: out by this machine's way to the network, and in on a port of loopback that lasts for one session.
 
 use std::convert::Infallible;
-use std::error::Error;
 use std::ffi::OsStr;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -13,7 +12,7 @@ use hyper::service::service_fn;
 use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use outstaff_core::round::Env;
-use outstaff_ports::{PortError, PortResult, exempt_loopback_from_proxies};
+use outstaff_ports::{PortError, PortResult, exempt_loopback_from_proxies, root_cause};
 use reqwest::redirect::Policy;
 use reqwest::{Body, Client, NoProxy, Proxy, Url};
 use tokio::net::TcpListener;
@@ -79,11 +78,6 @@ impl Route {
     pub fn origin(&self) -> String {
         self.url.origin().ascii_serialization()
     }
-}
-
-/// The last in an error's chain of causes.
-pub fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 /// A free port of loopback. Connections wait until it serves.

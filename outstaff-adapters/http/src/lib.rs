@@ -11,12 +11,11 @@ mod reply;
 mod request;
 mod sending;
 
-use std::error::Error;
 use std::net::IpAddr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use outstaff_ports::{PortError, PortResult, SecretString};
+use outstaff_ports::{PortError, PortResult, SecretString, root_cause};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 pub use reqwest::{Method, StatusCode, Upgraded};
@@ -122,8 +121,7 @@ impl Service {
     /// The URL is left out, as it can hold a ticket.
     fn failed(&self, error: reqwest::Error) -> PortError {
         let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = root_cause(&error);
         if error.is_builder() {
             return PortError::NotSetUp(format!(
                 "Could not make a request to {}: {cause}. Check its token.",

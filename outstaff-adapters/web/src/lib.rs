@@ -18,8 +18,3 @@ pub use loopback::for_loopback_only;
 pub use notifier::HttpNotifier;
 pub use socket::{WebSocketLink, agent_routes};
 pub use workplace::{Admission, RemoteWorkplace, workplace_routes};
-
-/// What is at the bottom of an error, which is where a client says what went wrong.
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
-}

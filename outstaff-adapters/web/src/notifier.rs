@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
 use outstaff_core::team::Webhook;
-use outstaff_ports::{Clock, ExposeSecret, Notifier, PortError, PortResult, Secrets};
+use outstaff_ports::{Clock, ExposeSecret, Notifier, PortError, PortResult, Secrets, root_cause};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
@@ -53,7 +53,7 @@ impl Notifier for HttpNotifier {
         let signed = format!("{id}.{seconds}.{body}");
         let signature = webhook.secret.as_deref().map(|secret| self.signature(secret, &signed)).transpose()?;
         let failed = |error: reqwest::Error| {
-            PortError::unavailable(format_args!("call {host}"), crate::root_cause(&error.without_url()) + ".")
+            PortError::unavailable(format_args!("call {host}"), root_cause(&error.without_url()) + ".")
         };
         let mut request = client_for(&url).await.map_err(failed)?.post(url).header(CONTENT_TYPE, "application/json");
         if let Some(signature) = signature {

@@ -9,14 +9,14 @@ use hyper::header::{ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri};
 use outstaff_core::round::SHORTEST_SECRET;
 use outstaff_core::spend::Tally;
-use outstaff_ports::{ExposeSecret, TokenDigest};
+use outstaff_ports::{ExposeSecret, TokenDigest, root_cause};
 use reqwest::{Body, Client, Url};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::trouble::{Failed, Trouble};
 use super::{Credential, ModelAccess, Readings};
-use crate::{Events, root_cause};
+use crate::Events;
 
 /// The most that is read of an answer that does not stream.
 const MOST_BYTES: usize = 16 << 20;

@@ -14,7 +14,7 @@ use outstaff_core::office::{
 use outstaff_core::pipeline::Trace;
 use outstaff_core::spend::{Period, TicketUsage, UsageReport};
 use outstaff_core::verbs::Answer;
-use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, VerbRunner, Watcher};
+use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, VerbRunner, Watcher, root_cause};
 use reqwest::{Client, RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -66,7 +66,7 @@ impl ApiClient {
 }
 
 fn unreachable(error: reqwest::Error) -> Failure {
-    let cause = crate::root_cause(&error);
+    let cause = root_cause(&error);
     Failure::new(
         "office.unreachable",
         format!("The office did not answer: {cause}. See whether it is running with `ost status`."),

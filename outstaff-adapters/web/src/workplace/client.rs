@@ -5,7 +5,7 @@ use std::time::Duration;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::repository::Repository;
-use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString};
+use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString, root_cause};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use serde::de::DeserializeOwned;
@@ -72,7 +72,7 @@ fn beside(socket_url: &str) -> Option<Url> {
 }
 
 fn unreachable(error: reqwest::Error) -> PortError {
-    PortError::unavailable("reach the office's workplace", crate::root_cause(&error.without_url()))
+    PortError::unavailable("reach the office's workplace", root_cause(&error.without_url()))
 }
 
 fn port_error(Failure { code, message, .. }: Failure) -> PortError {
