@@ -39,7 +39,7 @@ impl<Host: IssueHost> IssueTracker<Host> {
 
         // Comments go last, so that finding one of them proves that every change was made.
         let key_of = |index: usize| once.as_ref().map(|once| OnceKey::from(format!("{once}/{index}")));
-        let has_marker = once.is_some() && edits.iter().any(|edit| remark(edit).is_some());
+        let has_marker = once.is_some() && edits.iter().any(|edit| edit.comment_text().is_some());
         let mut own = if has_marker { self.host.comments(issue.number).await? } else { Vec::new() };
         own.retain(|comment| comment.author == writer);
         let is_said =
@@ -47,13 +47,14 @@ impl<Host: IssueHost> IssueTracker<Host> {
         let is_repeat = (0..edits.len()).any(is_said);
 
         let mut editor = Editor { tracker: self, issue: &issue, marks };
-        for (edit, outcome) in edits.iter().zip(&mut outcomes).filter(|(edit, _)| remark(edit).is_none()) {
+        for (edit, outcome) in edits.iter().zip(&mut outcomes).filter(|(edit, _)| edit.comment_text().is_none()) {
             if *outcome == EditOutcome::Made && (is_repeat || !editor.make(edit).await?) {
                 *outcome = EditOutcome::Unneeded;
             }
         }
         for (index, edit) in edits.iter().enumerate() {
-            if let Some(body) = remark(edit).filter(|_| outcomes[index] == EditOutcome::Made && !is_said(index)) {
+            if let Some(body) = edit.comment_text().filter(|_| outcomes[index] == EditOutcome::Made && !is_said(index))
+            {
                 self.host.comment(issue.number, &once::marked(body, key_of(index).as_ref())).await?;
             }
         }
@@ -89,10 +90,6 @@ impl<Host: IssueHost> IssueTracker<Host> {
             _ => Ok(()),
         }
     }
-}
-
-fn remark(edit: &TicketEdit) -> Option<&str> {
-    if let TicketEdit::Comment(body) | TicketEdit::Note(body) = edit { Some(body) } else { None }
 }
 
 pub(crate) struct Editor<'a, Host> {

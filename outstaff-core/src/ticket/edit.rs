@@ -96,6 +96,11 @@ impl fmt::Display for TicketEdit {
 pub(crate) const NO_NEED: &str = "had no need to change";
 
 impl TicketEdit {
+    /// What it says, if it adds a comment.
+    pub fn comment_text(&self) -> Option<&str> {
+        if let Self::Comment(text) | Self::Note(text) = self { Some(text) } else { None }
+    }
+
     /// What became of it on a ticket, as the rest of a sentence that starts with whoever made it.
     pub fn report(&self, ticket: &TicketKey, outcome: EditOutcome) -> String {
         match (outcome, self) {

@@ -22,10 +22,6 @@ pub(super) struct Attempt {
     outcomes: Vec<EditOutcome>,
 }
 
-fn text_of(edit: &TicketEdit) -> Option<&str> {
-    if let TicketEdit::Comment(text) | TicketEdit::Note(text) = edit { Some(text) } else { None }
-}
-
 fn changes_standing(edit: &TicketEdit) -> bool {
     matches!(edit, TicketEdit::Move { .. } | TicketEdit::Assign { .. })
 }
@@ -46,7 +42,7 @@ impl PlanTracker {
         key: Option<&OnceKey>,
     ) -> PortResult<Vec<EditOutcome>> {
         let me = self.member.writer().await?;
-        let key = key.filter(|_| edits.iter().any(|edit| changes_standing(edit) || text_of(edit).is_some()));
+        let key = key.filter(|_| edits.iter().any(|edit| changes_standing(edit) || edit.comment_text().is_some()));
         let mut issue: Issue = self.member.issue(ticket).await?;
         let mut own = Vec::new();
         if key.is_some() {
@@ -60,8 +56,9 @@ impl PlanTracker {
         let was_said = |at| key.is_some_and(|key| has_said(&own, &key_of_comment(key, at)));
         let last_said = (0..edits.len()).rfind(|&at| was_said(at));
         if let Some(last) = last_said {
-            for (at, edit) in edits.iter().enumerate().filter(|(at, edit)| *at <= last || text_of(edit).is_none()) {
-                outcomes[at] = if text_of(edit).is_none() || was_said(at) { Made } else { Overtaken };
+            for (at, edit) in edits.iter().enumerate().filter(|(at, edit)| *at <= last || edit.comment_text().is_none())
+            {
+                outcomes[at] = if edit.comment_text().is_none() || was_said(at) { Made } else { Overtaken };
             }
         } else {
             let earlier =
@@ -77,7 +74,7 @@ impl PlanTracker {
         }
 
         for (at, edit) in edits.iter().enumerate().filter(|(at, _)| outcomes[*at] == Made && Some(*at) > last_said) {
-            if let Some(text) = text_of(edit) {
+            if let Some(text) = edit.comment_text() {
                 self.comment(issue.id, text, key.map(|key| key_of_comment(key, at))).await?;
             }
         }
