@@ -8,6 +8,7 @@ use outstaff_core::repository::Access;
 use outstaff_core::team::{Repo, RepoKind};
 use outstaff_core::ticket::TicketEdit;
 use outstaff_core::work::{HandBackStatus, WorkKind};
+use outstaff_ports::contract::runtime::eventually;
 use outstaff_ports::{
     Adapter, AdapterContext, MockRuntime, MockTracker, PortError, PortResult, Runtime, Stop, Tracker, TurnEnd,
     TurnPurpose,
@@ -74,12 +75,7 @@ async fn a_repository_that_cannot_be_reached_does_not_keep_the_others_from_being
     });
     let (_agent, _office) = world.start().await;
     let cloned = world.home.repo(&"shop".into()).join("AGENTS.md");
-    soon(async {
-        while !cloned.exists() {
-            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
-        }
-    })
-    .await;
+    eventually(|| cloned.exists()).await;
     assert!(!world.home.repo(&"gone".into()).exists());
 }
 

@@ -5,7 +5,7 @@ use outstaff_core::scheduler::Setback;
 use outstaff_core::time::Timestamp;
 use outstaff_core::work::UsageWindow;
 use outstaff_fixtures::model::{INPUT_TOKENS, OUTPUT_TOKENS, Step};
-use outstaff_ports::contract::runtime::{TestRound, interrupt_when, work};
+use outstaff_ports::contract::runtime::{TestRound, eventually, interrupt_when, work};
 use outstaff_ports::{RuntimeEvent, SessionSpec, Stop, TurnEnd, TurnResult};
 
 use crate::stage::{API_KEY, SUBSCRIPTION, Stage};
@@ -179,9 +179,7 @@ async fn a_message_reaches_the_model_after_the_running_command_and_expands_nothi
     let mut session = session.unwrap();
     stage.write("home/work/plans.txt", "The file was read.");
     let tell = async {
-        while !round.path("running").exists() {
-            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
-        }
+        eventually(|| round.path("running").exists()).await;
         round.tell("Use tabs, as in @plans.txt");
         round.tell(&format!("{}And be brief.", "> x\n".repeat(2000)));
         stage.write("home/proceed", "");
