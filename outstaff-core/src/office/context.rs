@@ -2,9 +2,9 @@
 
 use super::reads::{Ready, all, best_effort};
 use super::{Observation, Office, Read, Record, RecordKey};
-use crate::ids::{CommitId, PrId, Subject, TicketKey};
+use crate::ids::{CommitId, DocId, PrId, Subject, TicketKey};
 use crate::pipeline::HandedOver;
-use crate::protocol::{FailedCheck, MergeContext, OfferContext, PrBrief, RefRole, TicketBrief};
+use crate::protocol::{DocBrief, FailedCheck, MergeContext, OfferContext, PrBrief, RefRole, TicketBrief};
 use crate::pull_request::{Check, CheckState, PrState, ReviewThread};
 use crate::scheduler::{Item, Reference};
 use crate::team::System;
@@ -35,6 +35,7 @@ impl Office {
                     self.ticket_brief(key, *role, since).map(|brief| snapshot.tickets.extend(brief))
                 }
                 Subject::Pr(id) => self.pr_brief(id, *role, item, since).map(|brief| snapshot.prs.extend(brief)),
+                Subject::Doc(id) => self.doc_brief(id, *role).map(|brief| snapshot.docs.push(brief)),
                 _ => Ok(()),
             });
         }
@@ -81,7 +82,8 @@ impl Office {
         if let Some(ticket) = subject.ticket().and_then(|key| self.world.ticket(key)) {
             let merged = ticket.prs.iter().rev().filter(|&(_, &state)| state == PrState::Merged).map(|(id, _)| id);
             let prs = ticket.open_prs().chain(merged).cloned().map(Subject::Pr);
-            return prs.chain(ticket.parent.clone().map(Subject::Ticket)).collect();
+            let docs = ticket.docs.iter().rev().cloned().map(Subject::Doc);
+            return prs.chain(ticket.parent.clone().map(Subject::Ticket)).chain(docs).collect();
         }
         let Some(pr) = subject.pr().and_then(|id| self.world.pr(id)) else { return Vec::new() };
         let stack = self.world.stacked_on(pr).into_iter().chain(self.world.stacked_above(pr)).cloned().map(Subject::Pr);
@@ -123,6 +125,13 @@ impl Office {
         let own = self.team.agent(System::Vcs, &pr.author).is_some_and(|author| author.handle == item.person);
         let stacked_on = self.world.stacked_on(record).cloned();
         Ok(Some(PrBrief { pr, role, ticket: record.ticket.clone(), own, stacked_on, threads }))
+    }
+
+    fn doc_brief(&mut self, id: &DocId, role: RefRole) -> Ready<DocBrief> {
+        self.stored(RecordKey::Doc(id.clone()))?;
+        let record = self.doc(&Subject::Doc(id.clone()));
+        let (author, ticket) = (record.map(|doc| doc.author.clone()), record.and_then(|doc| doc.ticket.clone()));
+        Ok(DocBrief { id: id.clone(), role, author, ticket })
     }
 
     /// The pull requests whose reviews bind an item: the open and merged ones of its ticket and of that one's parent.

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use super::findings::{joined, pr_standing, standing, who};
 use super::{Decision, Fate, HandedOver, Invariant, PolicyRun, Sequel, Trace};
+use crate::ids::Subject;
 use crate::policies::{Proposal, Requirement, Test};
 use crate::text::{first_line, printable};
 use crate::ticket::TicketEdit;
@@ -151,8 +152,11 @@ impl Display for HandedOver {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({}", self.subject, self.role)?;
         self.source.iter().try_for_each(|event| write!(f, ", from {event}"))?;
-        let said = if self.subject.pr().is_some() { "open threads" } else { "comments" };
-        write!(f, "), {said}: {}", self.comments)?;
+        match self.subject {
+            Subject::Doc(_) => f.write_str(")")?,
+            Subject::Pr(_) => write!(f, "), open threads: {}", self.comments)?,
+            _ => write!(f, "), comments: {}", self.comments)?,
+        }
         if self.reviews > 0 {
             write!(f, ", review comments: {}", self.reviews)?;
         }

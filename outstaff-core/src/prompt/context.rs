@@ -3,7 +3,7 @@
 use super::describe::{self, said};
 use super::quoting::{block, phrase, word};
 use crate::ids::Login;
-use crate::protocol::{MergeContext, NearbyPr, PrBrief, TicketBrief, WakeContext};
+use crate::protocol::{DocBrief, MergeContext, NearbyPr, PrBrief, TicketBrief, WakeContext};
 use crate::team::{Member, System, Team};
 use crate::work::{Feedback, FeedbackKind, JournalEntry, JournalKind};
 
@@ -65,12 +65,13 @@ pub(super) fn history(entry: &JournalEntry) -> String {
 pub(super) fn surroundings(team: &Team, wake: &WakeContext) -> Vec<(String, Vec<String>)> {
     let tickets = wake.tickets.iter().map(|brief| (format!("Ticket ({})", brief.role), ticket(team, brief)));
     let prs = wake.prs.iter().map(|brief| (format!("Pull request ({})", brief.role), pr(team, brief)));
+    let docs = wake.docs.iter().map(|brief| (format!("Document ({})", brief.role), doc(brief)));
     let checks = wake.failed_checks.iter().map(|failed| {
         let lines = failed.check.url.iter().map(|url| phrase(url)).chain([block(&failed.log)]);
         (format!("Failed check {}", word(&failed.check.name)), lines.collect())
     });
     let merge = wake.merge.iter().map(|merge| ("Before you merge".to_owned(), self::merge(merge)));
-    tickets.chain(prs).chain(checks).chain(merge).collect()
+    tickets.chain(prs).chain(docs).chain(checks).chain(merge).collect()
 }
 
 fn ticket(team: &Team, brief: &TicketBrief) -> Vec<String> {
@@ -92,6 +93,15 @@ fn pr(team: &Team, brief: &PrBrief) -> Vec<String> {
     let name = |login: &Login| author(team, System::Vcs, login);
     lines.extend(brief.threads.iter().flat_map(|thread| describe::thread(thread, &name)));
     lines
+}
+
+fn doc(brief: &DocBrief) -> Vec<String> {
+    let facts = [
+        Some(format!("Read it with `ost doc show {}`.", word(&brief.id))),
+        describe::fact("Written by", &brief.author),
+        describe::fact("For", &brief.ticket),
+    ];
+    facts.into_iter().flatten().collect()
 }
 
 fn merge(merge: &MergeContext) -> Vec<String> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use offer::{
-    CurrentWork, FailedCheck, MergeContext, NearbyPr, Offer, OfferContext, PrBrief, PrRelation, RefRole,
+    CurrentWork, DocBrief, FailedCheck, MergeContext, NearbyPr, Offer, OfferContext, PrBrief, PrRelation, RefRole,
     ReviewDecision, ThreadBrief, TicketBrief, WakeContext,
 };
 

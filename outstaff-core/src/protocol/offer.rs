@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::chat::{Origin, Written};
-use crate::ids::{ConversationId, Login, PrId, QuestionId, RunId, SessionId, Subject, TicketKey};
+use crate::ids::{ConversationId, DocId, Handle, Login, PrId, QuestionId, RunId, SessionId, Subject, TicketKey};
 use crate::office::ItemView;
 use crate::pull_request::{Check, Place, PullRequest, ReviewThread};
 use crate::ticket::{Comment, Ticket, TicketDetail};
@@ -100,6 +100,9 @@ pub struct WakeContext {
     pub tickets: Vec<TicketBrief>,
     /// Its pull requests.
     pub prs: Vec<PrBrief>,
+    /// Its documents.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub docs: Vec<DocBrief>,
     /// For a merge, what else is going on in the repository.
     pub merge: Option<MergeContext>,
     /// The checks whose failure woke it.
@@ -112,6 +115,19 @@ pub struct WakeContext {
     pub work: Option<CurrentWork>,
     /// Whether any text was cut short or anything left out.
     pub trimmed: bool,
+}
+
+/// A document in a wake context. The round reads its text for itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DocBrief {
+    /// The document.
+    pub id: DocId,
+    /// Why it is here.
+    pub role: RefRole,
+    /// The agent who wrote it, if one did.
+    pub author: Option<Handle>,
+    /// The ticket that it is for.
+    pub ticket: Option<TicketKey>,
 }
 
 /// A chat thread in a wake context.

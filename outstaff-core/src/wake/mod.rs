@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use crate::ids::{PrId, QuestionId, Subject, TicketKey};
 use crate::pipeline::HandedOver;
 use crate::protocol::{
-    CurrentWork, FRAME_LIMIT, FailedCheck, MergeContext, NearbyPr, OfferContext, PrBrief, PrRelation, ReviewDecision,
-    ThreadBrief, TicketBrief, WakeContext,
+    CurrentWork, DocBrief, FRAME_LIMIT, FailedCheck, MergeContext, NearbyPr, OfferContext, PrBrief, PrRelation,
+    ReviewDecision, ThreadBrief, TicketBrief, WakeContext,
 };
 use crate::pull_request::{Check, CheckState, PullRequest, ReviewThread};
 use crate::scheduler::{Item, Reference};
@@ -44,6 +44,7 @@ pub(crate) struct Snapshot {
     pub(crate) tickets: Vec<TicketBrief>,
     /// Each with all its threads.
     pub(crate) prs: Vec<PrBrief>,
+    pub(crate) docs: Vec<DocBrief>,
     /// The threads of the pull requests whose reviews bind the item, each with its ticket.
     pub(crate) reviewed: Vec<(PrId, TicketKey, Vec<ReviewThread>)>,
     pub(crate) merge: Option<MergeContext>,
@@ -116,8 +117,17 @@ impl Room {
 }
 
 pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContext {
-    let Snapshot { mut journal, mut tickets, mut prs, reviewed, mut merge, mut failed_checks, mut threads, mut work } =
-        snapshot;
+    let Snapshot {
+        mut journal,
+        mut tickets,
+        mut prs,
+        docs,
+        reviewed,
+        mut merge,
+        mut failed_checks,
+        mut threads,
+        mut work,
+    } = snapshot;
     let limits = &team.pipeline.context;
     // What the round must respond to has a share of its own, so that a long ticket cannot crowd it out, nor it the ticket.
     let mut room = Room { bytes: MOST_BYTES / 2, body_chars: limits.body_chars, trimmed: false };
@@ -168,7 +178,7 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
 
     let instruction = |text| JournalEntry { at: item.created_at, kind: JournalKind::Instruction, by: None, text };
     let journal = instructions.into_iter().map(instruction).chain(journal).collect();
-    let wake = WakeContext { tickets, prs, merge, failed_checks, threads, work, trimmed: room.trimmed };
+    let wake = WakeContext { tickets, prs, docs, merge, failed_checks, threads, work, trimmed: room.trimmed };
     let (origins, question) = (item.wakes.origins.clone(), item.question.as_ref().map(|_| QuestionId(item.id)));
     within_a_frame(OfferContext { journal, feedback, wake, origins, question, awaits: item.awaits().collect() })
 }
@@ -176,12 +186,12 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
 /// Names, paths and links have no limits of their own. Where they outgrow a frame, whole parts go, the farthest first.
 fn within_a_frame(mut context: OfferContext) -> OfferContext {
     while serde_json::to_vec(&context).is_ok_and(|json| json.len() > FRAME_LIMIT - ENVELOPE) {
-        let WakeContext { tickets, prs, merge, failed_checks, threads, work, trimmed } = &mut context.wake;
+        let WakeContext { tickets, prs, docs, merge, failed_checks, threads, work, trimmed } = &mut context.wake;
         *trimmed = true;
         if merge.is_some() || !failed_checks.is_empty() {
             (*merge, *failed_checks) = (None, Vec::new());
-        } else if work.is_some() || !threads.is_empty() {
-            (*work, *threads) = (None, Vec::new());
+        } else if work.is_some() || !threads.is_empty() || !docs.is_empty() {
+            (*work, *threads, *docs) = (None, Vec::new(), Vec::new());
         } else if tickets.len() > prs.len() {
             tickets.pop();
         } else if prs.pop().is_none() {
@@ -255,6 +265,7 @@ pub(crate) fn handed_over(context: &WakeContext, linked: &[Reference]) -> Vec<Ha
                 let brief = context.prs.iter().find(|brief| brief.pr.id == *id)?;
                 (brief.pr.url.clone(), brief.threads.len(), 0)
             }
+            Subject::Doc(id) if context.docs.iter().any(|brief| brief.id == *id) => (None, 0, 0),
             _ => return None,
         };
         let Reference { subject, role, source, .. } = reference.clone();

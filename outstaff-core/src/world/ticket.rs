@@ -10,13 +10,16 @@ use serde::{Deserialize, Serialize};
 use super::provenance::Provenance;
 use super::{ReadNo, is_older};
 use crate::event::{Actor, Event, Happening, mentioned};
-use crate::ids::{ActId, ConversationId, Handle, Login, PrId};
+use crate::ids::{ActId, ConversationId, DocId, Handle, Login, PrId};
 use crate::pull_request::{PrState, ReviewState};
 use crate::team::{Member, Team};
 use crate::ticket::{EditOutcome, Status, Ticket, TicketEdit, plan_edits};
 use crate::time::Timestamp;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How many of a ticket's documents are remembered, so that they leave a wake context room for its other links.
+const MOST_DOCS: usize = 8;
 
 /// A ticket in the work state. It dereferences to the ticket as it was last read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +44,9 @@ pub struct TicketRecord {
     /// Its pull requests.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub prs: BTreeMap<PrId, PrState>,
+    /// The latest documents that agents wrote for it, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub docs: Vec<DocId>,
     /// Whether its assignee may start it unasked once it is ready. Only a judged event of someone trusted sets this.
     #[serde(default)]
     pub pullable: bool,
@@ -128,6 +134,7 @@ impl TicketRecord {
             blocked_agent: None,
             waiting_on: BTreeMap::new(),
             prs: BTreeMap::new(),
+            docs: Vec::new(),
             pullable: false,
             requested_at: Timestamp::default(),
             asked_in: None,
@@ -305,6 +312,10 @@ impl TicketRecord {
             && to == self.status
         {
             self.status_since = self.status_since.max(event.at);
+        }
+        if let H::DocLinked { doc, .. } = &event.what {
+            self.docs.push(doc.clone());
+            self.docs.drain(..self.docs.len().saturating_sub(MOST_DOCS));
         }
     }
 

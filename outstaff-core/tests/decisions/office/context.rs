@@ -1,10 +1,11 @@
 //! What an offer carries.
 
 use outstaff_core::event::Source;
+use outstaff_core::ids::Subject;
 use outstaff_core::office::Read;
 use outstaff_core::office::ReadErrorKind::Outage;
 use outstaff_core::pipeline::Sequel;
-use outstaff_core::protocol::WakeContext;
+use outstaff_core::protocol::{DocBrief, RefRole, WakeContext};
 use outstaff_core::pull_request::Check;
 use outstaff_core::pull_request::CheckState::{Failed, Passed};
 use outstaff_core::pull_request::ReviewState::Commented;
@@ -38,6 +39,26 @@ fn a_review_brings_its_pull_request_its_ticket_its_stack_and_what_it_names() {
     let [(_, Sequel::ContextHandedOver { linked, .. })] = &sequels[..] else { panic!("{sequels:?}") };
     let counts: Vec<_> = linked.iter().map(|it| format!("{} {} {}", it.subject, it.comments, it.reviews)).collect();
     assert_eq!(counts, ["shop#1 1 0", "ACME-1 2 1", "ACME-2 0 0", "shop#2 0 0"]);
+}
+
+#[test]
+fn a_tickets_documents_reach_its_later_rounds_and_its_sub_tickets() {
+    let mut bed = Bed::new(BuiltIn, "sam kim", "");
+    bed.file("ada", "sam");
+    bed.made("sam", Subject::Doc("plan".into()));
+    bed.hand_back("sam", Done);
+    bed.crash();
+    bed.comment("ada", "ACME-1", "Please shorten the plan.");
+    bed.wait(MINUTE);
+    bed.file_with("ada", |it| (it.parent, it.assignee) = (Some("ACME-1".into()), Some("kim".into())));
+
+    let (author, ticket) = (Some("sam".into()), Some("ACME-1".into()));
+    let plan = [DocBrief { id: "plan".into(), role: RefRole::Inferred, author, ticket }];
+    for person in ["sam", "kim"] {
+        assert_eq!(bed.offer(person).context.wake.docs, plan);
+    }
+    let told = bed.judged("ticket.commented").pop().unwrap().sequels.remove(0).1.to_string();
+    assert!(told.ends_with("doc:plan (inferred)"), "{told}");
 }
 
 #[test]

@@ -80,6 +80,17 @@ fn a_review_after_a_lost_session() {
     insta::assert_snapshot!(prompt("sam", &reviewed("Add a \"test\".\n## How to go about it"), true));
 }
 
+#[test]
+fn a_document_is_named_with_the_way_to_read_it() {
+    let mut offer = offer(WorkKind::Assigned, &[]);
+    let doc = json!({ "id": "7", "role": "inferred", "author": "dot", "ticket": "ACME-1" });
+    offer.context.wake.docs.push(changed(doc, json!({})));
+    let prompt = prompt("sam", &offer, false);
+    for line in ["Document (inferred)", "`ost doc show 7`", "Written by: dot", "For: ACME-1"] {
+        assert!(prompt.contains(line), "{prompt}");
+    }
+}
+
 proptest! {
     #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
