@@ -165,12 +165,18 @@ fn may_move_ticket(case: &mut Case<'_>, back: HandBack<'_>) -> Held {
 }
 
 /// Proposes to block the ticket and give it to `recipient`, and says whether it did.
-fn block(case: &mut Case<'_>, back: HandBack<'_>, recipient: &Login) -> bool {
+fn block<'a>(case: &mut Case<'a>, back: HandBack<'a>, recipient: &Login) -> bool {
     if handed_over(case, back, recipient) {
         return false;
     }
     let edits = Edits::of(back.ticket).move_to(Status::Blocked).assign(Some(recipient));
-    case.act(back.agent, [edits.note(|| summary(case.team, back))]);
+    let mut tickets = vec![edits.note(|| summary(case.team, back))];
+    // Left with the agent, these would wait for a review that nobody is asked for.
+    if let Some(requester) = case.recipient(back.ticket) {
+        let others = others_for_review(case, back, requester).into_iter();
+        tickets.extend(others.map(|other| Edits::of(other).move_to(Status::Review).assign(Some(requester))));
+    }
+    case.act(back.agent, tickets);
     true
 }
 
@@ -191,15 +197,7 @@ fn is_with_either(case: &Case<'_>, ticket: &TicketRecord, agent: &Person, recipi
 /// wait for a review.
 fn for_review<'a>(case: &Case<'a>, back: HandBack<'a>, requester: &Login) -> Vec<&'a TicketRecord> {
     let world = case.world;
-    let others: Vec<_> = world
-        .relatives(&back.ending.others)
-        .filter(|other| other.key != back.ticket.key && is_with_either(case, other, back.agent, requester))
-        .filter(|other| match other.status {
-            Status::Review => true,
-            Status::Backlog | Status::Ready | Status::Active => world.open_prs(other).any(|pr| !pr.draft),
-            _ => false,
-        })
-        .collect();
+    let others = others_for_review(case, back, requester);
     let settled = |sub: &TicketRecord| {
         sub.status.is_closed() || sub.status == Status::Review || others.iter().any(|other| other.key == sub.key)
     };
@@ -207,6 +205,19 @@ fn for_review<'a>(case: &Case<'a>, back: HandBack<'a>, requester: &Login) -> Vec
     let under_way = !world.relatives(&back.ticket.children).all(settled)
         || (is_parent && world.open_prs(back.ticket).any(|pr| pr.draft));
     (!under_way).then_some(back.ticket).into_iter().chain(others).collect()
+}
+
+/// The tickets that a round filed or opened pull requests for, and that wait for a review.
+fn others_for_review<'a>(case: &Case<'a>, back: HandBack<'a>, requester: &Login) -> Vec<&'a TicketRecord> {
+    case.world
+        .relatives(&back.ending.others)
+        .filter(|other| other.key != back.ticket.key && is_with_either(case, other, back.agent, requester))
+        .filter(|other| match other.status {
+            Status::Review => true,
+            Status::Backlog | Status::Ready | Status::Active => case.world.open_prs(other).any(|pr| !pr.draft),
+            _ => false,
+        })
+        .collect()
 }
 
 /// The note is made fit to publish here and not by the agent, since an act's echo is known by its text.

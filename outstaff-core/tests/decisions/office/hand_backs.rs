@@ -156,6 +156,19 @@ fn the_items_other_tickets_go_along_unless_they_were_filed_for_later() {
 }
 
 #[test]
+fn what_is_ready_for_review_goes_to_the_requester_though_the_item_is_blocked() {
+    for (people, holder) in [("sam", "blocked ada"), ("sam pia:pm", "blocked pia")] {
+        let mut bed = at_work(people);
+        bed.file_with("sam", |it| it.status = Status::Backlog);
+        bed.file_with("ada", |_| ());
+        bed.open_pr("sam", "ACME-3");
+        bed.hand_back("sam", Blocked);
+        let tickets = ["ACME-1", "ACME-2", "ACME-3"].map(|key| bed.ticket(key));
+        assert_eq!(tickets, [holder, "backlog nobody", "review ada"]);
+    }
+}
+
+#[test]
 fn work_goes_back_to_whoever_last_asked_for_it() {
     let mut bed = Bed::in_review();
     bed.review("bob", 1, ChangesRequested, &[]);
