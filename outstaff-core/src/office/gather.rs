@@ -7,6 +7,7 @@ use super::reads::{Ready, Wait, all, best_effort};
 use super::{Observation, Office, Read, Record, RecordKey};
 use crate::event::{Actor, Event, Happening, Source};
 use crate::ids::{Login, PrId, RepoName, Subject, TicketKey};
+use crate::pull_request::ticket_keys_in;
 use crate::repository::Access;
 use crate::ticket::Status;
 use crate::time::Timestamp;
@@ -42,10 +43,11 @@ impl Office {
         if event.what.is_only_a_cue() {
             return own;
         }
+        let named = self.stored_named_tickets(event);
         if let Happening::ChatMessage { addressed, origin: Some(_), .. } = &event.what {
             self.stored_thread(addressed, &subject)?;
         }
-        all([own, self.settle_trust(&mut event.actor, &subject)])?;
+        all([own, named, self.settle_trust(&mut event.actor, &subject)])?;
         if handed_back {
             self.gather_hand_back(event, since)?;
         }
@@ -77,6 +79,13 @@ impl Office {
             all(ticket.blocks.iter().map(|blocked| self.with_its_blockers(blocked, since)))?;
         }
         Ok(())
+    }
+
+    /// A wake refers to the tickets that its feedback names, and the closed ones among those have left memory.
+    fn stored_named_tickets(&mut self, event: &Event) -> Ready {
+        let feedback = event.feedback();
+        let keys = feedback.iter().flat_map(|said| ticket_keys_in(&said.body));
+        all(keys.map(|key| self.stored(RecordKey::Ticket(key))))
     }
 
     fn with_its_blockers(&mut self, key: &TicketKey, since: ReadNo) -> Ready {

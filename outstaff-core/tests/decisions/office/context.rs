@@ -62,6 +62,16 @@ fn a_tickets_documents_reach_its_later_rounds_and_its_sub_tickets() {
 }
 
 #[test]
+fn a_closed_ticket_that_a_message_names_comes_with_its_pull_request() {
+    let mut bed = Bed::chatty("sam", "").with_a_delivery();
+    bed.merge("ada", 1);
+    bed.wait(MINUTE);
+    assert_eq!((bed.ticket("ACME-1"), bed.office.remembered().tickets), ("done sam".into(), 0));
+    bed.write(1, None, "What became of ACME-1 and ACME-9?");
+    assert_eq!(linked(&bed.session().context.wake), ["ACME-1 mentioned", "shop#1 inferred"]);
+}
+
+#[test]
 fn the_latest_of_everything_is_kept_within_the_teams_limits() {
     let yaml = "pipeline: { context: { comments: 2, threads: 1, reviews: 2, items: 2, body_chars: 5 } }";
     let mut bed = Bed::new(BuiltIn, "sam", yaml).with_a_delivery();
