@@ -13,7 +13,7 @@ use crate::protocol::{
 };
 use crate::pull_request::{Check, CheckState, PullRequest, ReviewThread};
 use crate::scheduler::{Item, Reference};
-use crate::team::{System, Team};
+use crate::team::{Member, System, Team};
 use crate::text::{clip, first_line};
 use crate::ticket::Comment;
 use crate::work::{JournalEntry, JournalKind};
@@ -201,10 +201,12 @@ fn within_a_frame(mut context: OfferContext) -> OfferContext {
     context
 }
 
-/// All of each thread that a human opened, and only the humans' comments of the others, oldest first.
+/// All of each thread that a human opened, and only the humans' comments of the others, oldest first. Where
+/// `humans` lists who is trusted, a stranger decides nothing.
 fn review_decisions(team: &Team, reviewed: Vec<(PrId, TicketKey, Vec<ReviewThread>)>) -> Vec<ReviewDecision> {
-    let by_a_human = |comment: &Comment| {
-        team.agent(System::Vcs, &comment.author).is_none() && !comment.author.as_str().ends_with("[bot]")
+    let by_a_human = |comment: &Comment| match team.member(System::Vcs, &comment.author) {
+        Some(member) => matches!(member, Member::Human(_)),
+        None => team.humans.is_none() && !comment.author.as_str().ends_with("[bot]"),
     };
     let mut decisions = Vec::new();
     for (pr, ticket, threads) in reviewed {
