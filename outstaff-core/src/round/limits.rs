@@ -12,8 +12,8 @@ use crate::work::{Trigger, WorkKind};
 
 /// Whether a round may call a verb at all.
 pub fn may_call(profile: Profile, offer: &Offer, verb: &VerbSpec) -> Result<(), Failure> {
-    let for_teammate =
-        offer.kind == WorkKind::Unblock || (offer.kind == WorkKind::Asked && offer.trigger == Trigger::Agent);
+    let is_mention = matches!(offer.kind, WorkKind::Asked | WorkKind::DocFeedback);
+    let for_teammate = offer.kind == WorkKind::Unblock || (is_mention && offer.trigger == Trigger::Agent);
     let why = if verb.audience == Audience::Human {
         "it is for humans. To ask a teammate, use `ost ask`".to_owned()
     } else if matches!(verb.name, "work_queue" | "work_attach") && offer.kind != WorkKind::Chat {

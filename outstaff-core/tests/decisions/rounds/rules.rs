@@ -61,6 +61,16 @@ fn what_a_round_may_call_and_merge() {
     ]));
 }
 
+#[test]
+fn only_a_humans_comment_on_a_document_may_lead_to_new_work() {
+    let (team, kind) = (team(), WorkKind::DocFeedback);
+    let may_file = [Trigger::Human, Trigger::Agent].map(|trigger| {
+        let profile = round::profile(&team, person(&team, "sam"), kind);
+        round::may_call(profile, &Offer { trigger, ..offer(kind, &[]) }, find("ticket_create").unwrap()).is_ok()
+    });
+    assert_eq!(may_file, [true, false]);
+}
+
 fn proposal(head: &str, title: &str, body: &str, base: Option<&str>) -> Proposal {
     let pr = NewPullRequest {
         title: title.into(),
