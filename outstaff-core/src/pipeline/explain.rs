@@ -155,6 +155,7 @@ impl Display for HandedOver {
         match self.subject {
             Subject::Doc(_) => f.write_str(")")?,
             Subject::Pr(_) => write!(f, "), open threads: {}", self.comments)?,
+            Subject::Conversation(_) => write!(f, "), messages: {}", self.comments)?,
             _ => write!(f, "), comments: {}", self.comments)?,
         }
         if self.reviews > 0 {

@@ -209,7 +209,7 @@ pub struct HandedOver {
     pub role: RefRole,
     /// The event that made it belong, if one did.
     pub source: Option<EventId>,
-    /// How many comments or threads.
+    /// How many comments, threads or messages.
     pub comments: usize,
     /// How many review comments.
     pub reviews: usize,

@@ -9,7 +9,7 @@ use crate::ids::{PrId, QuestionId, Subject, TicketKey};
 use crate::pipeline::HandedOver;
 use crate::protocol::{
     CurrentWork, DocBrief, FRAME_LIMIT, FailedCheck, MergeContext, NearbyPr, OfferContext, PrBrief, PrRelation,
-    ReviewDecision, ThreadBrief, TicketBrief, WakeContext,
+    RefRole, ReviewDecision, ThreadBrief, TicketBrief, WakeContext,
 };
 use crate::pull_request::{Check, CheckState, PullRequest, ReviewThread};
 use crate::scheduler::{Item, Reference};
@@ -273,5 +273,12 @@ pub(crate) fn handed_over(context: &WakeContext, linked: &[Reference]) -> Vec<Ha
         let Reference { subject, role, source, .. } = reference.clone();
         Some(HandedOver { subject, url, role, source, comments, reviews })
     };
-    linked.iter().filter_map(carried).collect()
+    // The thread that a ticket was asked for in may be none of the item's own references.
+    let threads = context.threads.iter().map(|brief| {
+        let subject = Subject::Conversation(brief.conversation.clone());
+        let known = linked.iter().find(|reference| reference.subject == subject);
+        let (role, source) = known.map_or((RefRole::Inferred, None), |it| (it.role, it.source.clone()));
+        HandedOver { subject, url: None, role, source, comments: brief.messages.len(), reviews: 0 }
+    });
+    linked.iter().filter_map(carried).chain(threads).collect()
 }

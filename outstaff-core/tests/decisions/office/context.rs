@@ -72,6 +72,16 @@ fn a_closed_ticket_that_a_message_names_comes_with_its_pull_request() {
 }
 
 #[test]
+fn a_chat_sessions_trace_counts_the_messages_that_it_was_given() {
+    let mut bed = Bed::chatty("sam", "");
+    bed.write(1, None, "Hello.");
+    bed.reply("Hello, Ada.");
+    bed.write(2, Some(1), "Are you busy?");
+    let told = bed.judged("chat.message").pop().unwrap().sequels.remove(0).1.to_string();
+    assert!(told.ends_with("(subject), messages: 2"), "{told}");
+}
+
+#[test]
 fn the_latest_of_everything_is_kept_within_the_teams_limits() {
     let yaml = "pipeline: { context: { comments: 2, threads: 1, reviews: 2, items: 2, body_chars: 5 } }";
     let mut bed = Bed::new(BuiltIn, "sam", yaml).with_a_delivery();
