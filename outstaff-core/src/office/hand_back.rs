@@ -198,12 +198,10 @@ impl Office {
         };
         let words = item.last_words.take().unwrap_or_else(|| summary.clone());
         item.reason = (item.status == ItemStatus::Blocked).then_some(summary);
-        if item.status == ItemStatus::Waiting && item.late.is_some() {
+        if let (ItemStatus::Waiting, Some((_, late))) = (item.status, &item.late) {
+            let line = format!("queued work item {id} for {} again: {} while it ran", item.person, late.counted());
+            self.log(Level::Info, line);
             item.resumed_by_answer = true;
-            self.log(
-                Level::Info,
-                format!("queued work item {id} for {} again: there was new input while it ran", item.person),
-            );
             item.requeue();
         }
         let mut late = item.late.take().filter(|_| item.status != ItemStatus::Queued);
@@ -248,11 +246,9 @@ impl Office {
     /// Queues one more round. The notice of a closing goes ahead of the person's other work.
     fn follow_up(&mut self, done: &Item, kind: WorkKind, trigger: Trigger, mut wakes: Wakes) {
         let mut item = self.new_item(&done.person, kind, trigger, &done.subject);
-        let (id, count) = (item.id, wakes.feedback.len());
-        let line = format!(
-            "queued follow-up work item {id} for {}: {count} new feedback after {} was offered",
-            done.person, done.id
-        );
+        let (id, count) = (item.id, wakes.counted());
+        let line =
+            format!("queued follow-up work item {id} for {}: {count} after {} was offered", done.person, done.id);
         self.log(Level::Info, line);
         wakes.instructions.iter().for_each(|instruction| self.journal(id, JournalKind::Instruction, instruction));
         for reference in &done.refs {

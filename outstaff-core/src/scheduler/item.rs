@@ -157,6 +157,12 @@ pub struct Wakes {
 }
 
 impl Wakes {
+    /// How much they hold, for the log.
+    pub(crate) fn counted(&self) -> String {
+        let answers = self.feedback.iter().filter(|said| said.kind == FeedbackKind::Answer).count();
+        format!("{} new feedback and {answers} answers", self.feedback.len() - answers)
+    }
+
     /// The first teammate whose answer is among them.
     pub(crate) fn answerer(&self) -> Option<&Login> {
         self.feedback.iter().find(|said| said.kind == FeedbackKind::Answer)?.author.as_ref()

@@ -28,11 +28,19 @@ fn late_feedback_gets_one_follow_up_however_the_round_ends() {
         bed.hand_back("sam", status);
         assert_eq!(bed.feedback("sam"), ["Two.", "Three."]);
         assert_eq!((bed.store.item(3).parent, bed.offer("sam").session_id), (Some(ItemId(2)), None));
-        let line = "Info queued follow-up work item w3 for sam: 2 new feedback after w2 was offered";
+        let line = "Info queued follow-up work item w3 for sam: 2 new feedback and 0 answers after w2 was offered";
         assert!(bed.log(Level::Info).contains(line));
         bed.hand_back("sam", Done);
         assert_eq!((bed.work().len(), bed.ticket("ACME-1")), (0, "review bob".into()));
     }
+}
+
+#[test]
+fn the_log_counts_what_has_a_waiting_item_run_again() {
+    let mut bed = with_late_feedback(Bed::in_review());
+    bed.hand_back("sam", Waiting);
+    let line = "Info queued work item w2 for sam again: 1 new feedback and 0 answers while it ran";
+    assert!(bed.log(Level::Info).contains(line));
 }
 
 #[test]
