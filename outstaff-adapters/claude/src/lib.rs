@@ -14,7 +14,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use outstaff_core::adapter::{Capability, Descriptor, PortDescriptor, PortKind};
 use outstaff_core::catalog::Layout;
-use outstaff_driver::{ANTHROPIC, BASE_URL, Cli, CredentialKind, ModelAccess, ModelApi, Programs, SECRET};
+use outstaff_driver::{ANTHROPIC, BASE_URL, Cli, CredentialKind, ModelAccess, ModelApi, Prices, Programs, SECRET};
 use outstaff_ports::{Adapter, AdapterContext, Need, PortResult, Runtime};
 use runtime::ClaudeRuntime;
 
@@ -49,7 +49,7 @@ impl ClaudeAdapter {
 impl Adapter for ClaudeAdapter {
     fn descriptor(&self) -> Descriptor {
         let runtime = PortDescriptor {
-            options: &[Cli::COMMAND, BASE_URL, SECRET],
+            options: &[Cli::COMMAND, BASE_URL, SECRET, Prices::OPTION],
             secrets: SECRETS,
             capabilities: &[Capability::RuntimePermissions, Capability::RuntimeUsage],
             ..PortDescriptor::new(PortKind::Runtime)
@@ -68,6 +68,7 @@ impl Adapter for ClaudeAdapter {
     async fn runtime(&self, context: &AdapterContext) -> PortResult<Arc<dyn Runtime>> {
         let (cli, access) = self.0.find(&CLI, context, ModelAccess::of(context, API))?;
         self.0.check_version(&CLI, &cli, context).await?;
-        Ok(Arc::new(ClaudeRuntime { cli, access, clock: context.clock.clone(), windows: Default::default() }))
+        let (prices, clock) = (Prices::given(context), context.clock.clone());
+        Ok(Arc::new(ClaudeRuntime { cli, access, prices, clock, windows: Default::default() }))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::work::UsageWindow;
-use outstaff_driver::{Door, JsonLines, KnownWindows, ModelAccess};
+use outstaff_driver::{Door, JsonLines, KnownWindows, ModelAccess, Prices};
 use outstaff_ports::{Clock, PortError, PortResult, RoundHost, Runtime, Session, SessionSpec};
 use uuid::Uuid;
 
@@ -15,6 +15,7 @@ use crate::session::ClaudeSession;
 pub(crate) struct ClaudeRuntime {
     pub(crate) cli: PathBuf,
     pub(crate) access: ModelAccess,
+    pub(crate) prices: Prices,
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) windows: KnownWindows,
 }
@@ -29,7 +30,7 @@ impl Runtime for ClaudeRuntime {
         let door = Door::open(&self.access).await?;
         let cli = JsonLines::new(host.processes().launch(launch::prepare(&self.cli, &spec, &door)?).await?);
         let proxy = door.serve().await?;
-        Ok(Box::new(ClaudeSession::start(cli, proxy, spec, host, self.windows.clone()).await?))
+        Ok(Box::new(ClaudeSession::start(cli, proxy, spec, host, self.windows.clone(), self.prices.clone()).await?))
     }
 
     /// What the last rounds were told, where it still holds. The CLI could ask only with the real credential, and

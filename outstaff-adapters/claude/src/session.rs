@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use outstaff_driver::{JsonLines, KnownWindows, Proxy, START_TIMEOUT, report_words, run_tool, tail};
+use outstaff_driver::{JsonLines, KnownWindows, Prices, Proxy, START_TIMEOUT, report_words, run_tool, tail};
 use outstaff_ports::{
     PortError, PortResult, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Tool, Turn, TurnEnd, TurnResult,
 };
@@ -33,6 +33,7 @@ pub(crate) struct ClaudeSession {
     tools: Arc<[Tool]>,
     calls: ToolCalls,
     windows: KnownWindows,
+    prices: Prices,
     meter: TurnMeter,
     /// An interrupted or failed turn's result has no text of the model's.
     last_words: String,
@@ -51,6 +52,8 @@ struct Running {
 enum Awaited {
     Handshake(Reply),
     Result(Outcome),
+    /// The turn must end so, since a budget cannot count it.
+    Uncounted(TurnEnd),
     /// The CLI has ended, or has dropped the prompt.
     Nothing,
 }
@@ -63,6 +66,7 @@ impl ClaudeSession {
         spec: SessionSpec,
         host: Arc<dyn RoundHost>,
         windows: KnownWindows,
+        prices: Prices,
     ) -> PortResult<Self> {
         let hook = json!({ "hookCallbackIds": ["policy"], "timeout": HOOK_TIMEOUT_SECONDS, "onFailure": "block" });
         let manifest = json!({ "initializeResult": outstaff_mcp::greeting(None), "toolsListResult": outstaff_mcp::listing(&spec.tools) });
@@ -84,6 +88,7 @@ impl ClaudeSession {
             host,
             tools: spec.tools.into(),
             windows,
+            prices,
             meter: TurnMeter::default(),
             last_words: String::new(),
             interrupts: 0,
@@ -92,7 +97,7 @@ impl ClaudeSession {
         let refusal = match timeout(START_TIMEOUT, session.serve()).await {
             Ok(Awaited::Handshake(reply)) => check_handshake(reply).err(),
             Ok(Awaited::Result(outcome)) => Some(start_failure(&outcome)),
-            Ok(Awaited::Nothing) => {
+            Ok(Awaited::Nothing | Awaited::Uncounted(_)) => {
                 Some(PortError::NotSetUp(format!("Claude Code did not start ({}).\n{UPDATE}", session.finish().await)))
             }
             Err(_) => Some(PortError::Unavailable("Claude Code did not answer within a minute of starting.".into())),
@@ -151,7 +156,13 @@ impl ClaudeSession {
                 Frame::User(message) => self.hear(message, false),
                 Frame::RateLimits(limits) => self.windows.learn(&*self.host, limits.windows()),
                 Frame::Reply(reply) => {
-                    self.meter.read(reply).into_iter().for_each(|so_far| self.host.report(RuntimeEvent::Spent(so_far)));
+                    let Some(so_far) = self.meter.read(reply) else { continue };
+                    let so_far = Vec::from_iter(so_far.into_iter().map(|used| self.prices.apply(used)));
+                    let uncounted = self.prices.uncounted(&so_far).filter(|_| !self.stopping);
+                    self.host.report(RuntimeEvent::Spent(so_far));
+                    if let Some(end) = uncounted {
+                        return Awaited::Uncounted(end);
+                    }
                 }
                 Frame::Unknown => {}
             }
@@ -230,17 +241,22 @@ impl Session for ClaudeSession {
             (TurnEnd::Interrupted, None)
         } else {
             self.send(&frames::prompt(&turn.prompt));
-            match stop.unless_raised(self.result()).await {
-                Some(Some(outcome)) if outcome.is_success() => (TurnEnd::Finished, Some(outcome)),
-                Some(Some(outcome)) => (self.failure(&outcome), Some(outcome)),
-                Some(None) => (TurnEnd::Failed(format!("Claude Code ended mid-turn ({}).", self.finish().await)), None),
+            match stop.unless_raised(self.serve()).await {
+                Some(Awaited::Result(outcome)) if outcome.is_success() => (TurnEnd::Finished, Some(outcome)),
+                Some(Awaited::Result(outcome)) => (self.failure(&outcome), Some(outcome)),
+                Some(Awaited::Uncounted(end)) => (end, self.interrupt().await),
+                Some(Awaited::Handshake(_) | Awaited::Nothing) => {
+                    (TurnEnd::Failed(format!("Claude Code ended mid-turn ({}).", self.finish().await)), None)
+                }
                 None => (TurnEnd::Interrupted, self.interrupt().await),
             }
         };
         let Outcome { result, model_usage_since_last_result: usage, .. } = outcome.unwrap_or_default();
         let final_words = result.filter(|text| end == TurnEnd::Finished && !text.is_empty());
         let message = final_words.unwrap_or_else(|| std::mem::take(&mut self.last_words));
-        TurnResult { end, message, usage: usage.into_iter().map(|(model, tokens)| tokens.of(model)).collect() }
+        let usage = Vec::from_iter(usage.into_iter().map(|(model, tokens)| self.prices.apply(tokens.of(model))));
+        let uncounted = self.prices.uncounted(&usage).filter(|_| end == TurnEnd::Finished);
+        TurnResult { end: uncounted.unwrap_or(end), message, usage }
     }
 
     async fn close(&mut self) {

@@ -4,14 +4,19 @@ use std::collections::HashMap;
 
 use outstaff_core::adapter::{AdapterOption, OptionShape, PortKind};
 use outstaff_core::ids::ModelName;
+use outstaff_core::scheduler::Setback;
 use outstaff_core::spend::{Tally, at_list_price};
 use outstaff_core::team::Member;
 use outstaff_core::work::ModelUsage;
-use outstaff_ports::{AdapterContext, PortError, PortResult};
+use outstaff_ports::{AdapterContext, PortError, PortResult, TurnEnd};
 
-/// US dollars per million tokens, by model: of input, output, cache reads and cache writes.
+/// What one person's models cost.
 #[derive(Clone, Debug)]
-pub struct Prices(HashMap<ModelName, [f64; 4]>);
+pub struct Prices {
+    /// US dollars per million tokens: of input, output, cache reads and cache writes.
+    given: HashMap<ModelName, [f64; 4]>,
+    is_budgeted: bool,
+}
 
 impl Prices {
     /// The option that gives them.
@@ -25,33 +30,56 @@ impl Prices {
         ),
     };
 
-    /// Those in the runtime's entry. It fails if a budget covers the person and could not count one of their models.
-    pub fn of(context: &AdapterContext) -> PortResult<Self> {
+    /// Those in the runtime's entry, for a CLI that may know more of its own.
+    pub fn given(context: &AdapterContext) -> Self {
         let given = context.text_option(PortKind::Runtime, Self::OPTION.name).unwrap_or_default();
-        let prices = Self(given.split(',').filter_map(entry).collect());
-        let Some(Member::Agent(person)) = context.member() else { return Ok(prices) };
-        let mut models = [&person.model].into_iter().chain(person.models.values());
-        match models.find(|model| prices.book(model, Tally::default()).cost_micro_usd.is_none()) {
-            Some(model) if context.team.budgets.cover(&person.handle) => Err(PortError::NotSetUp(format!(
-                "{model} has no known price, so `budgets` could not limit it. Give the runtime `prices: \
-                 \"{model}=<input>/<output>/<cached input>\"`, in US dollars per million tokens; 0/0 if it is free."
-            ))),
-            _ => Ok(prices),
-        }
+        let is_budgeted =
+            matches!(context.member(), Some(Member::Agent(person)) if context.team.budgets.cover(&person.handle));
+        Self { given: given.split(',').filter_map(entry).collect(), is_budgeted }
     }
 
-    /// These tokens as a model's, at its given price or else its list price.
+    /// The same for one that knows none. It fails if a budget could not count one of the person's models.
+    pub fn of(context: &AdapterContext) -> PortResult<Self> {
+        let prices = Self::given(context);
+        let Some(Member::Agent(person)) = context.member() else { return Ok(prices) };
+        let mut models = [&person.model].into_iter().chain(person.models.values());
+        let refusal = models.find_map(|model| prices.refusal(&prices.book(model, Tally::default())));
+        refusal.map_or(Ok(prices), |why| Err(PortError::NotSetUp(why)))
+    }
+
+    /// The same usage at its given price, or else the one that it has, or else its list price.
+    pub fn apply(&self, used: ModelUsage) -> ModelUsage {
+        let tokens = [used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_creation_tokens];
+        let cost = |price: &[f64; 4]| tokens.iter().zip(price).map(|(&count, each)| count as f64 * each).sum::<f64>();
+        let given = self.given.get(&used.model).map(|price| cost(price).round() as u64);
+        at_list_price(ModelUsage { cost_micro_usd: given.or(used.cost_micro_usd), ..used })
+    }
+
+    /// How a turn must end, if it has used tokens that the person's budget cannot count.
+    pub fn uncounted(&self, usage: &[ModelUsage]) -> Option<TurnEnd> {
+        let why = usage.iter().filter(|&used| Tally::from(used).tokens() > 0).find_map(|used| self.refusal(used))?;
+        Some(TurnEnd::SetBack(Setback::Fault, why))
+    }
+
+    /// These tokens as a model's, with their price.
     pub(crate) fn book(&self, model: &ModelName, used: Tally) -> ModelUsage {
         let Tally { input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens, .. } = used;
-        let tokens = [input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens];
-        let cost = |price: &[f64; 4]| tokens.iter().zip(price).map(|(&count, each)| count as f64 * each).sum::<f64>();
-        at_list_price(ModelUsage {
+        self.apply(ModelUsage {
             model: model.clone(),
             input_tokens,
             output_tokens,
             cache_read_tokens,
             cache_creation_tokens,
-            cost_micro_usd: self.0.get(model).map(|price| cost(price).round() as u64),
+            cost_micro_usd: None,
+        })
+    }
+
+    fn refusal(&self, ModelUsage { model, cost_micro_usd, .. }: &ModelUsage) -> Option<String> {
+        (self.is_budgeted && cost_micro_usd.is_none()).then(|| {
+            format!(
+                "{model} has no known price, so `budgets` could not limit it. Give the runtime `prices: \
+                 \"{model}=<input>/<output>/<cached input>\"`, in US dollars per million tokens; 0/0 if it is free."
+            )
         })
     }
 }

@@ -69,6 +69,10 @@ impl<D: Dialect> RpcSession<D> {
                         return self.cut_short(end).await;
                     }
                     let so_far = self.usage();
+                    // The CLI may have chosen another model than the one that was checked at the start.
+                    if let Some(end) = self.prices.uncounted(&so_far) {
+                        return self.cut_short(end).await;
+                    }
                     if !so_far.is_empty() {
                         self.host.report(RuntimeEvent::Spent(so_far));
                     }

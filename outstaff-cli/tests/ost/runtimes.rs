@@ -55,6 +55,32 @@ fn a_budget_that_could_not_count_a_model_is_refused_at_the_start() {
     site.up();
 }
 
+#[test]
+#[ignore = "needs Claude Code and a network namespace"]
+fn a_model_that_claude_code_cannot_price_stops_a_person_with_a_budget_until_it_has_a_price() {
+    if !isolated() {
+        return;
+    }
+    let (site, model) = (site(), ScriptedModel::start([Step::bash("true"), Step::say("Begun.")]));
+    let mut sam = person_on("sam", "developer", "claude", &model);
+    sam["model"] = "house-model".into();
+    site.team(json!({ "people": [sam], "budgets": { "day": 20 } }), json!([]));
+    let _up = site.up();
+    site.file("Greet the customer", "sam");
+    site.until("sam is stopped", || site.ost(&["status"])["waiting"]["stopped"].is_array().then_some(()));
+    let shown = site.run(&["status"]).succeeded();
+    assert!(shown.contains("house-model has no known price"), "{shown}");
+
+    model.instead(hand_back("blocked", "Which greeting?"));
+    sam["runtime"]["prices"] = "house-model=3/7/0".into();
+    site.team(json!({ "people": [sam], "budgets": { "day": 20 } }), json!([]));
+    site.until_ticket("ACME-1", "blocked", "ada");
+    let run = runs(&site, "w1").pop().unwrap();
+    let [input, output, cost] =
+        ["inputTokens", "outputTokens", "costMicroUsd"].map(|figure| run["usage"][0][figure].as_u64().unwrap());
+    assert!(cost > 0 && cost == 3 * input + 7 * output, "{run:#}");
+}
+
 fn hand_back(status: &str, words: &str) -> [Step; 2] {
     [Step::Verb("handback", json!({ "status": status, "done": words })), Step::say(words)]
 }
