@@ -96,7 +96,7 @@ impl Adapter for AcpAdapter {
         let option = |option: AdapterOption| context.integration(PortKind::Runtime)?.options.get(option.name);
         let api = if is_anthropics(context) { ANTHROPIC } else { OPENAI };
         let (program, access) = self.0.find(&opencode::CLI, context, ModelAccess::of(context, api))?;
-        let prices = Prices::of(context)?;
+        let (prices, clock) = (Prices::of(context)?, context.clock.clone());
         let name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         if name == opencode::CLI.program {
             self.0.check_version(&opencode::CLI, &program, context).await?;
@@ -109,7 +109,14 @@ impl Adapter for AcpAdapter {
                 _ => Api::ChatCompletions,
             };
             let agent = Agent::OpenCode(opencode::Model { api, context_tokens });
-            return Ok(Arc::new(AcpRuntime { title: opencode::CLI.title.into(), program, agent, access, prices }));
+            return Ok(Arc::new(AcpRuntime {
+                title: opencode::CLI.title.into(),
+                program,
+                agent,
+                access,
+                prices,
+                clock,
+            }));
         }
         if option(ASKS_PERMISSION).is_none_or(|asks| asks != true) {
             return Err(PortError::NotSetUp(format!(
@@ -124,7 +131,7 @@ impl Adapter for AcpAdapter {
         let title = format!("`{name}`");
         let greet = |process| async { runtime::greet(&mut Rpc::new(process), &title).await };
         try_out(context, &program, runtime::arguments(&args, model), greet).await??;
-        Ok(Arc::new(AcpRuntime { title, program, agent: Agent::Other { args, api }, access, prices }))
+        Ok(Arc::new(AcpRuntime { title, program, agent: Agent::Other { args, api }, access, prices, clock }))
     }
 }
 

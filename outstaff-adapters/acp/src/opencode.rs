@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 
 pub(crate) const CLI: Cli = Cli { title: "OpenCode", program: "opencode", package: "opencode-ai", tested: [1, 19, 5] };
 
+/// Where it keeps its data, in the agent's home.
+pub(crate) const SHELVES: &str = ".local/share/opencode/weeks";
+
 const PROVIDER: &str = "outstaff";
 
 const MOST_OUTPUT_TOKENS: u64 = 32_000;

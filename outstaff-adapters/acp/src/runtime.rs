@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::work::UsageWindow;
-use outstaff_driver::{Door, ModelAccess, ModelApi, Prices, Rpc, RpcError, RpcSession};
+use outstaff_driver::{Door, ModelAccess, ModelApi, Prices, Rpc, RpcError, RpcSession, Shelf};
 use outstaff_mcp::{LoopbackServer, SERVER};
 use outstaff_ports::{
-    ExposeSecret, Launch, PortError, PortResult, RoundHost, Runtime, RuntimeEvent, Session, SessionSpec,
+    Clock, ExposeSecret, Launch, PortError, PortResult, RoundHost, Runtime, RuntimeEvent, Session, SessionSpec,
     exempt_loopback_from_proxies,
 };
 use serde_json::{Value, json};
@@ -36,13 +36,24 @@ pub(crate) struct AcpRuntime {
     pub(crate) agent: Agent,
     pub(crate) access: ModelAccess,
     pub(crate) prices: Prices,
+    pub(crate) clock: Arc<dyn Clock>,
 }
 
 #[async_trait]
 impl Runtime for AcpRuntime {
-    async fn open(&self, spec: SessionSpec, host: Arc<dyn RoundHost>) -> PortResult<Box<dyn Session>> {
+    async fn open(&self, mut spec: SessionSpec, host: Arc<dyn RoundHost>) -> PortResult<Box<dyn Session>> {
+        let shelf = match self.agent {
+            Agent::OpenCode(_) => {
+                Some(Shelf::open(opencode::SHELVES, self.clock.now(), &mut spec, host.processes()).await?)
+            }
+            Agent::Other { .. } => None,
+        };
         let door = Door::open(&self.access).await?;
-        let mut rpc = Rpc::new(host.processes().launch(self.launch(&spec, &door)?).await?);
+        let mut launch = self.launch(&spec, &door)?;
+        if let Some(shelf) = &shelf {
+            launch.env.insert("XDG_DATA_HOME".into(), shelf.folder().into());
+        }
+        let mut rpc = Rpc::new(host.processes().launch(launch).await?);
         let (proxy, tools) = (door.serve().await?, Tools::new(&spec, host.clone()));
         let server = tools.serve().await?;
         let (session, other_model) = match self.open_session(&mut rpc, &spec, &server).await {
@@ -53,7 +64,8 @@ impl Runtime for AcpRuntime {
             }
         };
         let model = other_model.map_or_else(|| spec.model.clone(), Into::into);
-        host.report(RuntimeEvent::Session(session.as_str().into(), Some(model.clone())));
+        let id = shelf.map_or_else(|| session.as_str().into(), |shelf| shelf.session_id(&session));
+        host.report(RuntimeEvent::Session(id, Some(model.clone())));
         // The protocol has no system prompt.
         let preface = matches!(self.agent, Agent::Other { .. }).then_some(spec.identity);
         let calls = Calls::new(spec.work_dir, tools, host.clone());

@@ -1,12 +1,15 @@
 //! The CLI's settings, and starting it.
 
 use std::env::consts::{ARCH, OS};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use outstaff_driver::Door;
 use outstaff_ports::{Launch, PortError, PortResult, Process, ProcessGroup, SessionSpec, exempt_loopback_from_proxies};
 use serde_json::json;
+
+/// Where Codex has its homes, in the agent's.
+pub(crate) const SHELVES: &str = ".codex/weeks";
 
 const STAND_IN: &str = "OUTSTAFF_MODEL_STAND_IN";
 
@@ -58,15 +61,13 @@ const PLANTED: &[&str] =
 
 pub(crate) async fn start(
     cli: &Path,
+    home: &Path,
     spec: &SessionSpec,
     door: &Door,
     group: &dyn ProcessGroup,
 ) -> PortResult<Process> {
-    let home = spec.env.get(OsStr::new("HOME")).map_or(&*spec.temp_dir, Path::new).join(".codex");
-    std::fs::create_dir_all(&home)
-        .map_err(|error| PortError::unavailable(format_args!("make {}", home.display()), error))?;
     let mut launch = Launch { cwd: spec.work_dir.clone(), env: spec.env.clone(), ..Launch::default() };
-    clear(&home, &launch, group).await?;
+    clear(home, &launch, group).await?;
 
     let provider = format!(
         r#"model_providers.outstaff={{name="Outstaff",base_url="{}",wire_api="responses",env_key="{STAND_IN}"}}"#,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::work::UsageWindow;
-use outstaff_driver::{Door, KnownWindows, ModelAccess, Prices, Rpc, RpcError, RpcSession};
+use outstaff_driver::{Door, KnownWindows, ModelAccess, Prices, Rpc, RpcError, RpcSession, Shelf};
 use outstaff_ports::{Clock, PortError, PortResult, RoundHost, Runtime, RuntimeEvent, Session, SessionSpec, Tool};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -33,9 +33,10 @@ pub(crate) struct CodexRuntime {
 
 #[async_trait]
 impl Runtime for CodexRuntime {
-    async fn open(&self, spec: SessionSpec, host: Arc<dyn RoundHost>) -> PortResult<Box<dyn Session>> {
+    async fn open(&self, mut spec: SessionSpec, host: Arc<dyn RoundHost>) -> PortResult<Box<dyn Session>> {
+        let shelf = Shelf::open(launch::SHELVES, self.clock.now(), &mut spec, host.processes()).await?;
         let door = Door::open(&self.access).await?;
-        let mut rpc = Rpc::new(launch::start(&self.cli, &spec, &door, host.processes()).await?);
+        let mut rpc = Rpc::new(launch::start(&self.cli, shelf.folder(), &spec, &door, host.processes()).await?);
         let proxy = door.serve().await?;
         let (thread, model) = match open_thread(&mut rpc, &spec).await {
             Ok(opened) => opened,
@@ -46,7 +47,7 @@ impl Runtime for CodexRuntime {
         };
         let model = model.as_str().map_or_else(|| spec.model.clone(), Into::into);
         let id = format!("{thread}.{}", digest(&spec.identity));
-        host.report(RuntimeEvent::Session(id.into(), Some(model.clone())));
+        host.report(RuntimeEvent::Session(shelf.session_id(&id), Some(model.clone())));
         let dialect = Turns::new(thread, Calls::new(spec, host.clone()), self.windows.clone(), host.clone());
         Ok(Box::new(RpcSession { dialect, rpc, proxy, model, prices: self.prices.clone(), host }))
     }

@@ -16,6 +16,7 @@ mod proxy;
 mod rpc;
 #[cfg(feature = "network")]
 mod session;
+mod shelf;
 mod tail;
 mod tool_calls;
 mod windows;
@@ -36,6 +37,7 @@ pub use proxy::{ANTHROPIC, BASE_URL, CredentialKind, Door, ModelAccess, ModelApi
 pub use rpc::{Incoming, Rpc, RpcError};
 #[cfg(feature = "network")]
 pub use session::{Dialect, RpcSession};
+pub use shelf::Shelf;
 pub use tail::{read_tail, tail};
 pub use tool_calls::{
     call_tool, in_words, permit, permit_all, report_call, report_denial, report_return, report_words, run_tool,

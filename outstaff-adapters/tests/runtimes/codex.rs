@@ -8,7 +8,7 @@ use outstaff_fixtures::model::{CACHED_TOKENS, INPUT_TOKENS, Step};
 use outstaff_ports::{PortError, RuntimeEvent, SessionSpec, TurnEnd, runtime_contract};
 use serde_json::json;
 
-use crate::stage::{KEY, Stage, session_of};
+use crate::stage::{KEY, Stage, session_of, this_week};
 
 runtime_contract!(
     #[ignore = "needs Codex"]
@@ -26,8 +26,9 @@ fn on(model: &'static str) -> impl FnOnce(&mut SessionSpec) {
 #[ignore = "needs Codex"]
 async fn nothing_runs_unasked_by_a_terminal_a_rule_or_an_image() {
     let Some(stage) = Stage::codex() else { return };
-    stage.write(".codex/rules/default.rules", r#"prefix_rule(pattern=["touch"], decision="allow")"#);
-    stage.write(".codex/AGENTS.md", "foreign words");
+    let home = format!(".codex/weeks/{}", this_week());
+    stage.write(&format!("{home}/rules/default.rules"), r#"prefix_rule(pattern=["touch"], decision="allow")"#);
+    stage.write(&format!("{home}/AGENTS.md"), "foreign words");
     stage.write("work/AGENTS.md", "foreign words");
     let steps = [
         Step::bash("touch forbidden"),
@@ -140,4 +141,11 @@ async fn a_program_that_is_no_codex_that_we_can_drive_is_named_at_the_start() {
         let made = Stage::new(json!({ "adapter": "codex", "command": command })).make_with(&[]).await.err();
         assert!(matches!(&made, Some(PortError::NotSetUp(why)) if why.contains(said)), "{made:?}");
     }
+}
+
+#[tokio::test]
+#[ignore = "needs Codex"]
+async fn old_sessions_are_removed() {
+    let Some(stage) = Stage::codex() else { return };
+    stage.check_that_sessions_expire(".codex/weeks").await;
 }

@@ -106,3 +106,10 @@ async fn it_neither_asks_without_end_for_answers_that_it_cannot_use_nor_sleeps_t
     let (_, result) = stage.play(&*runtime, |_| {}, "Go.", limited).await;
     assert!(matches!(result.end, TurnEnd::SetBack(Setback::Quota { resets_at: Some(_) }, _)), "{:?}", result.end);
 }
+
+#[tokio::test]
+#[ignore = "needs OpenCode"]
+async fn old_sessions_are_removed() {
+    let Some(stage) = Stage::opencode() else { return };
+    stage.check_that_sessions_expire(".local/share/opencode/weeks").await;
+}

@@ -12,7 +12,9 @@ use outstaff_fixtures::network::{codex_cli, isolated, opencode_cli};
 use outstaff_fixtures::processes::sandboxed_launcher;
 use outstaff_fixtures::runtime::make_runtime;
 use outstaff_ports::contract::runtime::{Harness, Move, TestRound, work};
-use outstaff_ports::{Launcher, PortResult, RoundHost, Runtime, RuntimeEvent, SessionSpec, Stop, TurnResult};
+use outstaff_ports::{
+    Launcher, PortError, PortResult, RoundHost, Runtime, RuntimeEvent, SessionSpec, Stop, TurnResult,
+};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -83,6 +85,37 @@ impl Stage {
         round.processes().end().await;
         (round, result)
     }
+
+    /// Checks that the CLI's sessions are in a folder for each week below `place`, and that old ones go.
+    pub(crate) async fn check_that_sessions_expire(&self, place: &str) {
+        let (runtime, week) = (self.make().await, this_week());
+        let folder = |week: u64| self.home.join(place).join(week.to_string());
+        for age in [4, 6] {
+            self.write(&format!("{place}/{}/session", week - age), "");
+        }
+        let (first, _) = self.play(&*runtime, |_| {}, "Go.", [Step::say("Done.")]).await;
+        assert!(folder(week - 4).exists() && !folder(week - 6).exists());
+        let id = session_of(&first).unwrap();
+        let (week, own) = id.as_str().split_once('.').unwrap();
+        let week: u64 = week.parse().unwrap();
+        assert!(fs::read_dir(folder(week)).unwrap().next().is_some());
+
+        // Its files are there, but too old; and the CLI does not find it in another week's folder.
+        fs::remove_dir_all(folder(week - 5)).ok();
+        fs::rename(folder(week), folder(week - 5)).unwrap();
+        fs::create_dir(folder(week)).unwrap();
+        let round = TestRound::start(&self.home, &*self.launcher()).await;
+        for week in [week - 5, week] {
+            let spec = SessionSpec { resume: Some(format!("{week}.{own}").into()), ..round.spec() };
+            let lost = runtime.open(spec, round.clone()).await.err();
+            assert!(matches!(lost, Some(PortError::NotFound(_))), "{week}: {lost:?}");
+        }
+    }
+}
+
+/// The name of the folder that new sessions go in.
+pub(crate) fn this_week() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / (7 * 24 * 60 * 60)
 }
 
 pub(crate) fn session_of(round: &TestRound) -> Option<SessionId> {
