@@ -1,9 +1,11 @@
 //! One person's Codex: starting or resuming a thread.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use outstaff_core::permissions::ToolCall;
 use outstaff_core::work::UsageWindow;
 use outstaff_driver::{Door, KnownWindows, ModelAccess, Prices, Rpc, RpcError, RpcSession, Shelf};
 use outstaff_ports::{Clock, PortError, PortResult, RoundHost, Runtime, RuntimeEvent, Session, SessionSpec, Tool};
@@ -35,6 +37,7 @@ pub(crate) struct CodexRuntime {
 impl Runtime for CodexRuntime {
     async fn open(&self, mut spec: SessionSpec, host: Arc<dyn RoundHost>) -> PortResult<Box<dyn Session>> {
         let shelf = Shelf::open(launch::SHELVES, self.clock.now(), &mut spec, host.processes()).await?;
+        let servers = servers_of_thread(&spec)?;
         let door = Door::open(&self.access).await?;
         let mut rpc = Rpc::new(launch::start(&self.cli, shelf.folder(), &spec, &door, host.processes()).await?);
         let proxy = door.serve().await?;
@@ -46,7 +49,7 @@ impl Runtime for CodexRuntime {
             }
         };
         let model = model.as_str().map_or_else(|| spec.model.clone(), Into::into);
-        let id = format!("{thread}.{}", digest(&spec.identity));
+        let id = [vec![thread.clone(), digest(&spec.identity)], servers].concat().join(".");
         host.report(RuntimeEvent::Session(shelf.session_id(&id), Some(model.clone())));
         let dialect = Turns::new(thread, Calls::new(spec, host.clone()), self.windows.clone(), host.clone());
         Ok(Box::new(RpcSession { dialect, rpc, proxy, model, prices: self.prices.clone(), host }))
@@ -58,9 +61,28 @@ impl Runtime for CodexRuntime {
     }
 }
 
-/// A session's id ends in this, so that a later round can tell whether the thread knows its identity.
-fn digest(identity: &str) -> String {
-    hex::encode(&Sha256::digest(identity)[..6])
+/// In a session's id, the thread's is followed by one of these for its identity and one for each of its MCP servers, so
+/// that a later round can tell what the thread knows.
+fn digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..6])
+}
+
+/// The digests of the servers whose tools the thread has. It keeps those that it began with, so one that lacks any of
+/// the round's counts as lost. A verb that it lacks is still in its shell.
+fn servers_of_thread(spec: &SessionSpec) -> PortResult<Vec<String>> {
+    let mut by_server = BTreeMap::<&String, BTreeSet<String>>::new();
+    for Tool { name, schema, call, .. } in &spec.tools {
+        if let ToolCall::Served { server, .. } = call {
+            by_server.entry(server).or_default().insert(format!("{name} {schema}"));
+        }
+    }
+    let wanted = Vec::from_iter(by_server.into_values().map(|tools| digest(&String::from_iter(tools))));
+    let Some(id) = &spec.resume else { return Ok(wanted) };
+    let known = Vec::from_iter(id.as_str().split('.').skip(2).map(str::to_owned));
+    if wanted.iter().all(|server| known.contains(server)) {
+        return Ok(known);
+    }
+    Err(PortError::NotFound("The thread began without some of the round's tools.".into()))
 }
 
 /// The thread's id, and its model.
@@ -100,7 +122,7 @@ async fn open_thread(rpc: &mut Rpc, spec: &SessionSpec) -> PortResult<(String, V
         return Err(PortError::NotSetUp(why.into()));
     };
     // A resumed thread keeps the instructions that it began with.
-    if resumed.is_some_and(|(_, known)| known != digest(&spec.identity)) {
+    if resumed.is_some_and(|(_, known)| !known.starts_with(&digest(&spec.identity))) {
         let text = format!("These replace your earlier instructions.\n\n{}", spec.identity);
         let item =
             json!({ "type": "message", "role": "developer", "content": [{ "type": "input_text", "text": text }] });

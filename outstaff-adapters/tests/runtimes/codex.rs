@@ -1,11 +1,12 @@
 //! The real Codex, against a scripted model.
 
-use outstaff_core::permissions::ToolCall::{Shell, Verb, Write};
+use outstaff_core::permissions::ToolCall::{Served, Shell, Verb, Write};
 use outstaff_core::scheduler::Setback;
 use outstaff_core::time::Timestamp;
 use outstaff_core::work::UsageWindow;
 use outstaff_fixtures::model::{CACHED_TOKENS, INPUT_TOKENS, Step};
-use outstaff_ports::{PortError, RuntimeEvent, SessionSpec, TurnEnd, runtime_contract};
+use outstaff_ports::contract::runtime::{Harness, TestRound};
+use outstaff_ports::{PortError, RuntimeEvent, SessionSpec, Tool, TurnEnd, runtime_contract};
 use serde_json::json;
 
 use crate::stage::{KEY, Stage, session_of, this_week};
@@ -148,4 +149,28 @@ async fn a_program_that_is_no_codex_that_we_can_drive_is_named_at_the_start() {
 async fn old_sessions_are_removed() {
     let Some(stage) = Stage::codex() else { return };
     stage.check_that_sessions_expire(".codex/weeks").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Codex"]
+async fn a_thread_outlasts_a_server_that_is_away_but_gives_way_for_a_new_one() {
+    let Some(stage) = Stage::codex() else { return };
+    let (runtime, mut resume) = (stage.make().await, None);
+    let tool = |server: &str| Tool {
+        name: format!("{server}__get"),
+        about: "Gets it.".into(),
+        schema: json!({ "type": "object", "properties": {} }),
+        call: Served { server: server.into(), tool: "get".into(), only_reads: true },
+    };
+    for tools in [vec![tool("designs")], Vec::new(), vec![tool("designs")]] {
+        let adjust = |spec: &mut SessionSpec| (spec.resume, spec.tools) = (resume.take(), tools);
+        let (round, _) = stage.play(&*runtime, adjust, "Go.", [Step::say("Done.")]).await;
+        resume = session_of(&round);
+    }
+    assert!(stage.model.last_request().mentions("ost_designs__get"));
+
+    let round = TestRound::start(&stage.home, &*stage.launcher()).await;
+    let spec = SessionSpec { resume, tools: vec![tool("designs"), tool("errors")], ..round.spec() };
+    let lost = runtime.open(spec, round.clone()).await.err();
+    assert!(matches!(lost, Some(PortError::NotFound(_))), "{lost:?}");
 }
