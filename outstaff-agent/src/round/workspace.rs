@@ -74,7 +74,7 @@ impl Workspace {
             }
         };
         if offer.kind != WorkKind::Chat {
-            make_way_for_worktrees(desk).await;
+            make_what_is_missing(desk).await;
         }
         workspace.dir = own.as_ref().map(|place| place.dir.clone());
         workspace.places.extend(own);
@@ -99,14 +99,19 @@ pub(crate) fn convention_files(repo: &Repo, dir: &Path) -> Vec<String> {
     usual.filter(|file| !repo.instructions.contains(file)).chain(repo.instructions.iter().cloned()).collect()
 }
 
-/// The sandbox opens only what exists when the runtime starts, and the round may ask for a worktree after that.
-async fn make_way_for_worktrees(desk: &Desk) {
+/// The sandbox opens only what exists when the runtime starts, and the round may ask for a worktree after that. Its
+/// prompt also names every clone, though the agent's turn to make them may not have come yet.
+async fn make_what_is_missing(desk: &Desk) {
     let (home, checkouts) = (&desk.kit.home, &desk.kit.checkouts);
-    for (repo, access) in desk.grants().filter(|(_, access)| *access == Access::Write) {
-        let _ = std::fs::create_dir_all(home.worktrees(repo));
-        if !home.repo(repo).is_dir()
-            && let Err(error) = async { checkouts.follow(&*desk.origin(repo, access).await?).await }.await
-        {
+    for (repo, access) in desk.grants() {
+        let is_missing = if access == Access::Write {
+            let _ = std::fs::create_dir_all(home.worktrees(repo));
+            !home.repo(repo).is_dir()
+        } else {
+            // One that is still being fetched has no files to read.
+            checkouts.clone_state(repo).await.is_err()
+        };
+        if is_missing && let Err(error) = async { checkouts.follow(&*desk.origin(repo, access).await?).await }.await {
             tracing::warn!(%repo, %error, "could not make a clone");
         }
     }

@@ -68,6 +68,16 @@ async fn a_setup_that_hangs_is_stopped_with_its_round() {
 }
 
 #[tokio::test]
+async fn the_very_first_round_has_every_clone_that_its_prompt_names() {
+    let mut world = with_setup("true").await;
+    let (_agent, mut office) = world.start().await;
+    let cue = world.begin(&mut office, &offer("w1.1", WorkKind::Assigned)).await;
+    let docs = world.home.repo(&"docs".into());
+    assert!(cue.turn.prompt.contains(&format!("docs, to read only: `{}`", docs.display())));
+    assert!(cue.spec.other_dirs.contains(&docs) && docs.join("AGENTS.md").exists());
+}
+
+#[tokio::test]
 async fn a_missing_secret_fails_the_round_by_name() {
     let mut world = World::with(&[("DEPLOY_KEY", "OTHER_KEY")]).await;
     let (_agent, mut office) = world.start().await;
