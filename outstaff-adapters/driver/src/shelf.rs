@@ -1,6 +1,6 @@
 //! Bounding what a CLI keeps of its sessions, for one that never removes any.
 //!
-//! Each week's new sessions get a folder of their own, so that old ones go whole, with their rows in the CLI's databases.
+//! Each week's new sessions get a folder of their own, so that old ones go whole, databases and all.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
