@@ -9,7 +9,9 @@ impl Desk {
         loop {
             self.checkup_wanted.notified().await;
             let checks = match &self.kit.examiner {
-                Some(examiner) => self.kit.rota.in_turn(&*self.kit.clock, examiner.examine(self.team.clone())).await,
+                Some(examiner) => {
+                    self.kit.rota.checkups.in_turn(&*self.kit.clock, examiner.examine(self.team.clone())).await
+                }
                 None => Vec::new(),
             };
             // The office asks again on the next connection.

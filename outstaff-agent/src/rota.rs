@@ -15,16 +15,23 @@ const LONGEST_TURN: Duration = Duration::from_secs(30);
 
 /// Has the agents that share it make their clones, sync their vaults and check up a few at a time, so that a large
 /// team's start does not swamp its machine. A round never waits for a turn.
-#[derive(Clone, Debug)]
-pub struct Rota(Arc<Semaphore>);
+#[derive(Clone, Debug, Default)]
+pub struct Rota {
+    pub(crate) chores: Turns,
+    /// The office waits for these, so they do not queue behind clones.
+    pub(crate) checkups: Turns,
+}
 
-impl Default for Rota {
+#[derive(Clone, Debug)]
+pub(crate) struct Turns(Arc<Semaphore>);
+
+impl Default for Turns {
     fn default() -> Self {
         Self(Arc::new(Semaphore::new(AT_ONCE)))
     }
 }
 
-impl Rota {
+impl Turns {
     pub(crate) async fn in_turn<T>(&self, clock: &dyn Clock, chore: impl Future<Output = T>) -> T {
         let (turn, mut chore) = (self.0.acquire().await, Box::pin(chore));
         tokio::select! { biased; done = &mut chore => return done, () = sleep(clock, LONGEST_TURN) => drop(turn) }

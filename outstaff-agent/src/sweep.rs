@@ -39,7 +39,7 @@ pub(crate) async fn keep_house(desk: &Desk, mut connected: watch::Receiver<()>) 
             tracing::warn!(%error, "could not open the notes");
         }
     };
-    let (rota, clock) = (&desk.kit.rota, &*desk.kit.clock);
+    let (rota, clock) = (&desk.kit.rota.chores, &*desk.kit.clock);
     let memory = async {
         rota.in_turn(clock, notes).await;
         if let Some(vault) = &desk.vault {
