@@ -17,8 +17,8 @@ const WARM_UP_TICKETS: usize = 5;
 /// Looking for a result sooner would take a core from what is being timed.
 const UNWATCHED: Duration = Duration::from_millis(100);
 
-/// Lets the bookkeeping after one ticket end before the next comes.
-const REST: Duration = Duration::from_millis(150);
+/// Each ticket finds an idle team: the last one's bookkeeping is over, and so is any process that it kept warm.
+const REST: Duration = Duration::from_millis(1200);
 
 /// A system that routes tickets to agents. Each of its agents logs the ticket and the time, and closes the ticket.
 pub(crate) trait Contender {

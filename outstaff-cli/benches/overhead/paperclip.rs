@@ -35,7 +35,7 @@ const AGENT: &str = r#"now=$EPOCHREALTIME
 echo "$ticket $now" >> "$1"
 exec curl -fsS -o /dev/null -X PATCH "$PAPERCLIP_API_URL/api/issues/$ticket" \
   -H "Authorization: Bearer $PAPERCLIP_API_KEY" -H "X-Paperclip-Run-Id: $PAPERCLIP_RUN_ID" \
-  -H 'Content-Type: application/json' -d '{"status":"done","comment":"done"}'
+  -H 'Content-Type: application/json' -d '{"status":"done"}'
 "#;
 
 pub(crate) struct Paperclip {
