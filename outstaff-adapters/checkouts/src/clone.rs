@@ -9,7 +9,7 @@ use outstaff_core::round::Home;
 use outstaff_ports::{Origin, Tip};
 
 use crate::git::Git;
-use crate::leftovers::{Trash, clear_locks};
+use crate::leftovers::{Trash, clear_locks, names_in};
 use crate::spares::Spares;
 use crate::tree::{Changes, Tree, contains, target};
 use crate::{Result, settings};
@@ -125,9 +125,10 @@ impl<'a> BaseClone<'a> {
         self.trash.take(&draft)?;
         init(&draft, head)?;
         fs::create_dir_all(self.home.repos())?;
-        fs::rename(draft, &self.base.files).map_err(|error| {
-            format!("{} is in the way and is no clone ({error}). Move it elsewhere.", self.base.files.display())
-        })?;
+        if names_in(&self.base.files).next().is_some() {
+            self.set_aside(&self.base.files)?;
+        }
+        fs::rename(draft, &self.base.files)?;
         *self.memory = Memory { recovered: true, ..Memory::default() };
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The one place where the real `git` is started.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,6 +18,18 @@ use crate::Result;
 use crate::tree::Tree;
 
 const OUTPUT_KEPT: u64 = 4096;
+
+/// Git ran to its end, and said that it failed.
+#[derive(Debug)]
+pub(crate) struct GitFailed(String);
+
+impl fmt::Display for GitFailed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for GitFailed {}
 
 /// Runs `git` in one clone, from a thread that may block.
 pub(crate) struct Git {
@@ -119,8 +132,10 @@ async fn run_to_end(group: &dyn ProcessGroup, launch: Launch) -> Result<()> {
     let mut output = Vec::new();
     (&mut process.stdout).take(OUTPUT_KEPT).read_to_end(&mut output).await?;
     tokio::io::copy(&mut process.stdout, &mut tokio::io::sink()).await?;
-    if process.exit.await?.success() {
-        return Ok(());
+    let said = String::from_utf8_lossy(&output);
+    match process.exit.await?.code() {
+        Some(0) => Ok(()),
+        Some(_) => Err(GitFailed(format!("`git {}` failed: {}", command.display(), printable(said.trim()))).into()),
+        None => Err(format!("`git {}` was killed", command.display()).into()),
     }
-    Err(format!("`git {}` failed: {}", command.display(), printable(String::from_utf8_lossy(&output).trim())).into())
 }

@@ -6,6 +6,7 @@
 mod branch;
 mod clone;
 mod confined;
+mod damage;
 mod git;
 mod leftovers;
 mod saving;
@@ -120,7 +121,7 @@ impl Checkouts for GitCheckouts {
 
     async fn worktree(&self, origin: &Origin, item: ItemId, on: Option<Tip>) -> PortResult<Worktree> {
         let (repo, origin) = (&origin.repository.name, origin.clone());
-        self.in_clone(repo, "make a worktree of", move |clone| clone.worktree(&origin, item, on.as_ref())).await
+        self.in_clone(repo, "make a worktree of", move |clone| clone.sound_worktree(&origin, item, on.as_ref())).await
     }
 
     async fn throwaway(&self, origin: &Origin, item: ItemId, pr: Option<PullRequest>) -> PortResult<bool> {

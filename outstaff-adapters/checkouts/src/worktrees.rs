@@ -12,6 +12,17 @@ use crate::saving;
 use crate::survey::Survey;
 use crate::tree::{Tree, target};
 
+const RECORD_LOST: &str = "Git's record of it was lost. Its files are as they were, and show as changes to the latest \
+                           default branch, so check that you undo nobody's work.";
+
+/// What there was of a worktree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Found {
+    Nothing,
+    OnlyFiles,
+    Whole,
+}
+
 impl BaseClone<'_> {
     pub(crate) fn worktree(&mut self, origin: &Origin, item: ItemId, on: Option<&Tip>) -> Result<Worktree> {
         // The last round may have been ended in the middle of a git command.
@@ -19,13 +30,22 @@ impl BaseClone<'_> {
         let (repo, latest) = self.follow(origin, on)?;
         let latest = latest.ok_or(NO_COMMITS)?;
         let tree = Tree::of_item(self.home, self.name, item);
-        let reused = self.mend(&tree, item)?;
+        if tree.files.join(".git").symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            self.set_aside(&tree.files.join(".git"))?;
+        }
+        let found = self.mend(&tree, item)?;
+        let reused = found != Found::Nothing;
+        if reused && let Some(head) = target(&tree.open()?, "HEAD")? {
+            // A damaged clone shows here, and not in the middle of the round.
+            repo.find_commit(head)?.tree()?;
+        }
         let caveat = match (reused, on) {
             (true, Some(tip)) => self.catch_up(&tree, item, &tip.branch)?,
             (true, None) => None,
             (false, Some(tip)) => self.start_on(&repo, item, &tip.branch)?,
             (false, None) => self.place_spare(&tree, latest).map(|()| None)?,
         };
+        let caveat = (found == Found::OnlyFiles).then(|| RECORD_LOST.to_owned()).or(caveat);
         let branch = tree.attached_to().and_then(|name| Some(name.strip_prefix("refs/heads/")?.into()));
         Ok(Worktree { reused, branch, caveat })
     }
@@ -36,7 +56,7 @@ impl BaseClone<'_> {
         if !tree.files.exists() {
             return self.drop_admin(&tree, item);
         }
-        if !self.mend(&tree, item)? {
+        if self.mend(&tree, item)? == Found::Nothing {
             return Ok(());
         }
         let repo = tree.open()?;
@@ -51,26 +71,34 @@ impl BaseClone<'_> {
         Ok(())
     }
 
-    /// Makes a worktree that has files usable, whatever was cut short or moved. `false` if there is none.
-    fn mend(&mut self, tree: &Tree, item: ItemId) -> Result<bool> {
+    /// Makes a worktree that has files usable, whatever was cut short or moved.
+    fn mend(&mut self, tree: &Tree, item: ItemId) -> Result<Found> {
+        let (head, index) = (tree.admin.join("HEAD"), tree.admin.join("index"));
+        // A power cut leaves a file empty that was written just before.
+        for file in [&head, &index].into_iter().filter(|file| file.metadata().is_ok_and(|it| it.len() == 0)) {
+            fs::remove_file(file)?;
+        }
         if names_in(&tree.files).all(|name| name == ".git") && !tree.exists() {
             self.drop_admin(tree, item)?;
             self.trash.take(&tree.files)?;
-            return Ok(false);
+            return Ok(Found::Nothing);
         }
-        let lost_its_record = !tree.exists();
+        let found = if tree.exists() { Found::Whole } else { Found::OnlyFiles };
         tree.link(&self.base.admin, &tree.files)?;
         clear_locks(&tree.admin);
-        if lost_its_record {
+        if found == Found::OnlyFiles {
             // The files may hold work, which now shows as changes to the default branch.
-            let latest = self.base.open()?.refname_to_id(LATEST)?;
-            tree.detach(latest)?;
+            tree.detach(self.base.open()?.refname_to_id(LATEST)?)?;
+        }
+        if found == Found::OnlyFiles || !index.exists() {
             let repo = tree.open()?;
             let mut index = repo.index()?;
-            index.read_tree(&repo.find_commit(latest)?.tree()?)?;
+            if let Some(head) = target(&repo, "HEAD")? {
+                index.read_tree(&repo.find_commit(head)?.tree()?)?;
+            }
             index.write()?;
         }
-        Ok(true)
+        Ok(found)
     }
 
     /// Removes the git directory of a worktree whose files are gone, after saving a detached `HEAD`.
