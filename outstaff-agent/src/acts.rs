@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use outstaff_core::act::{Act, ActResult, Op};
+use outstaff_core::adapter::PortKind;
 use outstaff_core::ids::{ActId, OnceKey};
 use outstaff_core::protocol::AgentMessage;
 use outstaff_ports::{PortError, PortResult, Post, Workplace};
@@ -12,7 +13,7 @@ use tokio::sync::Notify;
 
 use crate::crashes::{caught, locked};
 use crate::desk::Desk;
-use crate::waiting::{sleep, wait_out};
+use crate::waiting::{pauses_at, wait_out};
 
 /// How long something that is said in chat waits for the changes to tickets that were asked for before it.
 const TICKETS_FIRST: Duration = Duration::from_secs(2);
@@ -75,7 +76,7 @@ impl Acts {
             if act.is_for_chat() {
                 // Whoever follows a link in it should find the ticket as it says.
                 let earlier: Vec<_> = locked(&self.books.queue).iter().map(|act| act.id.clone()).collect();
-                tokio::select! { biased; () = self.made(&earlier) => {}, () = sleep(&*desk.kit.clock, TICKETS_FIRST) => {} }
+                tokio::select! { biased; () = self.made(&earlier) => {}, () = desk.kit.clock.sleep(TICKETS_FIRST) => {} }
             }
             let answer = if act.is_report() { AgentMessage::ReportPosted } else { AgentMessage::ActResult };
             desk.kit.office.tell(answer(make(desk, &act).await));
@@ -87,13 +88,23 @@ impl Acts {
 async fn make(desk: &Desk, act: &Act) -> ActResult {
     let mut result = ActResult { id: act.id.clone(), lines: Vec::new(), error: None };
     for (index, op) in act.ops.iter().enumerate() {
-        let made = wait_out(&*desk.kit.clock, can_be_mended, || change(&desk.workplace, op, act.once_key(index)));
+        let pauses = pauses_at(&desk.team, port_of(op));
+        let made =
+            wait_out(&*desk.kit.clock, pauses, can_be_mended, || change(&desk.workplace, op, act.once_key(index)));
         match caught(async { Ok(made.await?) }).await {
             Ok(lines) => result.lines.extend(lines),
             Err(error) => return ActResult { error: Some(error.to_string()), ..result },
         }
     }
     result
+}
+
+fn port_of(op: &Op) -> PortKind {
+    match op {
+        Op::EditTicket { .. } => PortKind::Tracker,
+        Op::LinkDoc { .. } => PortKind::Knowledge,
+        Op::ChatDm { .. } | Op::ChatPost { .. } => PortKind::Chat,
+    }
 }
 
 /// An act that meets a revoked token is still wanted once a human has replaced that.

@@ -17,7 +17,6 @@ use crate::home;
 use crate::office::{Connection, Office};
 use crate::rota::Rota;
 use crate::shift::{Shift, ShiftEnd};
-use crate::waiting::sleep;
 
 /// How long a first start waits for a chat service to say where the present is.
 const CHAT_PATIENCE: Duration = Duration::from_secs(10);
@@ -138,7 +137,7 @@ impl AgentBuilder {
         };
         let agent = Agent(tokio::spawn(work.instrument(span)));
         if is_first_start {
-            listening.unless_raised(sleep(&*clock, CHAT_PATIENCE)).await;
+            listening.unless_raised(clock.sleep(CHAT_PATIENCE)).await;
         }
         Ok(agent)
     }

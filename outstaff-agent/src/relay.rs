@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use tracing::Instrument;
 
 use crate::desk::Desk;
-use crate::waiting::{outlast, pause_after, pauses, sleep};
+use crate::waiting::{outlast, pause_after, pauses};
 
 /// How long a message may wait for the office before its author is told.
 const OFFICE_PATIENCE: Duration = Duration::from_secs(30);
@@ -32,7 +32,7 @@ pub(crate) async fn keep_listening(desk: &Arc<Desk>, mut cursor: Option<Cursor>)
             Err(error) => {
                 tracing::warn!(%error, "could not read chat");
                 desk.listening.raise();
-                sleep(clock, pause_after(&error, &mut backoff)).await;
+                clock.sleep(pause_after(&error, &mut backoff)).await;
                 continue;
             }
         };
@@ -50,7 +50,7 @@ pub(crate) async fn keep_listening(desk: &Arc<Desk>, mut cursor: Option<Cursor>)
             }
         }
         if !inbox.more {
-            let poll = sleep(clock, desk.team.office.poll_interval_seconds.duration());
+            let poll = clock.sleep(desk.team.office.poll_interval_seconds.duration());
             tokio::select! { biased; () = chat.nudged(&inbox.cursor) => {}, () = poll, if !nudges(desk) => {} }
         }
     }
@@ -67,7 +67,7 @@ fn pass_on(desk: Arc<Desk>, message: ChatMessage) -> impl Future<Output = ()> {
         tokio::select! {
             biased;
             _ = taken => {}
-            () = sleep(&*desk.kit.clock, OFFICE_PATIENCE) => {
+            () = desk.kit.clock.sleep(OFFICE_PATIENCE) => {
                 tell_author(&desk, &message, Some(message.root()), OFFICE_AWAY).await;
             }
         }

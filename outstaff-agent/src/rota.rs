@@ -6,8 +6,6 @@ use std::time::Duration;
 use outstaff_ports::Clock;
 use tokio::sync::Semaphore;
 
-use crate::waiting::sleep;
-
 const AT_ONCE: usize = 4;
 
 /// A chore that takes longer goes on, but no longer keeps the others waiting.
@@ -34,7 +32,7 @@ impl Default for Turns {
 impl Turns {
     pub(crate) async fn in_turn<T>(&self, clock: &dyn Clock, chore: impl Future<Output = T>) -> T {
         let (turn, mut chore) = (self.0.acquire().await, Box::pin(chore));
-        tokio::select! { biased; done = &mut chore => return done, () = sleep(clock, LONGEST_TURN) => drop(turn) }
+        tokio::select! { biased; done = &mut chore => return done, () = clock.sleep(LONGEST_TURN) => drop(turn) }
         chore.await
     }
 }

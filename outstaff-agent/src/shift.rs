@@ -15,7 +15,6 @@ use tracing::Instrument;
 use crate::crashes::locked;
 use crate::desk::Desk;
 use crate::office::Connection;
-use crate::waiting::sleep;
 use crate::{relay, round, sweep};
 
 /// How long a stopping agent waits for its hand-backs to be taken in.
@@ -136,11 +135,11 @@ impl Shift {
             self.closing.raised().await;
             let out_of_time = async {
                 self.halt.raised().await;
-                sleep(clock, LAST_WORDS).await;
+                clock.sleep(LAST_WORDS).await;
             };
             tokio::select! { biased; () = self.rounds.wait() => {}, () = out_of_time => {} }
         });
-        let (mut next_beat, mut silent_beats) = (clock.sleep_until(clock.now() + beat), 0);
+        let (mut next_beat, mut silent_beats) = (clock.sleep(beat), 0);
         loop {
             tokio::select! {
                 biased;
@@ -158,7 +157,7 @@ impl Shift {
                     }
                     let runs = locked(&self.runs).keys().copied().collect();
                     self.desk.kit.office.mention(AgentMessage::Heartbeat { runs });
-                    (next_beat, silent_beats) = (clock.sleep_until(clock.now() + beat), silent_beats + 1);
+                    (next_beat, silent_beats) = (clock.sleep(beat), silent_beats + 1);
                 }
                 () = &mut finished => return Hangup::Finished,
             }

@@ -13,7 +13,6 @@ use tokio::sync::watch;
 
 use crate::desk::{Claim, Desk};
 use crate::round;
-use crate::waiting::sleep;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -24,7 +23,7 @@ pub(crate) async fn keep_house(desk: &Desk, mut connected: watch::Receiver<()>) 
             tokio::select! {
                 biased;
                 Ok(()) = connected.changed() => {}
-                () = sleep(&*desk.kit.clock, SWEEP_EVERY) => {}
+                () = desk.kit.clock.sleep(SWEEP_EVERY) => {}
             }
             if let Err(error) = sweep(desk).await {
                 tracing::warn!(%error, "could not sweep");

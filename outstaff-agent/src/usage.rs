@@ -9,7 +9,6 @@ use tokio::sync::watch;
 
 use crate::crashes::locked;
 use crate::desk::Desk;
-use crate::waiting::sleep;
 
 const PROBE_EVERY: Duration = Duration::from_secs(10 * 60);
 
@@ -38,7 +37,7 @@ impl Desk {
             tokio::select! {
                 biased;
                 Ok(()) = connected.changed() => {}
-                () = sleep(&*self.kit.clock, PROBE_EVERY) => {}
+                () = self.kit.clock.sleep(PROBE_EVERY) => {}
             }
             if !is_idle() {
                 continue;

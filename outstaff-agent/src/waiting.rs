@@ -3,15 +3,22 @@
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use outstaff_core::adapter::PortKind;
+use outstaff_core::team::Team;
 use outstaff_ports::{Clock, PortError, PortResult};
 
-pub(crate) async fn sleep(clock: &dyn Clock, duration: Duration) {
-    clock.sleep_until(clock.now() + duration).await;
-}
+/// The built-in workplace has no limits to respect, so work goes on as soon as it can be written to again.
+const BUILT_IN_PAUSE: Duration = Duration::from_millis(500);
 
 /// The pauses between attempts, for ever: from a second up to thirty, since jitter at most doubles each.
 pub(crate) fn pauses() -> impl Iterator<Item = Duration> {
     ExponentialBuilder::new().with_jitter().with_max_delay(Duration::from_secs(15)).without_max_times().build()
+}
+
+/// The pauses between attempts at one of the team's services.
+pub(crate) fn pauses_at(team: &Team, port: PortKind) -> impl Iterator<Item = Duration> + use<> {
+    let longest = if team.is_built_in(port) { BUILT_IN_PAUSE } else { Duration::MAX };
+    pauses().map(move |pause| pause.min(longest))
 }
 
 /// The next pause, or the one that the service asks for if that is longer.
@@ -25,25 +32,28 @@ pub(crate) async fn outlast<T, F>(clock: &dyn Clock, call: impl FnMut() -> F) ->
 where
     F: Future<Output = PortResult<T>>,
 {
-    wait_out(clock, PortError::is_outage, call).await
+    wait_out(clock, pauses(), PortError::is_outage, call).await
 }
 
 /// Repeats a call for as long as it ends in an error that `passes`.
 pub(crate) async fn wait_out<T, F>(
     clock: &dyn Clock,
+    mut pauses: impl Iterator<Item = Duration>,
     passes: fn(&PortError) -> bool,
     mut call: impl FnMut() -> F,
 ) -> PortResult<T>
 where
     F: Future<Output = PortResult<T>>,
 {
-    let mut pauses = pauses();
+    let mut told = None;
     loop {
         let error = match call().await {
             Err(error) if passes(&error) => error,
             ended => return ended,
         };
-        tracing::warn!(%error, "waiting out an outage");
-        sleep(clock, pause_after(&error, &mut pauses)).await;
+        if told.replace(error.clone()).as_ref() != Some(&error) {
+            tracing::warn!(%error, "waiting out an outage");
+        }
+        clock.sleep(pause_after(&error, &mut pauses)).await;
     }
 }

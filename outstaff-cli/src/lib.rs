@@ -13,6 +13,7 @@ mod commands;
 mod databases;
 mod demo;
 mod deploy;
+mod descriptors;
 mod embedding;
 mod examiner;
 mod git;
@@ -161,6 +162,7 @@ fn on_this_thread<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T
 }
 
 fn on_all_cores<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    crate::descriptors::allow_many();
     // The office's work is light, and each thread costs memory.
     let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 4));
     block_on(tokio::runtime::Builder::new_multi_thread().worker_threads(threads), work)

@@ -32,6 +32,8 @@ pub(crate) const SECRETS_VARIABLE: &str = "OUTSTAFF_SECRETS_DIR";
 
 const REMEDY: &str = "Set OUTSTAFF_STATE_DIR to a folder that you can write to.";
 
+const WRITE_REMEDY: &str = "Check the disk's free space, and the folder's permissions.";
+
 #[derive(Clone)]
 pub(crate) struct StateDir(PathBuf);
 
@@ -197,7 +199,7 @@ impl StateDir {
             return Ok(DashboardKey::new(kept.into()));
         }
         let secret = random_token();
-        std::fs::write(path, secret.expose_secret()).map_err(cannot("write to the state directory", REMEDY))?;
+        std::fs::write(path, secret.expose_secret()).map_err(cannot("write to the state directory", WRITE_REMEDY))?;
         Ok(DashboardKey::new(secret))
     }
 
@@ -323,7 +325,7 @@ impl Claim {
             std::fs::write(draft.path(), serde_json::to_vec_pretty(&holder)?)?;
             io::Result::Ok(draft.persist(self.state.announcement())?)
         };
-        let file = write().map_err(cannot("write to the state directory", REMEDY))?;
+        let file = write().map_err(cannot("write to the state directory", WRITE_REMEDY))?;
         self.announcements.push(file);
         Ok(())
     }

@@ -70,7 +70,7 @@ impl Shared {
             biased;
             frame = frames.next() => frame,
             () = self.mailbox.closed() => None,
-            () = self.clock.sleep_until(self.clock.now() + within) => None,
+            () = self.clock.sleep(within) => None,
         }
     }
 

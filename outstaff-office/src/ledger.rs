@@ -8,20 +8,41 @@ use outstaff_core::office::{Lookup, Office as Mind, Record, RecordKey, Transcrib
 use outstaff_core::scheduler::Run;
 use outstaff_core::time::Timestamp;
 use outstaff_core::transcript::{self, Line, Part};
-use outstaff_ports::{PortError, PortResult, Store, Transcripts};
+use outstaff_ports::{Clock, PortResult, Stop, Store, Transcripts};
+
+use crate::waiting::patiently;
 
 const PAGE: usize = 2000;
 const RUNS_AT_ONCE: usize = 200;
 
-/// Writes what has gathered, and seals the runs that have ended. A transcript that cannot be kept stops no work.
-pub(crate) async fn transcribe(mind: &mut Mind, transcripts: &dyn Transcripts) {
-    let complain = |error: &PortError| tracing::error!("transcripts: {error}");
+/// Writes what has gathered, and seals the runs that have ended. An outage, such as a full disk, is waited out. A
+/// transcript that can never be kept stops no work.
+pub(crate) async fn transcribe(
+    mind: &mut Mind,
+    transcripts: &dyn Transcripts,
+    clock: &dyn Clock,
+    stop: &Stop,
+) -> PortResult<()> {
     let Transcribing { append, seal } = mind.transcribing();
     for (part, lines) in append {
-        transcripts.append(part, lines).await.unwrap_or_else(|error| complain(&error));
+        unless_refused(patiently(clock, stop, || transcripts.append(part, lines.clone())).await)?;
     }
-    let seals = join_all(seal.into_iter().map(|part| transcripts.seal(part))).await;
-    mind.sealed(&Vec::from_iter(seals.into_iter().filter_map(|seal| seal.inspect_err(complain).ok()?)));
+    let mut seals = Vec::new();
+    for seal in join_all(seal.into_iter().map(|part| patiently(clock, stop, move || transcripts.seal(part)))).await {
+        seals.extend(unless_refused(seal)?);
+    }
+    mind.sealed(&seals);
+    Ok(())
+}
+
+fn unless_refused<T: Default>(outcome: PortResult<T>) -> PortResult<T> {
+    match outcome {
+        Err(error) if !error.is_outage() => {
+            tracing::error!("transcripts: {error}");
+            Ok(T::default())
+        }
+        outcome => outcome,
+    }
 }
 
 /// Where the office last knew the ledger to end. It needs no running office, and disturbs none.

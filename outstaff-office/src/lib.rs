@@ -17,6 +17,7 @@ mod staffing;
 mod submitting;
 mod turns;
 mod vaults;
+mod waiting;
 mod webhooks;
 
 pub use builder::{Office, OfficeBuilder};

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBuilder};
 use outstaff_core::failure::Failure;
 use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Office as Mind, Revisions};
 use outstaff_core::protocol::{Frame, FrameId, OfficeMessage};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{Bell, Clock, Commit, Epoch, FrameSender, PortResult, Stop, Store, Transcripts, Workplace};
+use outstaff_ports::{Bell, Clock, Commit, Epoch, FrameSender, Stop, Store, Transcripts, Workplace};
 use tokio::sync::{broadcast, mpsc, watch};
 
 use crate::calls::Calls;
@@ -17,6 +15,7 @@ use crate::channel::Channel;
 use crate::doctor::Doctor;
 use crate::observe::Observer;
 use crate::staffing::Change;
+use crate::waiting::{Naps, patiently, until};
 
 /// The most inputs that share one turn, so that a flood cannot put off the commit for ever.
 const MOST_PER_TURN: usize = 1024;
@@ -60,6 +59,7 @@ pub(crate) struct Turns {
     epoch: Epoch,
     commits: u64,
     clock: Arc<dyn Clock>,
+    naps: Naps,
     activity: broadcast::Sender<Activity>,
     stop: Stop,
     connections: BTreeMap<ConnectionId, FrameSender<OfficeMessage>>,
@@ -93,6 +93,7 @@ impl Turns {
             bell: Bell::default(),
             epoch,
             commits: 0,
+            naps: Naps::on(&*clock),
             clock,
             activity,
             stop,
@@ -154,7 +155,7 @@ impl Turns {
             called = self.calls.next() => Some(Mail::Input(called)),
             examined = self.doctor.next() => Some(Mail::Input(examined)),
             Some(mail) = mail.recv() => Some(mail),
-            () = async { clock.sleep_until(deadline.unwrap_or_default()).await }, if deadline.is_some() => None,
+            () = until(&*clock, deadline.unwrap_or_default()), if deadline.is_some() => None,
         };
         let now = self.clock.now();
         first.into_iter().for_each(|mail| self.open(mail, now));
@@ -191,6 +192,9 @@ impl Turns {
 
     async fn turn(&mut self, commit_at_once: bool) -> Result<(), Failure> {
         loop {
+            if self.naps.has_slept(&*self.clock) {
+                self.mind.wake_from_sleep(self.clock.now());
+            }
             let lookup = self.mind.advance(self.clock.now());
             self.observer.start(self.mind.reads_to_start());
             let Some(lookup) = lookup else { break };
@@ -198,7 +202,7 @@ impl Turns {
             self.mind.found(found);
         }
         if let Some(transcripts) = &self.transcripts {
-            crate::ledger::transcribe(&mut self.mind, &**transcripts).await;
+            crate::ledger::transcribe(&mut self.mind, &**transcripts, &*self.clock, &self.stop).await?;
         }
         if let Some(batch) = self.mind.flush(commit_at_once || !self.replies.is_empty()) {
             if !batch.changes.is_empty() {
@@ -239,25 +243,6 @@ impl Turns {
             Effect::Log(Level::Info, line) => tracing::info!("{line}"),
             Effect::Log(Level::Warn, line) => tracing::warn!("{line}"),
             Effect::Log(Level::Error, line) => tracing::error!("{line}"),
-        }
-    }
-}
-
-/// Waits out an outage of the store, such as a full disk. Nothing is acknowledged meanwhile, so nothing can be lost.
-async fn patiently<T, Attempt>(clock: &dyn Clock, stop: &Stop, attempt: impl Fn() -> Attempt) -> PortResult<T>
-where
-    Attempt: Future<Output = PortResult<T>>,
-{
-    let (shortest, longest) = (Duration::from_millis(50), Duration::from_secs(5));
-    let mut delays =
-        ExponentialBuilder::new().with_min_delay(shortest).with_max_delay(longest).without_max_times().build();
-    loop {
-        match attempt().await {
-            Err(error) if error.is_outage() && !stop.is_raised() => {
-                tracing::error!("store: {error} The office waits and tries again.");
-                stop.unless_raised(clock.sleep_until(clock.now() + delays.next().unwrap_or(longest))).await;
-            }
-            outcome => return outcome,
         }
     }
 }

@@ -42,7 +42,7 @@ pub async fn tend_vault(admin: &dyn VaultAdmin, team: &Team, person: &Person) ->
 impl Shared {
     pub(crate) async fn tend_vaults_soon(self: Arc<Self>) {
         let tend = async {
-            self.clock.sleep_until(self.clock.now() + AFTER_THE_START).await;
+            self.clock.sleep(AFTER_THE_START).await;
             self.tend_vaults().await;
         };
         tokio::select! { biased; () = tend => {}, () = self.mailbox.closed() => {} }

@@ -15,6 +15,8 @@ mod clock;
 #[cfg(feature = "testing")]
 pub mod contract;
 
+mod disk;
+
 mod doctor;
 
 mod error;
@@ -67,6 +69,8 @@ pub use chat::*;
 pub use checkouts::*;
 
 pub use clock::*;
+
+pub use disk::*;
 
 pub use doctor::*;
 

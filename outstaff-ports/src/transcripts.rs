@@ -7,7 +7,8 @@ use outstaff_core::transcript::{Part, Seal};
 
 use crate::PortResult;
 
-/// The transcripts of runs, out of every agent's reach.
+/// The transcripts of runs, out of every agent's reach. After an outage the office repeats a write; after any
+/// other error it goes on without.
 #[cfg_attr(feature = "testing", mockall::automock)]
 #[async_trait]
 pub trait Transcripts: Send + Sync {

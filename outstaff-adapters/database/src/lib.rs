@@ -56,6 +56,13 @@ pub fn failed_to(doing: impl Display) -> impl FnOnce(DbErr) -> PortError {
         {
             PortError::Refused(format!("Could not {doing}: a name is too long for the database ({error}). Shorten it."))
         }
+        DbErr::Conn(RuntimeErr::SqlxError(cause))
+        | DbErr::Exec(RuntimeErr::SqlxError(cause))
+        | DbErr::Query(RuntimeErr::SqlxError(cause))
+            if sqlite::blames_the_disk(cause) =>
+        {
+            PortError::unavailable(doing, "the disk is full, or failing. Check its free space.")
+        }
         _ => PortError::unavailable(doing, error),
     }
 }

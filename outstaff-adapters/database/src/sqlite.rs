@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use outstaff_ports::{PortError, PortResult};
 use sea_orm::{ConnectOptions, DatabaseConnection};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
+use sqlx::error::DatabaseError;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteError, SqliteJournalMode, SqliteSynchronous};
 
 use crate::{Location, failed_to};
 
@@ -15,11 +16,29 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 /// SQLite's own cache, in KiB. The operating system caches the rest.
 const CACHE_KIB: u32 = 1024;
 
+/// SQLite's own limit, less the ending of a journal's name.
+const LONGEST_PATH: usize = 500;
+
+/// A full disk gives either of these codes. Above its lowest byte, a code says which call failed.
+const IO_ERROR: u8 = 10;
+const FULL: u8 = 13;
+
+pub(crate) fn blames_the_disk(error: &sqlx::Error) -> bool {
+    let error = error.as_database_error().and_then(|error| error.try_downcast_ref::<SqliteError>());
+    let code = error.and_then(|error| error.code()?.parse::<u32>().ok());
+    code.is_some_and(|code| matches!(code as u8, IO_ERROR | FULL))
+}
+
 pub(crate) async fn on_disk(path: &Path, name: &Location) -> PortResult<DatabaseConnection> {
     if let Some(folder) = path.parent() {
         tokio::fs::create_dir_all(folder)
             .await
             .map_err(|error| PortError::unavailable(format_args!("create the folder of {name}"), error))?;
+        let real = tokio::fs::canonicalize(folder).await.unwrap_or_default().join(path.file_name().unwrap_or_default());
+        if real.as_os_str().len() > LONGEST_PATH {
+            let why = format!("SQLite takes paths of up to {LONGEST_PATH} bytes, and {} is longer", real.display());
+            return Err(PortError::NotSetUp(format!("{why}. Choose a folder with a shorter path.")));
+        }
     }
     let path = path.to_owned();
     let on_disk = move |options: SqliteConnectOptions| {

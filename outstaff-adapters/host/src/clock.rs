@@ -1,16 +1,18 @@
 //! The wall clock.
 
-use std::time::{Duration, SystemTime};
+use std::pin::Pin;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant, SystemTime};
 
 use async_trait::async_trait;
 use outstaff_core::time::Timestamp;
 use outstaff_ports::Clock;
 
-/// Timers stand still while the machine is suspended and ignore changes to the clock, so a long sleep looks at the
-/// clock again after this long.
-const LONGEST_TIMER: Duration = Duration::from_secs(15);
+/// Timers stand still while the machine is suspended and ignore changes to the clock, so a wait for a moment looks at
+/// the clock again after this long.
+const LONGEST_TIMER: Duration = Duration::from_millis(750);
 
-/// This machine's clock. A sleep ends at most 15 seconds late after a suspension or a jump of the clock.
+/// This machine's clock. A moment that passes in a suspension or a jump of the clock is noticed within a second.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SystemClock;
 
@@ -28,5 +30,14 @@ impl Clock for SystemClock {
             }
             tokio::time::sleep(left.min(LONGEST_TIMER)).await;
         }
+    }
+
+    fn steady_now(&self) -> Timestamp {
+        static FIRST_ASKED: LazyLock<Instant> = LazyLock::new(Instant::now);
+        Timestamp(0) + FIRST_ASKED.elapsed()
+    }
+
+    fn sleep(&self, length: Duration) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
+        Box::pin(tokio::time::sleep(length))
     }
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use outstaff_core::transcript::{Part, Seal};
 use outstaff_ports::{PortError, PortResult, Transcripts};
+use rustix::io::Errno;
 use sha2::{Digest, Sha256};
 
 /// Keeps each part of a transcript as a file. The folder is made when it is first needed, for this user alone.
@@ -33,10 +34,16 @@ impl FileTranscripts {
         match done.unwrap_or_else(|crash| Err(crash.into())) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             done => done.map(Some).map_err(|error| {
-                PortError::unavailable(format_args!("{doing} {}", self.0.join(part.to_string()).display()), error)
+                let why = format!("Could not {doing} {}: {error}.", self.0.join(part.to_string()).display());
+                if can_pass(&error) { PortError::Unavailable(why) } else { PortError::Refused(why) }
             }),
         }
     }
+}
+
+/// Whether the machine is only short of room or of descriptors.
+fn can_pass(error: &io::Error) -> bool {
+    matches!(Errno::from_io_error(error), Some(Errno::NOSPC | Errno::DQUOT | Errno::MFILE | Errno::NFILE))
 }
 
 fn seal_of(of: Part, file: File) -> io::Result<Seal> {

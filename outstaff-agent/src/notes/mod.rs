@@ -23,7 +23,6 @@ use volume::Volume;
 use crate::agent::Kit;
 use crate::crashes::locked;
 use crate::vault::Vault;
-use crate::waiting::sleep;
 
 /// A round waits no longer than this for its notes.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -139,7 +138,7 @@ impl Notebook {
         let read = tokio::select! {
             biased;
             read = self.read() => read,
-            () = sleep(&*self.kit.clock, PATIENCE) => Err(PortError::Unavailable("Their store does not answer.".into())),
+            () = self.kit.clock.sleep(PATIENCE) => Err(PortError::Unavailable("Their store does not answer.".into())),
         };
         read.inspect_err(|error| tracing::warn!(%error, "a round runs without its notes")).ok().map(|(found, _)| found)
     }

@@ -7,7 +7,7 @@ use outstaff_core::protocol::{AgentMessage, AgentToken, OfficeMessage, VERSION, 
 use outstaff_ports::{ExposeSecret, FrameReceiver, FrameSender, PortError, PortResult};
 
 use super::{Office, frame};
-use crate::waiting::{outlast, pauses, sleep};
+use crate::waiting::{outlast, pauses};
 
 const WELCOME_WAIT: Duration = Duration::from_secs(30);
 
@@ -25,7 +25,7 @@ impl Office {
             tokio::select! {
                 biased;
                 answered = self.say_hello() => answered,
-                () = sleep(&*self.clock, WELCOME_WAIT) => Err(PortError::Unavailable("The office does not answer.".into())),
+                () = self.clock.sleep(WELCOME_WAIT) => Err(PortError::Unavailable("The office does not answer.".into())),
             }
         };
         outlast(&*self.clock, attempt).await?
@@ -33,7 +33,7 @@ impl Office {
 
     /// Connects after a pause, so that agents who lost the office together do not come back together.
     pub(crate) async fn reconnect(&self) -> Result<Connection, Failure> {
-        sleep(&*self.clock, pauses().next().unwrap_or_default()).await;
+        self.clock.sleep(pauses().next().unwrap_or_default()).await;
         self.connect().await
     }
 

@@ -14,8 +14,6 @@ use outstaff_ports::{AdapterContext, ExposeSecret, GitCredentials, Launch, Proce
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 
-use crate::waiting::sleep;
-
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The token is in the environment, and on no command line.
@@ -78,7 +76,7 @@ impl<'a> Bench<'a> {
         tokio::select! {
             biased;
             ran = run => ran,
-            () = sleep(&*self.context.clock, PATIENCE) => Err(Failure::new("probe.slow", "The probe took too long.")),
+            () = self.context.clock.sleep(PATIENCE) => Err(Failure::new("probe.slow", "The probe took too long.")),
         }
     }
 

@@ -27,7 +27,7 @@ use outstaff_core::round::{Home, links_in};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::text::clip;
 use outstaff_core::work::{FeedbackKind, HandBackStatus, ModelUsage, WorkKind};
-use outstaff_ports::{PortResult, ProcessGroup, Stop};
+use outstaff_ports::{PortResult, ProcessGroup, Stop, is_disk_full, until_disk_has_room};
 pub(crate) use setup::{Setting, setup_record};
 use stage::Stage;
 pub(crate) use temp_dir::{remove_temp_dir, remove_tree};
@@ -38,10 +38,11 @@ use crate::agent::Kit;
 use crate::crashes::{caught, locked};
 use crate::desk::{Claim, Desk};
 use crate::vault::Vault;
-use crate::waiting::sleep;
 
 /// The most characters of a failure.
 const FAILURE_LIMIT: usize = 20_000;
+
+const DISK_WAS_FULL: &str = "The disk was full, so the round could not go on. Files may be half written.";
 
 /// Where the agent notes what rounds have outside its home, so that it is found after a crash.
 pub(crate) fn records(home: &Home) -> PathBuf {
@@ -113,7 +114,7 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
     };
     let limit = desk.team.policies.run.timeout_minutes.duration();
     let time_limit = async {
-        sleep(&*desk.kit.clock, limit).await;
+        desk.kit.clock.sleep(limit).await;
         cut.raise();
         std::future::pending().await
     };
@@ -125,7 +126,23 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
         let message = "The round reached its time limit, `policies.run.timeout_minutes`. Its work is kept.";
         if timed_out(&ending) { Err(Failure::new("round.timed_out", message)) } else { Ok(ending) }
     });
+    let ending = match ending {
+        Err(_) if is_for_want_of_room(desk, offer, stop).await => Ok(Ending::interrupted(DISK_WAS_FULL)),
+        ending => ending,
+    };
     Some(last_message(offer, ending, usage))
+}
+
+/// Whether a round failed on a full disk, which is no fault of its item's. If so, this returns once there is room.
+async fn is_for_want_of_room(desk: &Desk, offer: &Offer, stop: &Stop) -> bool {
+    let Kit { home, clock, .. } = &*desk.kit;
+    remove_temp_dir(home, offer.run.item).await;
+    let is_full = is_disk_full(&home.private());
+    if is_full {
+        tracing::warn!("the disk is full: the round runs again once there is room");
+        stop.unless_raised(until_disk_has_room(&home.private(), &**clock)).await;
+    }
+    is_full
 }
 
 fn last_message(offer: &Offer, ending: Result<Ending, Failure>, usage: Vec<ModelUsage>) -> AgentMessage {

@@ -16,7 +16,6 @@ use outstaff_ports::{Launch, ProcessGroup, RoundHost, ServedTool, Tool, ToolEndp
 use serde_json::Value;
 
 use super::{Host, no_room};
-use crate::waiting::sleep;
 
 /// A first start may have a package to download.
 const CONNECT_WITHIN: Duration = Duration::from_secs(60);
@@ -139,7 +138,7 @@ impl Host {
             tokio::select! {
                 biased;
                 () = server.connection.close() => {}
-                () = sleep(&*self.desk.kit.clock, CLOSE_WITHIN) => {}
+                () = self.desk.kit.clock.sleep(CLOSE_WITHIN) => {}
             }
             if let Some(processes) = &server.processes {
                 processes.end().await;
@@ -152,7 +151,7 @@ impl Host {
         tokio::select! {
             biased;
             done = work => done,
-            () = sleep(&*self.desk.kit.clock, limit) => {
+            () = self.desk.kit.clock.sleep(limit) => {
                 Err(Failure::new("unavailable", format!("The server did not answer within {} s.", limit.as_secs())))
             }
         }

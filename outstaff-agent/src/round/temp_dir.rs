@@ -23,7 +23,8 @@ fn record(home: &Home, item: ItemId) -> PathBuf {
 pub(super) async fn make_temp_dir(kit: &Kit, item: ItemId) -> io::Result<PathBuf> {
     remove_temp_dir(kit, item).await;
     let usual = tempfile::env::temp_dir();
-    let parent = if usual.is_absolute() && usual.as_os_str().len() <= LONGEST_PARENT { usual } else { "/tmp".into() };
+    let is_usable = usual.is_absolute() && usual.as_os_str().len() <= LONGEST_PARENT && usual.is_dir();
+    let parent = if is_usable { usual } else { "/tmp".into() };
     let dir = tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
     symlink(dir.path(), record(&kit.home, item))?;
     Ok(dir.keep())

@@ -12,7 +12,6 @@ use outstaff_ports::{ExposeSecret, GitCredentials};
 use super::Host;
 use crate::crashes::locked;
 use crate::desk::Desk;
-use crate::waiting::sleep;
 
 /// A code host that takes longer to revoke them does not hold up the hand-back. They still expire.
 const REVOKED_WITHIN: Duration = Duration::from_secs(5);
@@ -56,6 +55,6 @@ impl Host {
             };
             revoked.unwrap_or_else(|error| tracing::warn!(%error, "could not revoke a round's token"));
         }));
-        tokio::select! { biased; _ = revoked => {}, () = sleep(&*desk.kit.clock, REVOKED_WITHIN) => {} }
+        tokio::select! { biased; _ = revoked => {}, () = desk.kit.clock.sleep(REVOKED_WITHIN) => {} }
     }
 }

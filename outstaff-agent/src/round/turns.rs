@@ -13,7 +13,6 @@ use outstaff_ports::{PortError, RoundHost, RuntimeEvent, Session, SessionSpec, S
 
 use super::stage::Stage;
 use crate::crashes::locked;
-use crate::waiting::sleep;
 
 /// How long a runtime may take to stop or to close before it is left to the end of its process group.
 const GRACE: Duration = Duration::from_secs(5);
@@ -44,7 +43,7 @@ pub(super) async fn converse(stage: &Stage, failed_setups: Vec<FailedSetup>, sto
     let mut talk = Talk { stage, session, stop, message: String::new() };
     let prompt = stop.unless_raised(stage.prompt(failed_setups, restarted)).await;
     let ending = talk.work(prompt.unwrap_or_default()).await;
-    tokio::select! { biased; () = talk.session.close() => {}, () = sleep(&*stage.host.desk.kit.clock, GRACE) => {} }
+    tokio::select! { biased; () = talk.session.close() => {}, () = stage.host.desk.kit.clock.sleep(GRACE) => {} }
     ending.map(|Ending { summary, journal, status, to_review, setback }| Ending {
         summary: stage.host.mask(&summary),
         journal: stage.host.mask(&journal),
@@ -145,7 +144,7 @@ impl Talk<'_> {
         self.stage.host.transcript.add_prompt(&self.stage.host, &turn.prompt);
         let out_of_grace = async {
             stop.raised().await;
-            sleep(clock, GRACE).await;
+            clock.sleep(GRACE).await;
         };
         let result = tokio::select! {
             biased;

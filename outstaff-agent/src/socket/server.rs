@@ -18,7 +18,6 @@ use tracing::Instrument;
 
 use super::{Request, RoundClient, Wish};
 use crate::round::Host;
-use crate::waiting::sleep;
 
 /// Further callers wait, which bounds the memory that a round can make the agent use.
 const MOST_CALLS: usize = 16;
@@ -45,7 +44,7 @@ async fn listen(listener: UnixListener, secret: TokenDigest, host: Arc<Host>) {
                 Ok((stream, _)) => _ = calls.spawn(answer(stream, secret, host.clone()).in_current_span()),
                 Err(error) => {
                     tracing::warn!(%error, "could not take a call from the round");
-                    sleep(&*host.desk.kit.clock, Duration::from_secs(1)).await;
+                    host.desk.kit.clock.sleep(Duration::from_secs(1)).await;
                 }
             },
             Some(_) = calls.join_next() => {}

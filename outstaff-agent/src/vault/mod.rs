@@ -22,7 +22,6 @@ use tokio::sync::watch;
 
 use crate::agent::Kit;
 use crate::crashes::locked;
-use crate::waiting::sleep;
 use crate::working_files::unwritable;
 
 /// How long a round waits to hear whether the vault has changed, and then for the change or for its own push.
@@ -226,6 +225,6 @@ impl Vault {
     }
 
     async fn within<T>(&self, patience: Duration, work: impl Future<Output = T>) -> Option<T> {
-        tokio::select! { biased; done = work => Some(done), () = sleep(&*self.kit.clock, patience) => None }
+        tokio::select! { biased; done = work => Some(done), () = self.kit.clock.sleep(patience) => None }
     }
 }

@@ -11,7 +11,7 @@ use tracing::Instrument;
 
 use super::{LEFT_OVER, SYNCING, Vault, files};
 use crate::crashes::locked;
-use crate::waiting::{pauses, sleep};
+use crate::waiting::pauses;
 
 /// How long no round must have run before what is owed is pushed.
 const QUIET: Duration = Duration::from_secs(3);
@@ -55,7 +55,7 @@ impl Vault {
             match self.sync_aside(LEFT_OVER.to_owned()).await {
                 Ok(Ok(())) => after_failure = pauses(),
                 Ok(Err(error)) if error.is_outage() => {
-                    sleep(&*self.kit.clock, after_failure.next().unwrap_or_default()).await;
+                    self.kit.clock.sleep(after_failure.next().unwrap_or_default()).await;
                 }
                 // Waiting will not mend it, so the next try comes with the next round.
                 _ => _ = load.wait_for(|load| load.rounds > 0).await.is_ok(),

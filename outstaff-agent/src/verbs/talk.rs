@@ -10,7 +10,6 @@ use outstaff_core::verbs::{Answer, Talk, answers, lookup};
 use outstaff_ports::{Chat, PortResult, Post};
 
 use super::{Caller, count};
-use crate::waiting::sleep;
 
 const USUAL_HISTORY: usize = 1000;
 
@@ -51,7 +50,7 @@ impl Caller<'_> {
             tokio::select! {
                 biased;
                 () = chat.nudged(&now) => {}
-                () = sleep(&*humans.context.clock, LONGEST_WAIT) => {}
+                () = humans.context.clock.sleep(LONGEST_WAIT) => {}
             }
         }
         Ok(())

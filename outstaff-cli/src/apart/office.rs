@@ -9,7 +9,6 @@ use outstaff_core::failure::Failure;
 use outstaff_core::office::Doing;
 use outstaff_core::team::EventMode;
 use outstaff_ports::{Secrets, Stop, Watcher, random_token};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -30,8 +29,6 @@ const AGENT_PORT: u16 = 8080;
 const HEALTH_PORT: u16 = 8081;
 const WEBHOOK_PORT: u16 = 8082;
 
-const MOST_FILES: u64 = 65_536;
-
 pub(crate) async fn run(globals: &Globals) -> Result<Outcome, Failure> {
     super::run_until_stopped(async |interrupted| serve(globals, interrupted).await).await
 }
@@ -47,7 +44,6 @@ pub(crate) fn public_url() -> Result<Option<String>, Failure> {
 }
 
 async fn serve(globals: &Globals, interrupted: Stop) -> Result<(), Failure> {
-    allow_many_connections();
     let address = setting("OUTSTAFF_BIND", "an IP address, such as 0.0.0.0")?.unwrap_or(Ipv4Addr::LOCALHOST.into());
     let (public_url, state) = (public_url()?, StateDir::find(globals)?);
     let token = secrets_in(state.secrets()).get(API_TOKEN)?.unwrap_or_else(random_token);
@@ -114,13 +110,6 @@ async fn log_rounds(mut watcher: Box<dyn Watcher>) {
             _ => {}
         }
     }
-}
-
-/// The usual soft limit of 1,024 open files is less than a large team's agents need.
-fn allow_many_connections() {
-    let limit = getrlimit(Resource::Nofile);
-    let wanted = limit.maximum.map_or(MOST_FILES, |maximum| maximum.min(MOST_FILES));
-    setrlimit(Resource::Nofile, Rlimit { current: limit.current.map(|current| current.max(wanted)), ..limit }).ok();
 }
 
 async fn listen(address: IpAddr, variable: &str, usual: u16) -> Result<TcpListener, Failure> {

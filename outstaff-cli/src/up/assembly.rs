@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use axum::Router;
@@ -86,8 +86,10 @@ pub(crate) struct Assembly {
     pub(super) claim: Claim,
 }
 
+/// Where it was at the start. Once another is installed there, the system no longer says.
 pub(crate) fn this_program() -> Result<PathBuf, Failure> {
-    std::env::current_exe().map_err(cannot("find the `ost` program", "Run it by its path."))
+    static PATH: LazyLock<std::io::Result<PathBuf>> = LazyLock::new(std::env::current_exe);
+    PATH.as_ref().cloned().map_err(cannot("find the `ost` program", "Run it by its path."))
 }
 
 impl Assembly {

@@ -122,6 +122,8 @@ pub(crate) async fn stay_up(
 pub(crate) fn on_interrupt() -> Result<Stop, Failure> {
     let listen = |kind| signal(kind).map_err(cannot("listen for signals", "Check this user's limits."));
     let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    // A parent that ignores this signal passes that on, and then no child's status can be read.
+    drop(listen(SignalKind::child())?);
     let stop = Stop::new();
     let raised = stop.clone();
     tokio::spawn(async move {

@@ -48,7 +48,7 @@ impl Office {
 
     /// Has the office and every connected agent checked now. Checks that are under way are not made twice.
     pub fn check_up(&mut self, now: Timestamp) -> Result<(), Failure> {
-        self.now = now;
+        self.set_time(now);
         if self.checkups.zone.is_none() {
             return Err(Failure::new("doctor.absent", "This office makes no checks. Call `doctor` on its builder."));
         }

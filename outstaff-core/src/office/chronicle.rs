@@ -54,7 +54,7 @@ impl Office {
 
     /// Records something that was done outside the core. It is safe once the next batch is committed.
     pub fn put_on_record(&mut self, deed: &Deed, now: Timestamp) {
-        self.now = now;
+        self.set_time(now);
         self.add_to_ledger(deed);
     }
 

@@ -95,7 +95,7 @@ impl Office {
     /// Takes a webhook's verified delivery. Its cues are recorded by the next commit. What happened is taken from the
     /// feeds of that service, so that an event has one id however the office hears of it, and a restart finds it too.
     pub fn take_delivery(&mut self, source: Source, cues: Vec<Cue>, now: Timestamp) -> Result<(), Failure> {
-        self.now = now;
+        self.set_time(now);
         let Some(adapter) = self.feeds.get(&source).filter(|it| it.cursor.is_some()).map(|it| it.adapter.clone())
         else {
             let message = format!("The office has yet to reach its {source}. Deliver this again later.");

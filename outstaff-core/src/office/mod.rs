@@ -201,7 +201,7 @@ impl Office {
 
     /// Takes an input. Nothing comes of it before [`Office::advance`].
     pub fn take(&mut self, input: Input, now: Timestamp) {
-        self.now = now;
+        self.set_time(now);
         match input {
             Input::Observed { read, result } => match self.reads.land(read, result.as_ref().err(), now) {
                 Some(Read::Feed(source, _)) => self.take_page(source, read, result),
@@ -220,7 +220,7 @@ impl Office {
     /// Decides all that can be decided now. If it needs something from the store, that comes first.
     #[must_use]
     pub fn advance(&mut self, now: Timestamp) -> Option<Lookup> {
-        self.now = now;
+        self.set_time(now);
         for (due, timer) in self.timers.take_due(now) {
             self.fire(timer, due);
         }

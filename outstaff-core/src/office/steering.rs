@@ -41,7 +41,7 @@ pub enum Command {
 impl Office {
     /// Carries out an order, and says what it did. The order is safe once the next batch is committed.
     pub fn steer(&mut self, command: Command, now: Timestamp) -> Result<String, Failure> {
-        self.now = now;
+        self.set_time(now);
         match command {
             Command::Pause { person: Some(person) } => {
                 self.check_person(&person)?;

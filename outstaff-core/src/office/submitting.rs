@@ -10,7 +10,7 @@ impl Office {
     /// Takes an event as if its service's feed had reported it, and gives the id that its trace will have. It is safe
     /// once the next batch is committed.
     pub fn submit(&mut self, entry: FeedEntry, now: Timestamp) -> Result<EventId, Failure> {
-        self.now = now;
+        self.set_time(now);
         let (kind, subject) = (entry.what.event_type(), entry.what.subject());
         let refused = |why: String| Failure::new("event.refused", format!("{kind} cannot be submitted: {why}"));
         let source = reporter_of(kind)

@@ -1,7 +1,9 @@
 //! When the office next needs the time.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
+use super::Office;
 use crate::doctor::Scope;
 use crate::event::Source;
 use crate::ids::{Handle, ItemId, Login, PrId, ScheduleId, Subject, TicketKey};
@@ -54,10 +56,40 @@ impl Timers {
         self.due.first().map(|(at, _)| *at)
     }
 
+    /// Only a schedule is for a time of day. The others are for a while from when they were set.
+    fn wind_back(&mut self, by: Duration) {
+        let whiles = self.due.iter().filter(|(_, timer)| !matches!(timer, Timer::Schedule(_)));
+        for (at, timer) in Vec::from_iter(whiles.cloned()) {
+            self.set(timer, Some(at - by));
+        }
+    }
+
     /// Takes the timers that have come due, with their deadlines.
     pub(super) fn take_due(&mut self, now: Timestamp) -> Vec<(Timestamp, Timer)> {
         let due: Vec<_> = self.due.iter().take_while(|(at, _)| *at <= now).cloned().collect();
         due.iter().for_each(|(_, timer)| self.set(timer.clone(), None));
         due
+    }
+}
+
+impl Office {
+    /// Takes note that the machine has slept, so the silence of its runs says nothing about their agents.
+    pub fn wake_from_sleep(&mut self, now: Timestamp) {
+        self.set_time(now);
+        let awaited = self.timers.due.iter().filter_map(|(_, timer)| match timer {
+            Timer::Stale(item) => Some(*item),
+            _ => None,
+        });
+        Vec::from_iter(awaited).into_iter().for_each(|item| self.expect_heartbeat(item));
+    }
+
+    /// When the clock has been set back, so is whatever waits, which would else wait until the clock had caught up.
+    pub(super) fn set_time(&mut self, now: Timestamp) {
+        let back = std::mem::replace(&mut self.now, now).since(now);
+        if !back.is_zero() {
+            self.timers.wind_back(back);
+            self.reads.wind_back(back);
+            self.flush_by = self.flush_by.map(|at| at - back);
+        }
     }
 }

@@ -183,6 +183,8 @@ impl Scheduler {
 
     /// Why a queued item cannot start now, if it cannot.
     pub(crate) fn hold(&self, team: &Team, item: &Item, now: Timestamp) -> Option<Hold> {
+        // A wait that has yet to begin is from before the clock was set back.
+        let failed_at = item.run.as_ref().and_then(|run| run.ended_at).unwrap_or_default();
         if self.is_paused(&item.person) {
             Some(Hold::Paused)
         } else if let Footing::Nothing(hold) = self.footing(team, &item.person, now) {
@@ -191,9 +193,9 @@ impl Scheduler {
             Some(hold)
         } else if self.lane_is_full(team, item) {
             Some(Hold::LaneFull)
-        } else if now < item.not_before {
+        } else if (failed_at..item.not_before).contains(&now) {
             Some(Hold::Backoff { until: item.not_before })
-        } else if now < item.held_until {
+        } else if (item.created_at..item.held_until).contains(&now) {
             Some(Hold::Coalescing { until: item.held_until })
         } else if self.merge_lane_is_taken(item) {
             Some(Hold::MergeLane)

@@ -14,6 +14,9 @@ use crate::time::Timestamp;
 const MANIFEST: &str = "artifact.json";
 const LONGEST_NAME: usize = 200;
 
+/// What Windows also calls `.git`.
+const SHORT_FOR_GIT: &str = "git~1";
+
 /// In Base64, this much fits a frame.
 const PIECE: usize = FRAME_LIMIT / 2;
 
@@ -63,6 +66,8 @@ impl Publication {
             format!(
                 "The file cannot be `{MANIFEST}`, hidden, or have a path or a long name. Give another with `--name`."
             )
+        } else if self.file.to_ascii_lowercase().starts_with(SHORT_FOR_GIT) {
+            format!("Git takes `{SHORT_FOR_GIT}` for its own folder. Give the file another name with `--name`.")
         } else {
             return Ok(());
         };

@@ -30,7 +30,7 @@ pub(crate) use vaults::{LocalMailbox, LocalVaultAccess, LocalVaultAdmin};
 
 use crate::account::Account;
 use crate::fault::{Outcome, forbidden, not_found};
-use crate::records::Records;
+use crate::records::{RETRY_EVERY, Records};
 use crate::workplace::{self, Settings};
 use hosted::Hosted;
 
@@ -154,15 +154,16 @@ impl Forge {
 
     /// Repeats work that is owed until it succeeds. What stops it, such as a full disk, needs a person.
     async fn insist<T, F: Future<Output = Outcome<T>>>(&self, doing: &str, work: impl Fn() -> F) -> T {
+        let mut told = None;
         loop {
-            match work().await {
+            let error = match work().await {
                 Ok(done) => return done,
-                Err(fault) => {
-                    tracing::warn!(error = %fault.0, "The built-in forge could not {doing}, and will try again")
-                }
+                Err(fault) => fault.0,
+            };
+            if told.replace(error.clone()).as_ref() != Some(&error) {
+                tracing::warn!(%error, "The built-in forge could not {doing}, and will try again");
             }
-            let clock = &self.settings.clock;
-            clock.sleep_until(clock.now() + std::time::Duration::from_secs(10)).await;
+            self.settings.clock.sleep(RETRY_EVERY).await;
         }
     }
 }

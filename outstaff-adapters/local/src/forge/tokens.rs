@@ -51,7 +51,7 @@ impl Forge {
 
     /// A token for whatever is asked: the caller has judged that.
     pub(super) fn issue(&self, account: &Account, repo: &RepoName, access: Access) -> GitCredentials {
-        let (now, token) = (self.settings.clock.now(), random_token());
+        let (now, token) = (self.settings.clock.steady_now(), random_token());
         let (expires, digest) = (now + LIFETIME, TokenDigest::of(token.expose_secret()));
         let mut issued = self.tokens.issued();
         while let Some((_, expired)) = issued.expiring.pop_front_if(|(expires, _)| *expires <= now) {
@@ -83,7 +83,7 @@ impl Forge {
 
     pub(super) fn grant(&self, token: &str) -> Option<Grant> {
         let grant = self.tokens.issued().grants.get(&TokenDigest::of(token))?.clone();
-        (self.settings.clock.now() < grant.expires && !self.closing.is_raised()).then_some(grant)
+        (self.settings.clock.steady_now() < grant.expires && !self.closing.is_raised()).then_some(grant)
     }
 }
 

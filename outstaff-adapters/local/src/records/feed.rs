@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use outstaff_core::event::{Account, FeedEntry, Happening, Page};
 use outstaff_core::ids::{Cursor, Login};
@@ -174,7 +173,7 @@ impl Records {
         for (feed, _) in written {
             let end = self.ends.of(&feed);
             while !self.closed.is_raised() && end.load(&self.db, &feed).await.is_err() {
-                self.clock.sleep_until(self.clock.now() + Duration::from_secs(1)).await;
+                self.clock.sleep(super::RETRY_EVERY).await;
             }
         }
         self.bell.ring();

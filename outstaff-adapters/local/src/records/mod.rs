@@ -6,6 +6,7 @@ mod migrations;
 pub(crate) mod tables;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use outstaff_core::ids::{Login, OnceKey};
 use outstaff_core::time::Timestamp;
@@ -26,6 +27,9 @@ use tables::answer;
 
 /// Rows or values in one statement, well under every database's limit on parameters.
 pub(crate) const BATCH: usize = 500;
+
+/// How often what is owed is tried while the database or the disk fails.
+pub(crate) const RETRY_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub(crate) struct Records {

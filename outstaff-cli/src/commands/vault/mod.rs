@@ -128,10 +128,16 @@ fn find(team: &Team, state: &StateDir, handle: &Handle) -> Result<StoredVault, F
 fn git(repository: &Path) -> Command {
     let mut git = Command::new("git");
     git.arg("--git-dir").arg(repository).args(["--literal-pathspecs", "-c", "log.showSignature=false"]);
+    git.args(["-c", "i18n.logOutputEncoding=UTF-8"]);
     git
 }
 
 fn log(vault: &StoredVault, path: Option<String>, limit: u16) -> Result<Outcome, Failure> {
+    let leads_out = |path: &str| path.is_empty() || path.starts_with('/') || path.split('/').any(|part| part == "..");
+    if let Some(path) = path.as_deref().filter(|path| leads_out(path)) {
+        let message = format!("`{}` is not in the vault. Give a path from its top, such as MEMORY.md.", clip(path, 80));
+        return Err(Failure::new("option.invalid", message));
+    }
     let mut log = git(vault.path());
     log.args(["log", "--format=%H%x00%at%x00%an%x00%s", &format!("--max-count={limit}"), BRANCH, "--"]).args(path);
     let (mut rows, mut data) = (Vec::new(), Vec::new());

@@ -5,6 +5,7 @@ mod alerts;
 mod bed;
 mod budgets;
 mod chat;
+mod clock;
 mod closing;
 mod connections;
 mod context;

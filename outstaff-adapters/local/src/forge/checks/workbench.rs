@@ -8,7 +8,7 @@ use std::time::Duration;
 use outstaff_core::ids::CommitId;
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::team::{EnvValue, RepoCheck};
-use outstaff_ports::{ExposeSecret, Launch, PortError, ProcessGroup, SecretString};
+use outstaff_ports::{ExposeSecret, Launch, PortError, ProcessGroup, SecretString, is_disk_full, until_disk_has_room};
 
 use super::output::Output;
 use crate::fault::{Outcome, not_set_up};
@@ -45,8 +45,26 @@ impl<'a> Workbench<'a> {
         Self { settings, repo, commit, folder, env, secrets: Vec::new(), prepared: None, running: None }
     }
 
-    /// If the checkout cannot be made ready, every check fails with the reason.
+    /// A check that fails on a full disk runs again once there is room, unless its own files were what filled it.
     pub(super) async fn run(&mut self, check: &RepoCheck) -> Ending {
+        let Settings { dir, clock, .. } = self.settings;
+        loop {
+            let ending = self.attempt(check).await;
+            if ending.passed || !is_disk_full(dir) {
+                return ending;
+            }
+            self.clear().await;
+            self.prepared = None;
+            if !is_disk_full(dir) {
+                return ending;
+            }
+            tracing::warn!(check = %check.name, "The disk is full, so a check runs again once there is room");
+            until_disk_has_room(dir, &**clock).await;
+        }
+    }
+
+    /// If the checkout cannot be made ready, every check fails with the reason.
+    async fn attempt(&mut self, check: &RepoCheck) -> Ending {
         if self.prepared.is_none() {
             self.prepared = Some(self.prepare().await.unwrap_or_else(|fault| could_not_run(fault.0)));
         }
@@ -114,13 +132,13 @@ impl<'a> Workbench<'a> {
             Launch { program: "sh".into(), args, cwd: self.checkout(), env: self.env.clone(), merge_output: true };
         let mut output = Output::new(&self.secrets);
         let group = self.new_group().await?;
-        let deadline = clock.now() + limit;
+        let out_of_time = clock.sleep(limit);
         let process = group.launch(launch).await?;
         drop(process.stdin);
         let wait = async {
             let status = tokio::select! {
                 status = process.exit => Some(status),
-                () = clock.sleep_until(deadline) => None,
+                () = out_of_time => None,
             };
             group.end().await;
             status

@@ -1,0 +1,55 @@
+//! Waiting by the office's clock.
+
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use outstaff_core::time::Timestamp;
+use outstaff_ports::{Clock, PortResult, Stop};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+const SHORTEST_NAP_MILLIS: i64 = 1000;
+
+/// Tells when the machine has slept, or its clock has jumped ahead.
+pub(crate) struct Naps {
+    /// How far the time of day was ahead of the steady time, in milliseconds.
+    lead: i64,
+}
+
+impl Naps {
+    pub(crate) fn on(clock: &dyn Clock) -> Self {
+        Self { lead: clock.now().0.saturating_sub(clock.steady_now().0) }
+    }
+
+    /// Whether it has since the last call.
+    pub(crate) fn has_slept(&mut self, clock: &dyn Clock) -> bool {
+        let before = std::mem::replace(self, Self::on(clock));
+        self.lead.saturating_sub(before.lead) > SHORTEST_NAP_MILLIS
+    }
+}
+
+/// Waits for a deadline, but for no longer than it is away now: if the clock is set back, the core must hear of that.
+pub(crate) async fn until(clock: &dyn Clock, deadline: Timestamp) {
+    let left = deadline.since(clock.now());
+    tokio::select! { biased; () = clock.sleep_until(deadline) => {}, () = clock.sleep(left) => {} }
+}
+
+/// Waits out an outage of the store, such as a full disk. Nothing is acknowledged meanwhile, so nothing can be lost.
+pub(crate) async fn patiently<T, F>(clock: &dyn Clock, stop: &Stop, attempt: impl Fn() -> F) -> PortResult<T>
+where
+    F: Future<Output = PortResult<T>>,
+{
+    let pauses = ExponentialBuilder::new().with_min_delay(SHORTEST_PAUSE).with_max_delay(LONGEST_PAUSE);
+    let (mut pauses, mut told) = (pauses.without_max_times().build(), None);
+    loop {
+        let error = match attempt().await {
+            Err(error) if error.is_outage() && !stop.is_raised() => error,
+            outcome => return outcome,
+        };
+        if told.replace(error.clone()).as_ref() != Some(&error) {
+            tracing::error!("store: {error} The office waits and tries again.");
+        }
+        stop.unless_raised(clock.sleep(pauses.next().unwrap_or(LONGEST_PAUSE))).await;
+    }
+}
