@@ -67,6 +67,13 @@ impl Api {
         self.runtime.block_on(async { request.send().await }).unwrap().status().as_u16()
     }
 
+    /// A verb's data, if the office acknowledges it.
+    pub(crate) fn try_verb(&self, name: &str, options: Value) -> Option<Value> {
+        let request = self.client.post(format!("{}/api/verbs/{name}", self.url)).bearer_auth(&self.token);
+        let answer = async { request.json(&options).send().await?.error_for_status()?.json::<Value>().await };
+        Some(self.runtime.block_on(answer).ok()?["data"].take())
+    }
+
     #[track_caller]
     pub(crate) fn verb(&self, name: &str, options: Value) -> Value {
         let (status, mut answer) = self.call(Method::POST, &format!("/api/verbs/{name}"), options.to_string());

@@ -22,6 +22,7 @@ echo "$DEPLOY" > leak.txt
 refused artifact.secret publish leak.txt
 refused option.invalid publish small.json --name ../../CLAUDE.md
 refused option.invalid publish small.json --name artifact.json
+refused option.invalid publish small.json --name GIT~1
 refused system publish "$HOME/../../running.json"
 "#;
 

@@ -1,19 +1,11 @@
 //! Whatever stops the office, nothing is lost or done twice.
 
 use outstaff_fixtures::processes::is_running;
-use outstaff_fixtures::site::{OPEN_A_PULL_REQUEST, Site, gate, person, round};
+use outstaff_fixtures::site::{OPEN_A_PULL_REQUEST, gate, person, round};
 use serde_json::json;
 
 use crate::api::Api;
 use crate::site;
-
-/// The shells that have reached the gate, once there are this many.
-fn reached(site: &Site, count: usize) -> Vec<String> {
-    site.until("the round is under way", || {
-        Some(site.read("shared/go.reached").lines().map(str::to_owned).collect::<Vec<_>>())
-            .filter(|pids| pids.len() == count)
-    })
-}
 
 #[test]
 fn a_round_that_is_killed_again_and_again_runs_once_at_a_time_and_keeps_its_work() {
@@ -23,14 +15,14 @@ fn a_round_that_is_killed_again_and_again_runs_once_at_a_time_and_keeps_its_work
     let mut up = site.up();
     let key = site.file("Take your time", "sam");
     for kills in 1..=3 {
-        let shells = reached(&site, kills);
+        let shells = site.until_reached("go", kills);
         assert!(shells[..kills - 1].iter().all(|earlier| !is_running(earlier)), "there is never a second writer");
         up.kill();
         up = site.up();
     }
-    reached(&site, 4);
+    site.until_reached("go", 4);
     assert!(up.interrupt().success());
-    assert!(reached(&site, 4).iter().all(|shell| !is_running(shell)));
+    assert!(site.until_reached("go", 4).iter().all(|shell| !is_running(shell)));
 
     let _up = site.up();
     site.write("shared/go", "");
@@ -73,7 +65,7 @@ fn canceling_a_ticket_ends_its_round() {
     );
     let _up = site.up();
     let (first, second) = (site.file("Never mind", "sam"), site.file("This instead", "sam"));
-    let shell = reached(&site, 1).remove(0);
+    let shell = site.until_reached("go", 1).remove(0);
     site.ost(&["ticket", "move", &first, "canceled"]);
     site.until_ticket(&second, "review", "ada");
     assert!(!is_running(&shell));
@@ -117,7 +109,7 @@ fn an_office_can_be_stopped_while_it_is_starting() {
     site.env.insert("PATH", format!("{}:{path}", site.path("bin").display()).into());
 
     let mut up = site.ost_command(&["up", "--port", "0"]).spawn().unwrap();
-    reached(&site, 1);
+    site.until_reached("go", 1);
     assert!(site.refused(&["status"]).starts_with("office.starting"));
     assert_eq!(site.ost(&["down"])["stopped"], true);
     assert!(up.wait().unwrap().success());

@@ -25,6 +25,8 @@ mod e2e_postgres;
 mod e2e_standby;
 mod embedding;
 mod examples;
+mod faults;
+mod guarantees;
 mod ledger;
 mod limits;
 mod link;

@@ -204,4 +204,5 @@ fn a_huge_ticket_still_runs() {
     assert_eq!(site.until_ticket("ACME-1", "review", "ada")["title"], "Ошибка входа 🙂");
     let prompt = site.read("shared/prompt");
     assert!(prompt.contains("199 🙂") && prompt.len() < 1 << 20, "{} bytes", prompt.len());
+    assert!(prompt.contains("Some text was cut short or left out."));
 }

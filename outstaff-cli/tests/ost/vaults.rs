@@ -52,6 +52,9 @@ fn a_lesson_is_a_commit_that_outlasts_the_home_and_is_gone_after_a_revert() {
     assert_eq!((&log[0]["author"], &log[0]["subject"]), (&json!("sam"), &json!("Note: Lesson of ACME-3.")));
     let commit = |at: usize| log[at]["commit"].as_str().unwrap();
     assert!(site.run(&["vault", "diff", "sam", commit(0)]).succeeded().contains("\n+- Lesson of ACME-3."));
+    for outside in ["../x", "/etc", ""] {
+        assert!(site.refused(&["vault", "log", "sam", outside]).contains("is not in the vault"));
+    }
     assert!(site.refused(&["vault", "diff", "sam", "--", "--output=x"]).starts_with("not_found"));
 
     site.until("the journal is pushed", || site.run(&["vault", "diff", "sam"]).out.contains("run w4.1").then_some(()));

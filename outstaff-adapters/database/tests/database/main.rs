@@ -3,6 +3,7 @@
 mod postgres;
 
 use outstaff_database::{Database, Location, open};
+use outstaff_fixtures::processes::{this_binary, this_test};
 use outstaff_ports::PortError;
 use sea_orm::{ConnectionTrait, DbErr, Statement, TryGetable};
 use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
@@ -65,6 +66,49 @@ async fn an_upgrade_that_breaks_off_changes_nothing() {
     open::<Version<1>>(&at).await.unwrap().close().await.unwrap();
     open::<Version<3>>(&at).await.unwrap_err();
     assert_eq!(notes(&open::<Version<1>>(&at).await.unwrap()).await, 1);
+}
+
+/// Writes more than SQLite's cache holds, so that some of it is on disk, and dies.
+struct Fatal;
+
+impl MigrationName for Fatal {
+    fn name(&self) -> &str {
+        "2_fatal"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Fatal {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        let sql = "DELETE FROM notes; CREATE TABLE filler AS SELECT zeroblob(4000000); ALTER TABLE notes ADD more TEXT";
+        manager.get_connection().execute_unprepared(sql).await?;
+        rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL).unwrap();
+        std::future::pending().await
+    }
+}
+
+impl MigratorTrait for Fatal {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![Box::new(Step(0)), Box::new(Fatal)]
+    }
+}
+
+#[tokio::test]
+async fn an_upgrade_that_is_killed_halfway_is_rolled_back_and_can_be_made_again() {
+    const DOOMED: &str = "OUTSTAFF_TEST_DOOMED_DATABASE";
+    if let Some(path) = std::env::var_os(DOOMED) {
+        open::<Fatal>(&Location::File(path.into())).await.unwrap();
+    }
+    let scratch = tempfile::tempdir().unwrap();
+    let path = scratch.path().join("state.db");
+    let at = Location::File(path.clone());
+    open::<Version<1>>(&at).await.unwrap().close().await.unwrap();
+    let killed = std::process::Command::new(this_binary()).args(this_test()).env(DOOMED, &path).output().unwrap();
+    assert_eq!(killed.status.code(), None, "{killed:?}");
+    assert!(scratch.path().join("state.db-wal").metadata().unwrap().len() > 1_000_000);
+    let database = open::<Version<2>>(&at).await.unwrap();
+    assert_eq!(notes(&database).await, 2);
+    assert_eq!(value::<i64>(&database, "SELECT count(*) FROM sqlite_master WHERE name = 'filler'").await, 0);
 }
 
 #[tokio::test]

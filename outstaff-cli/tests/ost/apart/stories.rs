@@ -10,13 +10,6 @@ fn pairs(list: &Value, first: &str, second: &str) -> Vec<String> {
     list.as_array().unwrap().iter().map(pair).collect()
 }
 
-/// The shells that have reached the gate `go`, once there are this many.
-fn reached(site: &Site, count: usize) -> Vec<String> {
-    site.until("the round is at the gate", || {
-        Some(Vec::from_iter(site.read("shared/go.reached").lines().map(str::to_owned))).filter(|it| it.len() == count)
-    })
-}
-
 /// Sam writes, Kim reviews and Lee talks, through every port of the built-in workplace.
 pub(crate) fn the_whole_loop(site: &Site) {
     let people = [person("sam", "developer"), person("kim", "reviewer"), person("lee", "developer")];
@@ -95,16 +88,16 @@ pub(crate) fn an_agent_is_replaced(site: &Site) {
     let _office = cluster.office();
     let sam = cluster.agent("sam");
     let key = site.file("Two halves", "sam");
-    reached(site, 1);
+    site.until_reached("go", 1);
     assert!(sam.terminate().success());
 
     let sam = cluster.start(&mut cluster.agent_command("sam", "second"));
-    let shells = reached(site, 2);
+    let shells = site.until_reached("go", 2);
     sam.kill();
     site.until("their rounds have ended with them", || (!shells.iter().any(|shell| is_running(shell))).then_some(()));
 
     let _sam = cluster.start(&mut cluster.agent_command("sam", "third"));
-    reached(site, 3);
+    site.until_reached("go", 3);
     site.write("shared/go", "");
     site.until_ticket(&key, "review", "ada");
     assert_eq!(site.read("shared/halves"), "once\n", "{:#}", site.ost(&["work", "show", "w1"]));
@@ -121,7 +114,7 @@ pub(crate) fn a_round_ends_in_an_outage(site: &Site) {
     let office = cluster.office();
     let _sam = cluster.agent("sam");
     let keys = ["First", "Second"].map(|title| site.file(title, "sam"));
-    let shell = reached(site, 1).remove(0);
+    let shell = site.until_reached("go", 1).remove(0);
     office.kill();
     site.write("shared/go", "");
     site.until("the round is over, and the agent has tried to say so", || {
