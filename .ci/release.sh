@@ -8,4 +8,4 @@ for feature in "" $(sed -n 's/^\([a-z]*\) = \["dep:.*/\1/p' outstaff-adapters/Ca
     cargo clippy --locked --package outstaff-adapters --no-default-features --features "$feature" -- -D warnings
 done
 RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --locked --no-deps
-cargo package --workspace --locked --exclude outstaff-fixtures --exclude outstaff-fuzz
+cargo package --workspace --locked --exclude outstaff-fixtures --exclude outstaff-fuzz --exclude outstaff-simulation

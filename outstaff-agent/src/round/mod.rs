@@ -133,16 +133,20 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
     Some(last_message(offer, ending, usage))
 }
 
-/// Whether a round failed on a full disk, which is no fault of its item's. If so, this returns once there is room.
+/// Whether a round failed on a full disk, which is no fault of its item's. If so, this returns once there is room. A disk
+/// that stays full for a round's whole time limit may be full of the item's own files, so then a human must hear of it.
 async fn is_for_want_of_room(desk: &Desk, offer: &Offer, stop: &Stop) -> bool {
-    let Kit { home, clock, .. } = &*desk.kit;
-    remove_temp_dir(home, offer.run.item).await;
-    let is_full = is_disk_full(&home.private());
-    if is_full {
-        tracing::warn!("the disk is full: the round runs again once there is room");
-        stop.unless_raised(until_disk_has_room(&home.private(), &**clock)).await;
+    let (folder, clock) = (desk.kit.home.private(), &*desk.kit.clock);
+    remove_temp_dir(&desk.kit, offer.run.item).await;
+    if !is_disk_full(&folder) {
+        return false;
     }
-    is_full
+    tracing::warn!("the disk is full: the round runs again once there is room");
+    tokio::select! {
+        biased;
+        _ = stop.unless_raised(until_disk_has_room(&folder, clock)) => true,
+        () = clock.sleep(desk.team.policies.run.timeout_minutes.duration()) => false,
+    }
 }
 
 fn last_message(offer: &Offer, ending: Result<Ending, Failure>, usage: Vec<ModelUsage>) -> AgentMessage {
