@@ -188,7 +188,10 @@ impl Office {
         let ticket = item.ticket.as_ref().filter(|_| item.kind.takes_ticket()).and_then(|key| self.world.ticket(key));
         let Some(ticket) = ticket.filter(|ticket| !ticket.status.is_closed()).cloned() else { return false };
         let own = self.team.person(&item.person).and_then(|person| person.identities.tracker.as_ref());
-        let is_held = ticket.assignee.as_ref() != own && !ticket.provenance.explains_assignee(&ticket);
+        // A ticket that has changed since it was filed may be the agent's only on a stranger's word.
+        let may_be_unasked = item.kind == WorkKind::Assigned && item.run.is_none() && ticket.updated_at > item.wakes.at;
+        let is_held =
+            (ticket.assignee.as_ref() != own || may_be_unasked) && !ticket.provenance.explains_assignee(&ticket);
         let is_set_aside = ticket.status.is_set_aside() && !ticket.provenance.explains_status(&ticket);
         (is_held || is_set_aside) && self.has_more_to_tell(&ticket)
     }

@@ -194,3 +194,18 @@ fn a_teammates_act_that_lands_late_overrules_nothing() {
     bed.wait(2 * MINUTE);
     assert_eq!((bed.offer("sam").run.number, bed.ticket("ACME-1")), (2, "active sam".into()));
 }
+
+#[test]
+fn a_strangers_assignment_on_a_later_page_starts_nothing() {
+    let mut bed = Bed::built_in();
+    bed.delay(|read| matches!(read, Read::Feed(Source::Tracker, _)));
+    bed.file("ada", "bob");
+    bed.assign("eve", "ACME-1", "sam");
+    let next_page = Read::Feed(Source::Tracker, Some("0 1 0".into()));
+    bed.place.failing.insert(next_page, ReadErrorKind::Outage(None));
+    bed.release();
+    bed.wait(MINUTE);
+    bed.place.failing.clear();
+    bed.wait(5 * MINUTE);
+    assert_eq!((bed.ticket("ACME-1"), bed.status_of(1)), ("ready sam".into(), ItemStatus::Canceled));
+}
