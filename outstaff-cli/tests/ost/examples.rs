@@ -22,7 +22,7 @@ fn built(example: &str) -> PathBuf {
 #[ignore = "needs the examples, which only a run of the whole workspace builds"]
 fn the_embedded_team_finishes_a_ticket() {
     let printed = Ran::of(&mut site().command(built("embed"))).succeeded();
-    assert!(printed.contains("ada merged shop#1") && printed.ends_with("The ticket is done."), "{printed}");
+    assert!(printed.contains("sam opened shop#1") && printed.ends_with("The ticket is done."), "{printed}");
 }
 
 #[test]

@@ -222,11 +222,17 @@ fn a_reviewers_approval_lets_the_author_merge() {
     let rounds = json!([
         round(kind("assigned"), &[OPEN_A_PULL_REQUEST]),
         round(kind("review"), &[r#"ost pr review "$OUTSTAFF_PR" --approve"#]),
-        round(kind("merge"), &[r#"ost pr merge "$OUTSTAFF_PR""#]),
+        round(kind("merge"), &[&gate("go"), r#"ost pr merge "$OUTSTAFF_PR""#]),
     ]);
     site.team(team, rounds);
     let _up = site.up();
-    site.until_ticket(&site.file("Say hi", "sam"), "done", "sam");
+    let key = site.file("Say hi", "sam");
+    // A ticket that closes under a round brings one more.
+    site.until("the review has ended", || {
+        site.happenings().iter().any(|line| line["event"] == "handed_back" && line["person"] == "rae").then_some(())
+    });
+    site.write("shared/go", "");
+    site.until_ticket(&key, "done", "sam");
     assert_eq!(site.rounds(), ["sam assigned", "rae review", "sam merge"]);
 }
 
