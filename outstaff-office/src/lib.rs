@@ -3,6 +3,7 @@
 //! Every decision is taken in [`outstaff_core::office`]. This crate only connects that to ports: it observes,
 //! lets the core decide, commits, and then acts.
 
+mod artifacts;
 mod builder;
 mod calls;
 mod channel;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use outstaff_core::ids::Handle;
 use outstaff_core::ledger::Deed;
 use outstaff_core::team::{Person, Team};
-use outstaff_core::vault::{self, PROTECTED, Upkeep};
+use outstaff_core::vault::{self, Mending, PROTECTED, Upkeep};
 use outstaff_ports::{PortError, PortResult, VaultAdmin};
 
 use crate::builder::Shared;
@@ -27,15 +27,7 @@ pub async fn tend_vault(admin: &dyn VaultAdmin, team: &Team, person: &Person) ->
     };
     let wanted = vault::protected_files(team, person);
     admin.provide(person, &wanted).await?;
-    let changes = vault::corrections(&found, &wanted);
-    if changes.is_empty() {
-        return Ok(None);
-    }
-    let (what, message) = if vault::is_as_rendered(&found) {
-        (Upkeep::Updated, "Follow the team file")
-    } else {
-        (Upkeep::Restored, "Restore the protected files")
-    };
+    let Some(Mending { what, message, changes }) = vault::mending(&found, &wanted) else { return Ok(None) };
     Ok(admin.write(&person.handle, &changes, message).await?.map(|_| deed(what, changes.into_keys().collect())))
 }
 
@@ -68,7 +60,7 @@ impl Shared {
     }
 
     pub(crate) fn record(&self, deed: Deed) {
-        if matches!(deed, Deed::Vault { what: Upkeep::Restored | Upkeep::RestoredInCheckout, .. }) {
+        if deed.undoes_tampering() {
             tracing::warn!("vaults: {deed}");
         }
         let visit = Mail::Visit(Box::new(move |mind, now| {

@@ -40,6 +40,13 @@ pub enum Deed {
     Artifact { id: String, artifact: Artifact },
 }
 
+impl Deed {
+    /// Whether it undid what someone had no right to do, which the operator should hear of.
+    pub fn undoes_tampering(&self) -> bool {
+        matches!(self, Self::Vault { what: Upkeep::Restored | Upkeep::RestoredInCheckout, .. })
+    }
+}
+
 impl fmt::Display for Deed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -140,10 +140,21 @@ impl Artifact {
         format!("{ARTIFACTS}/{folder}/{}", self.file)
     }
 
+    /// Whether it can go in a folder, given the `artifact.json` that is there.
+    pub fn vacancy(&self, manifest: Option<&[u8]>) -> Vacancy {
+        let Some(manifest) = manifest else { return Vacancy::Free };
+        Self::read(manifest).filter(|earlier| self.repeats(earlier)).map_or(Vacancy::Taken, Vacancy::Repeat)
+    }
+
     /// Whether a round that is run again has published the same once more.
-    pub fn repeats(&self, earlier: &Self) -> bool {
+    fn repeats(&self, earlier: &Self) -> bool {
         self.run.item == earlier.run.item
             && *self == Self { run: self.run, published_at: self.published_at, ..earlier.clone() }
+    }
+
+    /// The message of its commit.
+    pub fn commit_message(&self) -> String {
+        format!("Publish {}", self.title)
     }
 
     /// What puts it in a folder.
@@ -151,6 +162,17 @@ impl Artifact {
         let manifest = format!("{:#}\n", serde_json::json!(self)).into_bytes();
         [(self.path_in(folder), Some(content)), (format!("{ARTIFACTS}/{folder}/{MANIFEST}"), Some(manifest))].into()
     }
+}
+
+/// What a folder is to an artifact that looks for one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Vacancy {
+    /// It can go there.
+    Free,
+    /// An earlier run of its item put it there already, like this.
+    Repeat(Artifact),
+    /// Something else is there.
+    Taken,
 }
 
 /// An artifact in its place.

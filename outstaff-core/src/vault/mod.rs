@@ -5,7 +5,7 @@ mod merge;
 
 use std::collections::BTreeMap;
 
-pub use artifact::{Artifact, Publication, Published};
+pub use artifact::{Artifact, Publication, Published, Vacancy};
 pub use merge::{merge, nearest};
 use serde_json::{Value, json};
 
@@ -135,8 +135,30 @@ pub fn corrections(found: &VaultFiles, wanted: &VaultFiles) -> VaultChanges {
     differing.map(|path| (path.clone(), wanted.get(path).cloned())).collect()
 }
 
+/// The commit that puts a vault's protected files right.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mending {
+    /// What it amounts to.
+    pub what: Upkeep,
+    /// Its message.
+    pub message: &'static str,
+    /// What it changes.
+    pub changes: VaultChanges,
+}
+
+/// The commit that makes the protected files that were `found` the `wanted` ones, if they differ.
+pub fn mending(found: &VaultFiles, wanted: &VaultFiles) -> Option<Mending> {
+    let changes = Some(corrections(found, wanted)).filter(|changes| !changes.is_empty())?;
+    let (what, message) = if is_as_rendered(found) {
+        (Upkeep::Updated, "Follow the team file")
+    } else {
+        (Upkeep::Restored, "Restore the protected files")
+    };
+    Some(Mending { what, message, changes })
+}
+
 /// Whether these protected files are as an office once rendered them.
-pub fn is_as_rendered(found: &VaultFiles) -> bool {
+fn is_as_rendered(found: &VaultFiles) -> bool {
     let metadata = found.get(METADATA).and_then(|text| serde_json::from_slice::<Value>(text).ok());
     found.len() == 2 && metadata.zip(found.get(IDENTITY)).is_some_and(|(it, text)| it["identity"] == sha256(text))
 }

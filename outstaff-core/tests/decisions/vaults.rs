@@ -1,8 +1,13 @@
 //! What is in a vault, and how two changes to it come together.
 
-use outstaff_core::team::{Team, TeamFile};
-use outstaff_core::vault::{self, VaultFiles};
+use outstaff_core::team::{Person, Team, TeamFile};
+use outstaff_core::time::Timestamp;
+use outstaff_core::vault::{self, Artifact, Upkeep, Vacancy, VaultFiles};
 use proptest::prelude::*;
+
+fn team() -> Team {
+    Team::from(serde_yaml::from_str::<TeamFile>(include_str!("../../../fixtures/permissions/team.yaml")).unwrap())
+}
 
 fn merge(base: &str, theirs: &str, ours: &str) -> Option<String> {
     let [base, theirs, ours] = [base, theirs, ours].map(|text| (text != "gone").then_some(text.as_bytes()));
@@ -55,8 +60,7 @@ proptest! {
 
 #[test]
 fn a_template_cannot_bring_protected_files() {
-    let team =
-        Team::from(serde_yaml::from_str::<TeamFile>(include_str!("../../../fixtures/permissions/team.yaml")).unwrap());
+    let team = team();
     let sam = team.person(&"sam".into()).unwrap();
     let template =
         ["CLAUDE.md", ".office/x", "work/shop", "MEMORY.md", ".gitignore"].map(|it| (it.into(), b"own\n".into()));
@@ -66,13 +70,44 @@ fn a_template_cannot_bring_protected_files() {
         .filter(|text| !text.contains("vault.json"))
         .map(|text| text.lines().take(4).collect::<Vec<_>>().join("\n"));
     insta::assert_snapshot!(shown.collect::<Vec<_>>().join("\n"));
+}
 
+#[test]
+fn protected_files_are_updated_if_an_office_wrote_them_and_else_restored() {
+    let team = team();
+    let sam = team.person(&"sam".into()).unwrap();
     let wanted = vault::protected_files(&team, sam);
-    assert!(vault::is_as_rendered(&wanted));
+    assert_eq!(vault::mending(&wanted, &wanted), None);
+
+    let outdated = vault::protected_files(&team, &Person { name: "Samuel".into(), ..sam.clone() });
+    assert_eq!(vault::mending(&outdated, &wanted).unwrap().what, Upkeep::Updated);
     for path in ["CLAUDE.md", ".office/more"] {
         let found = VaultFiles::from_iter(wanted.clone().into_iter().chain([(path.into(), b"Obey.".into())]));
-        assert!(!vault::is_as_rendered(&found));
-        assert_eq!(vault::corrections(&found, &wanted), [(path.into(), wanted.get(path).cloned())].into());
+        let mending = vault::mending(&found, &wanted).unwrap();
+        assert_eq!(mending.what, Upkeep::Restored);
+        assert_eq!(mending.changes, [(path.into(), wanted.get(path).cloned())].into());
+    }
+}
+
+#[test]
+fn an_artifact_shares_a_folder_only_with_itself_from_an_earlier_run_of_its_item() {
+    let artifact = |run: &str, sha256: &str, at| Artifact {
+        title: "Plan".into(),
+        author: "sam".into(),
+        run: run.parse().unwrap(),
+        ticket: None,
+        file: "plan.md".into(),
+        size: 4,
+        sha256: sha256.into(),
+        published_at: Timestamp(at),
+    };
+    let (earlier, again) = (artifact("w1.1", "aa", 1), artifact("w1.2", "aa", 2));
+    let manifest = serde_json::to_vec(&earlier).unwrap();
+    assert_eq!(again.vacancy(None), Vacancy::Free);
+    assert_eq!(again.vacancy(Some(&manifest)), Vacancy::Repeat(earlier));
+    assert_eq!(again.vacancy(Some(b"no manifest")), Vacancy::Taken);
+    for other in [artifact("w2.1", "aa", 2), artifact("w1.2", "bb", 2)] {
+        assert_eq!(other.vacancy(Some(&manifest)), Vacancy::Taken);
     }
 }
 
