@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::RunId;
-use outstaff_core::protocol::{AgentMessage, Frame, Offer, OfficeMessage, Welcome};
+use outstaff_core::protocol::{AgentMessage, Frame, Offer, OfficeMessage, SILENT_BEATS, Welcome};
 use outstaff_ports::{FrameReceiver, Stop};
 use tokio::sync::watch;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
@@ -19,9 +19,6 @@ use crate::{relay, round, sweep};
 
 /// How long a stopping agent waits for its hand-backs to be taken in.
 const LAST_WORDS: Duration = Duration::from_secs(15);
-
-/// After this many heartbeats without a word from the office, the connection counts as lost.
-const SILENT_BEATS: u32 = 3;
 
 #[derive(PartialEq, Eq)]
 pub(crate) enum ShiftEnd {

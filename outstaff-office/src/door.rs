@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::office::{ConnectionId, Input, Office as Mind};
-use outstaff_core::protocol::{AgentMessage, Frame, OfficeMessage, VERSION};
+use outstaff_core::protocol::{AgentMessage, Frame, OfficeMessage, SILENT_BEATS, VERSION};
 use outstaff_ports::{AgentEnd, FrameReceiver, OfficeEnd, OfficeLink, PortError, PortResult, connection};
 
 use crate::Office;
@@ -51,7 +51,7 @@ impl Shared {
         let post = |mail| self.mailbox.send(mail).ok();
         post(Mail::Attach(connection, sender));
         post(Mail::Input(Input::Connected { person: person.clone(), connection, hello: hello.id }));
-        let silence = Mind::heartbeat_interval(&self.terms().team) * 3;
+        let silence = Mind::heartbeat_interval(&self.terms().team) * SILENT_BEATS;
         let mut errands = Errands::new(self.clone(), person.clone(), connection);
         while let Some(Frame { id, message, .. }) = self.next_frame(&mut frames, silence).await {
             if let Some(message) = errands.take(&id, message) {

@@ -22,27 +22,20 @@ pub(crate) use messages::Messages;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
 use outstaff_core::mail::{MailId, MailState};
-use outstaff_core::protocol::{AgentMessage, HandBack, Offer, OfficeMessage, SUMMARY_LIMIT};
-use outstaff_core::round::{Home, links_in};
+use outstaff_core::protocol::{AgentMessage, Offer, OfficeMessage};
+use outstaff_core::round::{Ending, Home, last_message};
 use outstaff_core::sandbox::Confinement;
-use outstaff_core::text::clip;
-use outstaff_core::work::{FeedbackKind, HandBackStatus, ModelUsage, WorkKind};
+use outstaff_core::work::{FeedbackKind, WorkKind};
 use outstaff_ports::{PortResult, ProcessGroup, Stop, is_disk_full, until_disk_has_room};
 pub(crate) use setup::{Setting, setup_record};
 use stage::Stage;
 pub(crate) use temp_dir::{remove_temp_dir, remove_tree};
-use turns::Ending;
 pub(crate) use workspace::convention_files;
 
 use crate::agent::Kit;
 use crate::crashes::{caught, locked};
 use crate::desk::{Claim, Desk};
 use crate::vault::Vault;
-
-/// The most characters of a failure.
-const FAILURE_LIMIT: usize = 20_000;
-
-const DISK_WAS_FULL: &str = "The disk was full, so the round could not go on. Files may be half written.";
 
 /// Where the agent notes what rounds have outside its home, so that it is found after a crash.
 pub(crate) fn records(home: &Home) -> PathBuf {
@@ -120,21 +113,17 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
     };
     let ending = tokio::select! { biased; ending = work => ending, never = time_limit => never }?;
 
-    let timed_out =
-        |ending: &Ending| ending.status == HandBackStatus::Interrupted && cut.is_raised() && !stop.is_raised();
-    let ending = ending.and_then(|ending| {
-        let message = "The round reached its time limit, `policies.run.timeout_minutes`. Its work is kept.";
-        if timed_out(&ending) { Err(Failure::new("round.timed_out", message)) } else { Ok(ending) }
-    });
+    let is_out_of_time = cut.is_raised() && !stop.is_raised();
+    let ending = if is_out_of_time { ending.and_then(Ending::at_time_limit) } else { ending };
     let ending = match ending {
-        Err(_) if is_for_want_of_room(desk, offer, stop).await => Ok(Ending::interrupted(DISK_WAS_FULL)),
+        Err(_) if is_for_want_of_room(desk, offer, stop).await => Ok(Ending::for_want_of_room()),
         ending => ending,
     };
     Some(last_message(offer, ending, usage))
 }
 
-/// Whether a round failed on a full disk, which is no fault of its item's. If so, this returns once there is room. A disk
-/// that stays full for a round's whole time limit may be full of the item's own files, so then a human must hear of it.
+/// Whether a round failed on a full disk. If so, this returns once there is room. A disk that stays full for a round's
+/// whole time limit may be full of the item's own files, so then a human must hear of it.
 async fn is_for_want_of_room(desk: &Desk, offer: &Offer, stop: &Stop) -> bool {
     let (folder, clock) = (desk.kit.home.private(), &*desk.kit.clock);
     remove_temp_dir(&desk.kit, offer.run.item).await;
@@ -146,26 +135,6 @@ async fn is_for_want_of_room(desk: &Desk, offer: &Offer, stop: &Stop) -> bool {
         biased;
         _ = stop.unless_raised(until_disk_has_room(&folder, clock)) => true,
         () = clock.sleep(desk.team.policies.run.timeout_minutes.duration()) => false,
-    }
-}
-
-fn last_message(offer: &Offer, ending: Result<Ending, Failure>, usage: Vec<ModelUsage>) -> AgentMessage {
-    let run = offer.run;
-    match ending {
-        Ok(Ending { setback: Some((setback, reason)), .. }) => {
-            let reason = clip(&reason, FAILURE_LIMIT).into_owned();
-            AgentMessage::SetBack { run, setback, reason, on_fallback: offer.on_fallback, usage }
-        }
-        Ok(Ending { status, summary, to_review, journal, setback: None }) => AgentMessage::Handback(HandBack {
-            run,
-            status,
-            links: links_in(&summary),
-            summary: clip(&summary, SUMMARY_LIMIT).into_owned(),
-            to_review,
-            journal: Some(journal),
-            usage,
-        }),
-        Err(failure) => AgentMessage::Fail { run, error: clip(&failure.message, FAILURE_LIMIT).into_owned(), usage },
     }
 }
 

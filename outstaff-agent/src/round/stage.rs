@@ -6,16 +6,15 @@ use std::sync::Arc;
 use outstaff_core::failure::Failure;
 use outstaff_core::prompt::{Briefing, WorktreeBrief};
 use outstaff_core::protocol::Offer;
-use outstaff_core::round::{Env, FailedSetup, Holdings, Site, profile, round_env};
+use outstaff_core::round::{Ending, Env, FailedSetup, Holdings, Site, profile, round_env};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::verbs;
 use outstaff_ports::{PortError, RoundHost, SessionSpec, Stop, Tool};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::temp_dir::make_temp_dir;
-use super::turns::{self, Ending};
 use super::workspace::{Checkout, Place, Workspace, convention_files};
-use super::{Host, no_room, processes};
+use super::{Host, no_room, processes, turns};
 use crate::desk::Desk;
 use crate::socket;
 

@@ -6,8 +6,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::Subject;
 use outstaff_core::prompt;
 use outstaff_core::protocol::AgentMessage;
-use outstaff_core::round::{Conclusion, FailedSetup, Journal};
-use outstaff_core::scheduler::Setback;
+use outstaff_core::round::{Conclusion, Ending, FailedSetup, Journal};
 use outstaff_core::work::{HandBackStatus, WorkKind};
 use outstaff_ports::{PortError, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose};
 
@@ -18,24 +17,6 @@ use crate::crashes::locked;
 const GRACE: Duration = Duration::from_secs(5);
 
 const SESSION_RESTARTED: &str = "The stored session could not be resumed, so a new one was started from the journal.";
-
-/// How a round is handed back.
-pub(super) struct Ending {
-    pub(super) status: HandBackStatus,
-    pub(super) summary: String,
-    pub(super) to_review: Vec<Subject>,
-    pub(super) journal: String,
-    /// What interrupted it, and why, if its runtime could not go on.
-    pub(super) setback: Option<(Setback, String)>,
-}
-
-impl Ending {
-    pub(super) fn interrupted(last_message: &str) -> Self {
-        let journal = Journal::from_message(last_message).to_string();
-        let (status, summary) = (HandBackStatus::Interrupted, last_message.to_owned());
-        Self { status, summary, to_review: Vec::new(), journal, setback: None }
-    }
-}
 
 pub(super) async fn converse(stage: &Stage, failed_setups: Vec<FailedSetup>, stop: &Stop) -> Result<Ending, Failure> {
     let Some(opened) = stop.unless_raised(open(stage)).await else { return Ok(Ending::interrupted("")) };

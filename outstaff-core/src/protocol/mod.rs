@@ -35,6 +35,9 @@ pub const VERSION: u32 = 1;
 /// The most bytes that one frame may have on the wire.
 pub const FRAME_LIMIT: usize = 1 << 20;
 
+/// After this many heartbeats' time without a word from the other side, a connection counts as lost.
+pub const SILENT_BEATS: u32 = 3;
+
 /// The most characters of a round's final message, so that it fits a frame however JSON spells it.
 pub const SUMMARY_LIMIT: usize = 100_000;
 
