@@ -7,7 +7,7 @@ use outstaff_core::event::Source;
 use outstaff_core::ids::{Branch, CommitId, RepoName};
 use outstaff_core::office::{Input, Observation, Read, ReadError, ReadErrorKind};
 use outstaff_core::pull_request::PrState;
-use outstaff_core::ticket::{Status, TicketFilter};
+use outstaff_core::ticket::TicketFilter;
 use outstaff_core::world::ReadNo;
 use outstaff_ports::{PortError, PortResult, Vcs, Workplace};
 use tokio::sync::Semaphore;
@@ -99,10 +99,7 @@ impl Ports {
                 O::Nudge
             }
             Read::Ticket(key) => O::Tickets(vec![tracker()?.ticket(&key).await?]),
-            Read::OpenTickets => {
-                let statuses = Status::ALL.iter().copied().filter(|status| !status.is_closed()).collect();
-                O::Tickets(tracker()?.list(&TicketFilter { statuses, ..TicketFilter::default() }).await?)
-            }
+            Read::OpenTickets => O::Tickets(tracker()?.list(&TicketFilter::open()).await?),
             Read::Detail(key, comments) => O::Detail(Box::new(tracker()?.detail(&key, comments).await?)),
             Read::Pr(id) => O::Prs(vec![vcs.pull_request(&id).await?]),
             Read::OpenPrs(repo) => O::Prs(vcs.pull_requests(&repo, PrState::Open, None).await?),

@@ -7,7 +7,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Handle, TicketKey};
 use outstaff_core::pipeline::Pipeline;
 use outstaff_core::team::{Person, System, Team, staffing};
-use outstaff_core::ticket::{Status, TicketFilter};
+use outstaff_core::ticket::TicketFilter;
 use outstaff_ports::{
     Acting, AdapterContext, ExposeSecret, PortResult, Registry, SecretString, TokenDigest, VaultAdmin, Workplace,
 };
@@ -101,9 +101,7 @@ pub async fn let_go(registry: &Registry, context: &AdapterContext, leaver: &Pers
     let Some(tracker) = registry.workplace(&context.acting_as(Acting::Human(0))).await?.tracker else {
         return Ok(Vec::new());
     };
-    let statuses = Status::ALL.iter().copied().filter(|status| !status.is_closed()).collect();
-    let tickets =
-        tracker.list(&TicketFilter { statuses, assignee: Some(login.clone()), ..TicketFilter::default() }).await?;
+    let tickets = tracker.list(&TicketFilter { assignee: Some(login.clone()), ..TicketFilter::open() }).await?;
     for ticket in &tickets {
         tracker
             .edit(&ticket.key, &staffing::hand_over(leaver, ticket, human.identities.on(System::Tracker)), None)

@@ -12,6 +12,11 @@ fn marker(key: &OnceKey) -> String {
     format!("{OPENING}{}{CLOSING}", hex::encode(&Sha256::digest(key.as_str())[..12]))
 }
 
+/// The key for the text at this index among those that one call writes.
+pub fn key_of_part(key: &OnceKey, index: usize) -> OnceKey {
+    format!("{key}/{index}").into()
+}
+
 /// The text with the key's marker at its end.
 pub fn marked(text: &str, key: Option<&OnceKey>) -> String {
     key.map_or_else(|| text.to_owned(), |key| format!("{text}\n\n{}", marker(key)))

@@ -38,7 +38,7 @@ impl<Host: IssueHost> IssueTracker<Host> {
         }
 
         // Comments go last, so that finding one of them proves that every change was made.
-        let key_of = |index: usize| once.as_ref().map(|once| OnceKey::from(format!("{once}/{index}")));
+        let key_of = |index: usize| once.as_ref().map(|key| once::key_of_part(key, index));
         let has_marker = once.is_some() && edits.iter().any(|edit| edit.comment_text().is_some());
         let mut own = if has_marker { self.host.comments(issue.number).await? } else { Vec::new() };
         own.retain(|comment| comment.author == writer);

@@ -92,15 +92,11 @@ impl<Host: IssueHost> IssueTracker<Host> {
 
     pub(crate) async fn tickets(&self, filter: &TicketFilter) -> PortResult<Vec<Ticket>> {
         let (labels, limit) = (self.labels(), filter.limit.unwrap_or(usize::MAX));
-        let passes = |standing: &Standing| {
-            (filter.statuses.is_empty() || filter.statuses.contains(&standing.status))
-                && (filter.assignee.is_none() || filter.assignee == standing.assignee)
-        };
-        let in_milestone = |issue: &Issue| {
-            filter.milestone.is_none() || filter.milestone.as_ref() == issue.milestone.as_ref().map(|it| &it.id)
-        };
+        let in_milestone = |issue: &Issue| filter.passes_milestone(issue.milestone.as_ref());
         let surely_passes = |issue: &Issue| {
-            in_milestone(issue) && !labels.is_ambiguous(issue) && passes(&labels.standing(&Marks::of(issue, &[])))
+            in_milestone(issue)
+                && !labels.is_ambiguous(issue)
+                && filter.passes_standing(&labels.standing(&Marks::of(issue, &[])))
         };
         let wants = |closed| filter.statuses.iter().any(|status| status.is_closed() == closed);
         let query = IssueQuery {
@@ -120,6 +116,6 @@ impl<Host: IssueHost> IssueTracker<Host> {
             is_needed && (is_sure || (in_milestone(issue) && labels.is_ambiguous(issue)))
         });
         let tickets = read_all(candidates.iter().map(|issue| self.ticket_of(issue)).collect()).await?;
-        Ok(tickets.into_iter().filter(|ticket| passes(&ticket.standing())).take(limit).collect())
+        Ok(tickets.into_iter().filter(|ticket| filter.passes(ticket)).take(limit).collect())
     }
 }

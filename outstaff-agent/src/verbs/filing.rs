@@ -13,7 +13,6 @@ use outstaff_ports::Tracker;
 use tokio::sync::Mutex;
 
 use super::Caller;
-use super::tickets::open_statuses;
 use crate::round::Host;
 
 /// The open titles as they were last read, so that a program which files many tickets does not read them for each.
@@ -39,7 +38,7 @@ impl RecentTitles {
 
 /// None if the tracker fails: the ticket is filed by now, and a warning is not worth an error.
 async fn open_titles(tracker: &dyn Tracker) -> Titles {
-    let filter = TicketFilter { statuses: open_statuses(), limit: Some(Titles::MOST), ..TicketFilter::default() };
+    let filter = TicketFilter { limit: Some(Titles::MOST), ..TicketFilter::open() };
     Titles::of(tracker.list(&filter).await.unwrap_or_default())
 }
 

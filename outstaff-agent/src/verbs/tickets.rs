@@ -57,7 +57,7 @@ impl Caller<'_> {
 
     pub(super) async fn ticket_list(&self, options: TicketList) -> Result<Answer, Failure> {
         let statuses = match options.status.map(|name| (lookup::status(self.team, &name), name)) {
-            Some((Err(_), name)) if name.eq_ignore_ascii_case("open") => open_statuses(),
+            Some((Err(_), name)) if name.eq_ignore_ascii_case("open") => Status::open(),
             Some((status, _)) => vec![status?],
             None => Vec::new(),
         };
@@ -152,9 +152,4 @@ impl Caller<'_> {
         let file = lookup::attachment(&files, options.attachment.trim())?;
         Ok(answers::attachment(file, &tracker.attachment(&key, &file.id).await?))
     }
-}
-
-/// The statuses of a ticket that is not closed.
-pub(super) fn open_statuses() -> Vec<Status> {
-    Status::ALL.iter().copied().filter(|status| !status.is_closed()).collect()
 }

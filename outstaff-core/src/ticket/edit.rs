@@ -101,6 +101,20 @@ impl TicketEdit {
         if let Self::Comment(text) | Self::Note(text) = self { Some(text) } else { None }
     }
 
+    /// Whether the ticket's own fields show that it would change nothing. [`plan_edits`] judges moves and assignments,
+    /// and only the tracker knows of the rest.
+    pub fn shows_in(&self, ticket: &Ticket) -> bool {
+        match self {
+            Self::Retitle(title) => ticket.title == *title,
+            Self::SetParent(parent) => ticket.parent == *parent,
+            Self::AddLabel(label) => ticket.labels.contains(label),
+            Self::RemoveLabel(label) => !ticket.labels.contains(label),
+            Self::SetPriority(priority) => ticket.priority == *priority,
+            Self::SetMilestone(id) => ticket.milestone.as_ref().map(|milestone| &milestone.id) == id.as_ref(),
+            _ => false,
+        }
+    }
+
     /// What became of it on a ticket, as the rest of a sentence that starts with whoever made it.
     pub fn report(&self, ticket: &TicketKey, outcome: EditOutcome) -> String {
         match (outcome, self) {

@@ -40,6 +40,11 @@ impl Status {
         matches!(self, Self::Done | Self::Canceled)
     }
 
+    /// All that are not closed.
+    pub fn open() -> Vec<Self> {
+        Self::ALL.iter().copied().filter(|status| !status.is_closed()).collect()
+    }
+
     /// Open, but not there to be worked on.
     pub(crate) fn is_set_aside(self) -> bool {
         !matches!(self, Self::Ready | Self::Active) && !self.is_closed()
@@ -230,4 +235,27 @@ pub struct TicketFilter {
     pub milestone: Option<MilestoneId>,
     /// At most this many, the newest first; `None` for all.
     pub limit: Option<usize>,
+}
+
+impl TicketFilter {
+    /// All open tickets.
+    pub fn open() -> Self {
+        Self { statuses: Status::open(), ..Self::default() }
+    }
+
+    /// Whether a ticket passes it.
+    pub fn passes(&self, ticket: &Ticket) -> bool {
+        self.passes_standing(&ticket.standing()) && self.passes_milestone(ticket.milestone.as_ref())
+    }
+
+    /// Whether a ticket that stands like this passes `statuses` and `assignee`.
+    pub fn passes_standing(&self, standing: &Standing) -> bool {
+        (self.statuses.is_empty() || self.statuses.contains(&standing.status))
+            && (self.assignee.is_none() || self.assignee == standing.assignee)
+    }
+
+    /// Whether a ticket in this milestone passes `milestone`.
+    pub fn passes_milestone(&self, milestone: Option<&Milestone>) -> bool {
+        self.milestone.is_none() || self.milestone.as_ref() == milestone.map(|milestone| &milestone.id)
+    }
 }

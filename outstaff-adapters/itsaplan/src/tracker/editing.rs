@@ -26,10 +26,6 @@ fn changes_standing(edit: &TicketEdit) -> bool {
     matches!(edit, TicketEdit::Move { .. } | TicketEdit::Assign { .. })
 }
 
-fn key_of_comment(key: &OnceKey, at: usize) -> OnceKey {
-    format!("{key}/{at}").into()
-}
-
 fn has_said(own: &[Activity], key: &OnceKey) -> bool {
     own.iter().filter_map(Activity::comment).any(|body| once::bears(body, key))
 }
@@ -53,7 +49,7 @@ impl PlanTracker {
         let ticket = self.present(&issue, None).await?;
         let mut outcomes = plan_edits(&ticket, edits);
 
-        let was_said = |at| key.is_some_and(|key| has_said(&own, &key_of_comment(key, at)));
+        let was_said = |at| key.is_some_and(|key| has_said(&own, &once::key_of_part(key, at)));
         let last_said = (0..edits.len()).rfind(|&at| was_said(at));
         if let Some(last) = last_said {
             for (at, edit) in edits.iter().enumerate().filter(|(at, edit)| *at <= last || edit.comment_text().is_none())
@@ -75,7 +71,7 @@ impl PlanTracker {
 
         for (at, edit) in edits.iter().enumerate().filter(|(at, _)| outcomes[*at] == Made && Some(*at) > last_said) {
             if let Some(text) = edit.comment_text() {
-                self.comment(issue.id, text, key.map(|key| key_of_comment(key, at))).await?;
+                self.comment(issue.id, text, key.map(|key| once::key_of_part(key, at))).await?;
             }
         }
         Ok(outcomes)
@@ -200,14 +196,10 @@ impl PlanTracker {
 fn is_so_already(edit: &TicketEdit, issue: &Issue, ticket: &Ticket) -> bool {
     let has = |label: &str| ticket.labels.iter().any(|known| known.as_str().eq_ignore_ascii_case(label));
     match edit {
-        TicketEdit::Retitle(title) => issue.title == *title,
         TicketEdit::Describe(text) => once::unmarked(&issue.description) == *text,
-        TicketEdit::SetParent(parent) => ticket.parent == *parent,
         TicketEdit::AddLabel(label) => has(label.as_str()),
         TicketEdit::RemoveLabel(label) => !has(label.as_str()),
-        TicketEdit::SetPriority(priority) => ticket.priority == *priority,
-        TicketEdit::SetMilestone(id) => ticket.milestone.as_ref().map(|milestone| &milestone.id) == id.as_ref(),
         TicketEdit::SetField { name, value } => issue.numbers().any(|field| field == (name, *value)),
-        _ => false,
+        _ => edit.shows_in(ticket),
     }
 }

@@ -210,7 +210,7 @@ impl PlanTracker {
         cards.sort_by_key(|card| Reverse(card.facts.sequence_number));
         let project = &*self.member.project_where(|it| cards.iter().all(|card| card.facts.is_known_to(it))).await?;
         let chosen =
-            cards.iter().map(|card| (card, self.bare(&card.facts, project))).filter(|(_, it)| passes(it, filter));
+            cards.iter().map(|card| (card, self.bare(&card.facts, project))).filter(|(_, it)| filter.passes(it));
         let chosen: Vec<_> = chosen.take(filter.limit.unwrap_or(usize::MAX)).collect();
         let mut authors = self.authors(&Vec::from_iter(chosen.iter().map(|(card, _)| card.facts.id))).await?;
         let (family, mut tickets) = (Family::of(&cards), Vec::new());
@@ -227,12 +227,6 @@ impl PlanTracker {
         }
         Ok(tickets)
     }
-}
-
-fn passes(ticket: &Ticket, filter: &TicketFilter) -> bool {
-    (filter.statuses.is_empty() || filter.statuses.contains(&ticket.status))
-        && (filter.assignee.is_none() || filter.assignee == ticket.assignee)
-        && (filter.milestone.is_none() || filter.milestone.as_ref() == ticket.milestone.as_ref().map(|it| &it.id))
 }
 
 /// By an issue's id: its number, and the numbers of its subtasks.

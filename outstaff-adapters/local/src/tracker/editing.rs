@@ -65,14 +65,9 @@ impl Editor<'_> {
     async fn is_so_already(&mut self, edit: &TicketEdit) -> Outcome<bool> {
         let Record { ticket, prs, fields, .. } = self.desk.read(&self.key).await?;
         Ok(match edit {
-            TicketEdit::Retitle(title) => ticket.title == *title,
-            TicketEdit::AddLabel(label) => ticket.labels.contains(label),
-            TicketEdit::RemoveLabel(label) => !ticket.labels.contains(label),
-            TicketEdit::SetPriority(priority) => ticket.priority == *priority,
-            TicketEdit::SetMilestone(id) => ticket.milestone.as_ref().map(|milestone| &milestone.id) == id.as_ref(),
             TicketEdit::SetField { name, value } => fields.get(name) == Some(value),
             TicketEdit::LinkPr { pr, .. } => prs.contains(pr),
-            _ => false,
+            _ => edit.shows_in(ticket),
         })
     }
 
