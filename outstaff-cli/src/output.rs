@@ -106,8 +106,3 @@ pub(crate) fn roughly(length: Duration) -> String {
         seconds => format!("{} days", seconds / 86_400),
     }
 }
-
-/// `1 ticket`, `2 tickets`.
-pub(crate) fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-}

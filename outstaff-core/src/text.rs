@@ -23,6 +23,11 @@ pub fn first_line(text: &str, limit: usize) -> Cow<'_, str> {
     clip(text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default(), limit)
 }
 
+/// `1 ticket`, `2 tickets`.
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
 /// The text without anything that a terminal would obey: control characters other than line feed and tab, and the
 /// marks that reorder what is shown, become `�`. Carriage returns are dropped.
 pub fn printable(text: &str) -> Cow<'_, str> {

@@ -5,7 +5,7 @@ use std::ops::{Add, Sub};
 use std::time::Duration;
 
 pub use jiff::tz::TimeZone;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::failure::Failure;
 use crate::text::{clip, printable};
@@ -46,6 +46,11 @@ impl Timestamp {
     pub fn date(self) -> String {
         jiff::Timestamp::from_millisecond(self.0).unwrap_or_default().strftime("%Y-%m-%d").to_string()
     }
+}
+
+/// Reads a time as services write it, for `#[serde(deserialize_with)]`.
+pub fn rfc3339<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
+    jiff::Timestamp::deserialize(deserializer).map(|moment| Timestamp(moment.as_millisecond()))
 }
 
 fn millis(duration: Duration) -> i64 {

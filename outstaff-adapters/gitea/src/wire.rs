@@ -2,7 +2,7 @@
 
 use outstaff_core::event::Account;
 use outstaff_core::ids::{Branch, CommitId, Login};
-use outstaff_core::time::Timestamp;
+use outstaff_core::time::{Timestamp, rfc3339};
 use serde::{Deserialize, Deserializer};
 
 /// The id of the account that Actions write under.
@@ -10,10 +10,6 @@ const ACTIONS_USER: i64 = -2;
 
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(json: D) -> Result<T, D::Error> {
     Option::deserialize(json).map(Option::unwrap_or_default)
-}
-
-fn moment<'de, D: Deserializer<'de>>(json: D) -> Result<Timestamp, D::Error> {
-    jiff::Timestamp::deserialize(json).map(|moment| Timestamp(moment.as_millisecond()))
 }
 
 /// A moment as `since` takes it.
@@ -100,9 +96,9 @@ pub(crate) struct Issue {
     pub(crate) milestone: Option<Milestone>,
     pub(crate) pull_request: Option<serde::de::IgnoredAny>,
     pub(crate) repository: Option<RepositoryName>,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     pub(crate) created_at: Timestamp,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     pub(crate) updated_at: Timestamp,
 }
 
@@ -118,7 +114,7 @@ pub(crate) struct Comment {
     pub(crate) body: String,
     #[serde(default, deserialize_with = "or_default")]
     pub(crate) user: User,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     pub(crate) created_at: Timestamp,
 }
 
@@ -183,7 +179,7 @@ pub(crate) struct Pull {
     pub(crate) merge_commit_sha: Option<CommitId>,
     pub(crate) head: End,
     pub(crate) base: End,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     pub(crate) updated_at: Timestamp,
 }
 
@@ -208,7 +204,7 @@ pub(crate) struct Review {
     pub(crate) dismissed: bool,
     pub(crate) comments_count: usize,
     /// When it was begun, despite its name.
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     pub(crate) submitted_at: Timestamp,
 }
 

@@ -2,21 +2,15 @@
 
 use outstaff_core::event::Account;
 use outstaff_core::ids::Login;
-use outstaff_core::time::Timestamp;
+use outstaff_core::time::{Timestamp, rfc3339};
 use serde::Deserialize;
 
 /// What GitHub's own pages call a user who was deleted.
 const GHOST: &str = "ghost";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "jiff::Timestamp")]
-pub(crate) struct Moment(pub(crate) Timestamp);
-
-impl From<jiff::Timestamp> for Moment {
-    fn from(moment: jiff::Timestamp) -> Self {
-        Self(Timestamp(moment.as_millisecond()))
-    }
-}
+#[serde(transparent)]
+pub(crate) struct Moment(#[serde(deserialize_with = "rfc3339")] pub(crate) Timestamp);
 
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct User {

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use outstaff_core::time::Timestamp;
 use outstaff_http::{Auth, Method, Reply, Request, Service, StatusCode};
 use outstaff_ports::{PortError, PortResult, SecretString};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
 
 use crate::pacer::{Pacer, REST};
 
@@ -90,11 +88,6 @@ pub(crate) fn at_the_start(error: PortError, secret: &str) -> PortError {
         PortError::Unavailable(why) if why == BAD_KEY => PortError::NotSetUp(format!("{secret}: {why}")),
         other => other,
     }
-}
-
-/// Reads a time in the service's form.
-pub(crate) fn moment<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
-    jiff::Timestamp::deserialize(deserializer).map(|moment| Timestamp(moment.as_millisecond()))
 }
 
 /// The number in one of our ids, if the service could have given it out.

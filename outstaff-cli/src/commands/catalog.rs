@@ -8,10 +8,11 @@ use clap::Subcommand;
 use outstaff_core::catalog::{self, Catalog, Change, Files, role_file, stock_files};
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::RoleId;
+use outstaff_core::text::counted;
 use serde_json::json;
 
 use crate::args::Globals;
-use crate::output::{Outcome, answer, cannot, columns, counted};
+use crate::output::{Outcome, answer, cannot, columns};
 use crate::project::{TeamSource, shown};
 
 /// Holds the stock files as they were ejected, which an upgrade merges from.

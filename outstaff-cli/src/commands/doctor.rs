@@ -3,6 +3,7 @@
 use outstaff_adapters::host::{SystemClock, check_sandbox};
 use outstaff_core::doctor::{Check, CheckStatus, Scope, StoredCheck};
 use outstaff_core::failure::Failure;
+use outstaff_core::text::counted;
 use outstaff_ports::{Clock, Examiner, OfficeQueries};
 use serde_json::json;
 use tokio::task::JoinSet;
@@ -11,7 +12,7 @@ use crate::args::Globals;
 use crate::databases::{Databases, STORE_VARIABLE};
 use crate::examiner::HostExaminer;
 use crate::machine::Machine;
-use crate::output::{Outcome, answer, columns, counted, indented};
+use crate::output::{Outcome, answer, columns, indented};
 use crate::project::{Project, TeamSource};
 use crate::state::StateDir;
 

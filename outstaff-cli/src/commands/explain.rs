@@ -11,6 +11,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::{EventId, ItemId, PrId, RepoName, Subject};
 use outstaff_core::office::{ItemView, PersonView, TraceFilter};
 use outstaff_core::pipeline::{Decision, Trace};
+use outstaff_core::text::counted;
 use outstaff_core::ticket::Status;
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{Clock, OfficeQueries, Store};
@@ -18,7 +19,7 @@ use serde_json::{Value, json};
 
 use crate::args::{ExplainOptions, Globals};
 use crate::databases::Databases;
-use crate::output::{Outcome, columns, counted, indented, time_of_day};
+use crate::output::{Outcome, columns, indented, time_of_day};
 use crate::project::TeamSource;
 use crate::state::StateDir;
 

@@ -3,12 +3,13 @@
 use outstaff_adapters::host::SystemClock;
 use outstaff_core::failure::Failure;
 use outstaff_core::office::ScheduleView;
+use outstaff_core::text::counted;
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{Clock, OfficeQueries};
 use serde_json::json;
 
 use crate::args::Globals;
-use crate::output::{Outcome, columns, counted, roughly};
+use crate::output::{Outcome, columns, roughly};
 use crate::project::TeamSource;
 use crate::state::StateDir;
 

@@ -6,7 +6,7 @@ use outstaff_core::ids::{Handle, PrId};
 use outstaff_core::office::{Doing, NeedsHuman, PersonView, WaitingTicket};
 use outstaff_core::scheduler::Hold;
 use outstaff_core::spend::{BudgetState, Period};
-use outstaff_core::text::{first_line, printable};
+use outstaff_core::text::{counted, first_line, printable};
 use outstaff_core::ticket::Status;
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{Clock, OfficeQueries};
@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::work::what_it_is;
 use crate::args::Globals;
-use crate::output::{Outcome, columns, counted, indented, roughly, write_out};
+use crate::output::{Outcome, columns, indented, roughly, write_out};
 use crate::state::StateDir;
 use crate::up::Voice;
 

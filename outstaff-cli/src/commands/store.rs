@@ -4,11 +4,12 @@ use clap::Subcommand;
 use outstaff_adapters::local::WorkplaceTables;
 use outstaff_adapters::store::{Filling, Location, OfficeTables, Snapshot, SqlStore};
 use outstaff_core::failure::Failure;
+use outstaff_core::text::counted;
 use serde_json::json;
 
 use crate::args::Globals;
 use crate::databases::{Databases, NO_STANDBY, STORE_VARIABLE};
-use crate::output::{Outcome, counted};
+use crate::output::Outcome;
 use crate::state::StateDir;
 
 #[derive(Subcommand)]

@@ -7,7 +7,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::{ItemId, RunId};
 use outstaff_core::office::ItemHistory;
 use outstaff_core::scheduler::Run;
-use outstaff_core::text::{clip, printable};
+use outstaff_core::text::{clip, counted, printable};
 use outstaff_core::transcript::Line;
 use outstaff_core::work::TranscriptEntry;
 use outstaff_ports::Store;
@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::work::what_it_is;
 use crate::args::Globals;
-use crate::output::{BOLD, DIM, Outcome, answer, counted, roughly, time_of_day};
+use crate::output::{BOLD, DIM, Outcome, answer, roughly, time_of_day};
 use crate::state::StateDir;
 
 /// As wide as a time of day and the space after it.

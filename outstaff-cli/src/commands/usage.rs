@@ -5,11 +5,11 @@ use std::fmt::Display;
 use clap::Args;
 use outstaff_core::failure::Failure;
 use outstaff_core::spend::{BudgetState, BudgetView, Period, Share, Tally, TicketShare, TicketUsage, UsageReport};
-use outstaff_core::text::first_line;
+use outstaff_core::text::{counted, first_line};
 use outstaff_ports::OfficeQueries;
 
 use crate::args::Globals;
-use crate::output::{Outcome, columns, counted, indented};
+use crate::output::{Outcome, columns, indented};
 use crate::state::StateDir;
 
 /// How many of the latest days with any use are listed one by one.

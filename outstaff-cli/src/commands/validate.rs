@@ -1,11 +1,12 @@
 //! `ost validate`.
 
 use outstaff_core::failure::Failure;
+use outstaff_core::text::counted;
 use outstaff_core::yaml::{Problem, Severity, Style};
 use serde_json::json;
 
 use crate::args::Globals;
-use crate::output::{Outcome, answer, counted};
+use crate::output::{Outcome, answer};
 use crate::project::{Document, Examined, TeamSource, report, shown};
 
 pub(crate) fn run(globals: &Globals) -> Result<Outcome, Failure> {

@@ -2,11 +2,12 @@
 
 use outstaff_core::failure::Failure;
 use outstaff_core::promises::{Finding, Trial};
+use outstaff_core::text::counted;
 use outstaff_ports::{OfficeQueries, VerbRunner};
 use serde_json::json;
 
 use crate::args::Globals;
-use crate::output::{Outcome, answer, columns, counted};
+use crate::output::{Outcome, answer, columns};
 use crate::state::StateDir;
 use crate::up::VERIFY;
 

@@ -10,6 +10,7 @@ use clap::Args;
 use outstaff_adapters::github::{WantedApp, wanted_apps};
 use outstaff_core::failure::Failure;
 use outstaff_core::team::System;
+use outstaff_core::text::counted;
 use outstaff_core::verbs::lookup;
 use outstaff_ports::{Acting, AdapterContext, Need, Registry, random_token};
 use serde_json::json;
@@ -21,7 +22,7 @@ use crate::apart::{AGENT_TOKEN, API_TOKEN, token_name};
 use crate::args::Globals;
 use crate::commands::doctor;
 use crate::machine::Machine;
-use crate::output::{Outcome, answer, counted, indented};
+use crate::output::{Outcome, answer, indented};
 use crate::project::TeamSource;
 use crate::state::StateDir;
 

@@ -64,11 +64,6 @@ pub(crate) fn length(span: Duration) -> String {
     }
 }
 
-/// `1 ticket`, `2 tickets`.
-pub(crate) fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-}
-
 /// One of our identifiers, such as `review_feedback`, as words.
 pub(crate) fn words(identifier: impl Display) -> String {
     identifier.to_string().replace('_', " ")

@@ -8,13 +8,13 @@ use outstaff_core::policies::Proposal;
 use outstaff_core::pull_request::{CheckState, Mergeability, PrState, PullRequest};
 use outstaff_core::scheduler::RunState;
 use outstaff_core::team::Team;
-use outstaff_core::text::first_line;
+use outstaff_core::text::{counted, first_line};
 use outstaff_core::ticket::Status;
 use outstaff_core::work::{HandBackStatus, ItemStatus};
 
 use super::links;
 use super::markdown::linked;
-use super::parts::{Tone, capitalised, counted, pill, when, words};
+use super::parts::{Tone, capitalised, pill, when, words};
 
 pub(crate) fn status_tone(status: Status) -> Tone {
     match status {

@@ -6,7 +6,7 @@ use outstaff_core::adapter::PortKind;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{CommitId, Handle};
 use outstaff_core::team::MemoryStore;
-use outstaff_core::text::clip;
+use outstaff_core::text::{clip, counted};
 use outstaff_core::vault::{MEMORY, Published, Revision};
 use serde_json::json;
 
@@ -15,7 +15,7 @@ use crate::download::Download;
 use crate::html::diff::Diff;
 use crate::html::frame::{Page, Section, Shown, Trouble};
 use crate::html::markdown::document;
-use crate::html::parts::{counted, heading, sentence, verbatim, when};
+use crate::html::parts::{heading, sentence, verbatim, when};
 use crate::html::{links, people, work};
 use crate::visit::Visit;
 

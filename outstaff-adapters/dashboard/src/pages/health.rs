@@ -5,12 +5,13 @@ use outstaff_core::doctor::{CheckStatus, StoredCheck};
 use outstaff_core::event::Source;
 use outstaff_core::ledger::LedgerEntry;
 use outstaff_core::office::{Command, Health, Pending};
+use outstaff_core::text::counted;
 
 use crate::html::forms::Form;
 use crate::html::frame::{Page, Section, Shown};
 use crate::html::icons::Icon;
 use crate::html::markdown::linked;
-use crate::html::parts::{Tone, capitalised, counted, empty, heading, mark, pill, sentence, when};
+use crate::html::parts::{Tone, capitalised, empty, heading, mark, pill, sentence, when};
 use crate::visit::Visit;
 
 const ENTRIES: usize = 20;

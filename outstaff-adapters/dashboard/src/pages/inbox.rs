@@ -7,14 +7,14 @@ use outstaff_core::adapter::PortKind;
 use outstaff_core::office::{ItemView, NeedsHuman, PersonView, StoppedPerson, TraceFilter, WaitingPr, WaitingTicket};
 use outstaff_core::spend::BudgetView;
 use outstaff_core::team::System;
-use outstaff_core::text::clip;
+use outstaff_core::text::{clip, counted};
 use outstaff_core::ticket::Status;
 use outstaff_core::world::PrRecord;
 
 use super::board::new_ticket;
 use crate::html::frame::{Page, Section, Shown};
 use crate::html::icons::Icon;
-use crate::html::parts::{Tone, counted, empty, heading, pill, sentence, when};
+use crate::html::parts::{Tone, empty, heading, pill, sentence, when};
 use crate::html::{links, people, work};
 use crate::visit::Visit;
 

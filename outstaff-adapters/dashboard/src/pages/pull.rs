@@ -10,6 +10,7 @@ use outstaff_core::ids::{Branch, CommitId, Login, PrId, RepoName, Subject, Ticke
 use outstaff_core::office::TraceFilter;
 use outstaff_core::pull_request::{Check, CheckState, Conversation, Mergeability, PrState, ReviewState, ReviewThread};
 use outstaff_core::team::System;
+use outstaff_core::text::counted;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,7 +20,7 @@ use crate::html::diff::Diff;
 use crate::html::forms::Form;
 use crate::html::frame::{Page, Section, Shown};
 use crate::html::markdown::remark;
-use crate::html::parts::{Tone, counted, heading, mark, pill, verbatim};
+use crate::html::parts::{Tone, heading, mark, pill, verbatim};
 use crate::html::{links, people, work};
 use crate::visit::Visit;
 

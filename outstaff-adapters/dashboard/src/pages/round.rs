@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use outstaff_core::ids::ItemId;
 use outstaff_core::office::{Command, ItemHistory, ItemView};
 use outstaff_core::scheduler::Run;
-use outstaff_core::text::{clip, first_line, printable};
+use outstaff_core::text::{clip, counted, first_line, printable};
 use outstaff_core::transcript::Line;
 use outstaff_core::work::{ItemStatus, JournalKind, TranscriptEntry};
 use serde::Deserialize;
@@ -16,7 +16,7 @@ use crate::html::frame::{Page, Section, Shown};
 use crate::html::icons::Icon;
 use crate::html::markdown::remark;
 use crate::html::money::cost;
-use crate::html::parts::{Tone, clock, counted, empty, heading, length, mark, sentence, verbatim, when, words};
+use crate::html::parts::{Tone, clock, empty, heading, length, mark, sentence, verbatim, when, words};
 use crate::html::{links, people, work};
 use crate::visit::Visit;
 

@@ -4,12 +4,13 @@ use axum::extract::Query;
 use maud::{Markup, html};
 use outstaff_core::spend::{BudgetSpan, BudgetState, BudgetView, Date, Period, Share, Tally, UsageReport};
 use outstaff_core::team::Usd;
+use outstaff_core::text::counted;
 use serde::Deserialize;
 
 use crate::html::frame::{Page, Section, Shown};
 use crate::html::icons::Icon;
 use crate::html::money::{budget_gauge, cost, tokens};
-use crate::html::parts::{Tone, capitalised, counted, empty, heading, sentence, when};
+use crate::html::parts::{Tone, capitalised, empty, heading, sentence, when};
 use crate::html::{links, people};
 use crate::visit::Visit;
 

@@ -3,13 +3,13 @@
 use maud::{Markup, html};
 use outstaff_core::office::{Command, ItemView, PersonView, ScheduleView};
 use outstaff_core::scheduler::{Hold, Placement};
-use outstaff_core::text::first_line;
+use outstaff_core::text::{counted, first_line};
 use outstaff_core::work::ItemStatus;
 
 use crate::html::forms::Form;
 use crate::html::frame::{Page, Section, Shown};
 use crate::html::icons::Icon;
-use crate::html::parts::{counted, empty, gauge, heading, sentence, when, words};
+use crate::html::parts::{empty, gauge, heading, sentence, when, words};
 use crate::html::{links, people, work};
 use crate::visit::Visit;
 

@@ -8,6 +8,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Label, Login, PrId, TicketKey};
 use outstaff_core::spend::TicketUsage;
 use outstaff_core::team::System;
+use outstaff_core::text::counted;
 use outstaff_core::ticket::{Attachment, Comment, Milestone, Status, Ticket};
 use serde::Deserialize;
 use serde_json::json;
@@ -18,7 +19,7 @@ use crate::html::forms::{Form, assignees, field};
 use crate::html::frame::{Page, Section, Shown, Trouble};
 use crate::html::markdown::remark;
 use crate::html::money::{budget_gauge, cost, tokens};
-use crate::html::parts::{Tone, capitalised, counted, heading, pill};
+use crate::html::parts::{Tone, capitalised, heading, pill};
 use crate::html::{links, people, work};
 use crate::visit::Visit;
 

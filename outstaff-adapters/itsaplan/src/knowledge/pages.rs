@@ -5,14 +5,13 @@ use std::collections::HashSet;
 
 use outstaff_core::doc::{Doc, DocEdit, DocSummary, NewDoc};
 use outstaff_core::ids::{DocId, OnceKey};
-use outstaff_core::time::Timestamp;
+use outstaff_core::time::{Timestamp, rfc3339};
 use outstaff_http::{Method, once};
 use outstaff_ports::{PortError, PortResult};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::PlanKnowledge;
-use crate::api::moment;
 
 /// The service looks for one piece of text at a time, so each word of a query costs a request.
 const MOST_WORDS: usize = 8;
@@ -30,7 +29,7 @@ pub(super) struct Page {
     pub(super) version: u32,
     pub(super) created_by_user_id: Option<String>,
     pub(super) updated_by_user_id: Option<String>,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     pub(super) updated_at: Timestamp,
     #[serde(default)]
     metadata: Value,
@@ -48,7 +47,7 @@ struct Revision {
     version: u32,
     title: String,
     created_by_user_id: Option<String>,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     created_at: Timestamp,
     #[serde(default)]
     content: String,

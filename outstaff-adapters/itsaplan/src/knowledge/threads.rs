@@ -3,7 +3,7 @@
 use outstaff_core::doc::DocThread;
 use outstaff_core::ids::{CommentId, DocId, OnceKey};
 use outstaff_core::ticket::Comment;
-use outstaff_core::time::Timestamp;
+use outstaff_core::time::{Timestamp, rfc3339};
 use outstaff_http::{Method, StatusCode, once};
 use outstaff_ports::{PortError, PortResult};
 use serde::Deserialize;
@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use super::PlanKnowledge;
 use super::anchor::{self, START};
 use super::pages::Page;
-use crate::api::moment;
 use crate::project::Project;
 
 #[derive(Deserialize)]
@@ -25,7 +24,7 @@ pub(super) struct Remark {
     pub(super) body: String,
     quote: String,
     from: Option<usize>,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     pub(super) created_at: Timestamp,
 }
 

@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
-use outstaff_core::time::Timestamp;
+use outstaff_core::time::{Timestamp, rfc3339};
 use outstaff_http::Method;
 use outstaff_ports::{PortError, PortResult};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{MOST_REMEMBERED, PlanTracker};
-use crate::api::moment;
 use crate::locked;
 
 const PAGE_SIZE: usize = 100;
@@ -24,7 +23,7 @@ pub(super) struct Activity {
     pub(super) actor_user_id: Option<String>,
     body: Option<String>,
     pub(super) action: Option<String>,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     pub(super) created_at: Timestamp,
     /// Version 0.13.0 has the texts; later ones have the payload.
     from_text: Option<String>,

@@ -4,13 +4,12 @@ use base64::prelude::*;
 use mime_guess::mime;
 use outstaff_core::ids::{OnceKey, TicketKey};
 use outstaff_core::ticket::Attachment;
-use outstaff_core::time::Timestamp;
+use outstaff_core::time::{Timestamp, rfc3339};
 use outstaff_http::{Method, once};
 use outstaff_ports::PortResult;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::api::moment;
 use crate::member::Member;
 
 #[derive(Deserialize)]
@@ -19,7 +18,7 @@ struct File {
     id: String,
     filename: String,
     size_bytes: u64,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     created_at: Timestamp,
 }
 

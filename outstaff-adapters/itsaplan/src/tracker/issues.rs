@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use outstaff_core::ids::TicketKey;
 use outstaff_core::ticket::{Comment, LinkKind, Milestone, Status, Ticket, TicketDetail, TicketFilter};
-use outstaff_core::time::Timestamp;
+use outstaff_core::time::{Timestamp, rfc3339};
 use outstaff_http::{Method, once};
 use outstaff_ports::{PortError, PortResult};
 use serde::Deserialize;
@@ -13,7 +13,6 @@ use serde_json::Value;
 
 use super::PlanTracker;
 use super::development::DevelopmentLink;
-use crate::api::moment;
 use crate::project::Project;
 
 /// From priority 1 on.
@@ -56,7 +55,7 @@ pub(super) struct Facts {
     pub(super) label_ids: Vec<u64>,
     initiative: Option<Initiative>,
     archived_at: Option<String>,
-    #[serde(deserialize_with = "moment")]
+    #[serde(deserialize_with = "rfc3339")]
     updated_at: Timestamp,
 }
 

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use outstaff_adapters::local::WorkplaceTables;
 use outstaff_adapters::store::{OfficeTables, Pause};
 use outstaff_core::failure::Failure;
+use outstaff_core::text::counted;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -16,7 +17,7 @@ use self::files::FileCopy;
 use super::store::{Snapshots, require_empty, require_filled};
 use crate::args::Globals;
 use crate::databases::{Databases, NO_STANDBY, signpost};
-use crate::output::{Outcome, cannot, counted};
+use crate::output::{Outcome, cannot};
 use crate::state::StateDir;
 
 /// The file by which a backup is known.
