@@ -8,7 +8,7 @@ use outstaff_core::act::{Act, ActResult, Op};
 use outstaff_core::adapter::PortKind;
 use outstaff_core::ids::{ActId, OnceKey};
 use outstaff_core::protocol::AgentMessage;
-use outstaff_ports::{PortError, PortResult, Post, Workplace};
+use outstaff_ports::{PortError, PortResult, Post, Workplace, within};
 use tokio::sync::Notify;
 
 use crate::crashes::{caught, locked};
@@ -76,7 +76,7 @@ impl Acts {
             if act.is_for_chat() {
                 // Whoever follows a link in it should find the ticket as it says.
                 let earlier: Vec<_> = locked(&self.books.queue).iter().map(|act| act.id.clone()).collect();
-                tokio::select! { biased; () = self.made(&earlier) => {}, () = desk.kit.clock.sleep(TICKETS_FIRST) => {} }
+                within(&*desk.kit.clock, TICKETS_FIRST, self.made(&earlier)).await;
             }
             let answer = if act.is_report() { AgentMessage::ReportPosted } else { AgentMessage::ActResult };
             desk.kit.office.tell(answer(make(desk, &act).await));

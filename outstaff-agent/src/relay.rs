@@ -8,7 +8,7 @@ use outstaff_core::adapter::PortKind;
 use outstaff_core::chat::{ChatMessage, OFFICE_AWAY, Triage};
 use outstaff_core::ids::{Cursor, MessageId};
 use outstaff_core::protocol::AgentMessage;
-use outstaff_ports::{Chat, Post};
+use outstaff_ports::{Chat, Post, within};
 use tokio::task::JoinSet;
 use tracing::Instrument;
 
@@ -64,12 +64,8 @@ fn nudges(desk: &Desk) -> bool {
 fn pass_on(desk: Arc<Desk>, message: ChatMessage) -> impl Future<Output = ()> {
     let taken = desk.kit.office.ask(AgentMessage::ChatMessage(Box::new(message.clone())));
     async move {
-        tokio::select! {
-            biased;
-            _ = taken => {}
-            () = desk.kit.clock.sleep(OFFICE_PATIENCE) => {
-                tell_author(&desk, &message, Some(message.root()), OFFICE_AWAY).await;
-            }
+        if within(&*desk.kit.clock, OFFICE_PATIENCE, taken).await.is_none() {
+            tell_author(&desk, &message, Some(message.root()), OFFICE_AWAY).await;
         }
     }
 }

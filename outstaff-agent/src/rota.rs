@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use outstaff_ports::Clock;
+use outstaff_ports::{Clock, within};
 use tokio::sync::Semaphore;
 
 const AT_ONCE: usize = 4;
@@ -32,7 +32,10 @@ impl Default for Turns {
 impl Turns {
     pub(crate) async fn in_turn<T>(&self, clock: &dyn Clock, chore: impl Future<Output = T>) -> T {
         let (turn, mut chore) = (self.0.acquire().await, Box::pin(chore));
-        tokio::select! { biased; done = &mut chore => return done, () = clock.sleep(LONGEST_TURN) => drop(turn) }
+        if let Some(done) = within(clock, LONGEST_TURN, &mut chore).await {
+            return done;
+        }
+        drop(turn);
         chore.await
     }
 }

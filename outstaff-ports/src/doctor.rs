@@ -11,7 +11,7 @@ use outstaff_core::doctor::{Check, CheckStatus, check_identities};
 use outstaff_core::team::{EnvValue, Member, Repo, Team};
 use outstaff_core::ticket::TicketFilter;
 
-use crate::{Acting, Adapter, AdapterContext, PortError, PortResult, Registry};
+use crate::{Acting, Adapter, AdapterContext, PortError, PortResult, Registry, within};
 
 /// The secret with which the office proves itself to the service of `link.url`.
 pub const LINK_TOKEN: &str = "OUTSTAFF_LINK_TOKEN";
@@ -54,13 +54,9 @@ impl Registry {
             }
             Ok(checks)
         };
-        let examined = tokio::select! {
-            biased;
-            examined = examine => examined,
-            () = context.clock.sleep_until(context.clock.now() + PATIENCE) => {
-                Err(PortError::Unavailable(format!("`{}` does not answer.", chosen.adapter)))
-            }
-        };
+        let examined = within(&*context.clock, PATIENCE, examine)
+            .await
+            .unwrap_or_else(|| Err(PortError::Unavailable(format!("`{}` does not answer.", chosen.adapter))));
         examined.unwrap_or_else(|error| vec![fault(port.to_string(), port, &error)])
     }
 }

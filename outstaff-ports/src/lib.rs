@@ -5,114 +5,63 @@
 //! a suite in `contract` that every adapter must pass.
 
 mod bell;
-
 mod chat;
-
 mod checkouts;
-
 mod clock;
-
 #[cfg(feature = "testing")]
 pub mod contract;
-
 mod disk;
-
 mod doctor;
-
 mod error;
-
 mod files;
-
 mod knowledge;
-
 mod launcher;
-
 mod link;
-
 mod mail;
-
 mod notifier;
 mod queries;
-
 mod records;
-
 mod registry;
-
 mod runtime;
-
 mod secrets;
-
 mod setup;
-
 mod stop;
-
 mod store;
-
 mod tool_servers;
-
 mod tracker;
-
 mod transcripts;
-
 mod vaults;
-
 mod vcs;
-
 mod verbs;
-
+mod waiting;
 mod webhook;
 
 pub use bell::*;
-
 pub use chat::*;
-
 pub use checkouts::*;
-
 pub use clock::*;
-
 pub use disk::*;
-
 pub use doctor::*;
-
 pub use error::*;
-
 pub use files::*;
-
 pub use knowledge::*;
-
 pub use launcher::*;
-
 pub use link::*;
-
 pub use mail::*;
-
 pub use notifier::*;
 pub use queries::*;
-
 pub use records::*;
-
 pub use registry::*;
-
 pub use runtime::*;
-
 pub use secrets::*;
-
 pub use setup::*;
-
 pub use stop::*;
-
 pub use store::*;
-
 pub use tool_servers::*;
-
 pub use tracker::*;
-
 pub use transcripts::*;
-
 pub use vaults::*;
-
 pub use vcs::*;
-
 pub use verbs::*;
-
+pub use waiting::*;
 pub use webhook::*;

@@ -13,7 +13,7 @@ use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, T
 
 use crate::{
     Chat, CheckedFile, Clock, Knowledge, Launcher, Mailbox, Need, PortError, PortResult, Runtime, SecretString,
-    Secrets, ToolConnector, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs,
+    Secrets, ToolConnector, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs, within,
 };
 
 /// How long the services together get to say what they offer.
@@ -307,14 +307,12 @@ impl Registry {
     /// up: it is taken to have all that its adapter declares.
     pub async fn team_as_served(&self, context: &AdapterContext) -> PortResult<(Team, Vec<String>)> {
         let (mut team, mut remarks) = (Team::clone(&context.team), Vec::new());
-        let deadline = context.clock.now() + PATIENCE;
+        let deadline = context.clock.steady_now() + PATIENCE;
         for port in [PortKind::Vcs, PortKind::Tracker, PortKind::Knowledge, PortKind::Chat] {
             let Some(chosen) = context.integration(port) else { continue };
-            let answer = tokio::select! {
-                biased;
-                answer = self.adapter(chosen)?.capabilities(context, port) => answer,
-                () = context.clock.sleep_until(deadline) => Err(PortError::Unavailable("It does not answer.".into())),
-            };
+            let left = deadline.since(context.clock.steady_now());
+            let answer = within(&*context.clock, left, self.adapter(chosen)?.capabilities(context, port)).await;
+            let answer = answer.unwrap_or_else(|| Err(PortError::Unavailable("It does not answer.".into())));
             let holds_notes = port == PortKind::Knowledge && team.memory_store() == MemoryStore::Knowledge;
             match answer {
                 Ok(capabilities) => team = team.as_served(port, Some(capabilities)),

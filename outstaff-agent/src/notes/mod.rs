@@ -14,7 +14,7 @@ use outstaff_core::ids::DocId;
 use outstaff_core::notes::{IgnoredVersion, Notes, NotesChange, Recollection};
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::team::{MemoryStore, Person, Team};
-use outstaff_ports::{PortError, PortResult, Workplace};
+use outstaff_ports::{PortError, PortResult, Workplace, within};
 use page::Page;
 use tokio::sync::OnceCell;
 use vault::InVault;
@@ -135,11 +135,8 @@ impl Notebook {
         if let Some(vault) = &self.vault {
             vault.before_round().await;
         }
-        let read = tokio::select! {
-            biased;
-            read = self.read() => read,
-            () = self.kit.clock.sleep(PATIENCE) => Err(PortError::Unavailable("Their store does not answer.".into())),
-        };
+        let read = within(&*self.kit.clock, PATIENCE, self.read()).await;
+        let read = read.unwrap_or_else(|| Err(PortError::Unavailable("Their store does not answer.".into())));
         read.inspect_err(|error| tracing::warn!(%error, "a round runs without its notes")).ok().map(|(found, _)| found)
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use outstaff_core::failure::Failure;
 use outstaff_core::protocol::{AgentMessage, AgentToken, OfficeMessage, VERSION, Welcome};
-use outstaff_ports::{ExposeSecret, FrameReceiver, FrameSender, PortError, PortResult};
+use outstaff_ports::{ExposeSecret, FrameReceiver, FrameSender, PortError, PortResult, within};
 
 use super::{Office, frame};
 use crate::waiting::{outlast, pauses};
@@ -22,11 +22,8 @@ impl Office {
     /// Tries until the office welcomes or refuses the agent.
     pub(crate) async fn connect(&self) -> Result<Connection, Failure> {
         let attempt = || async {
-            tokio::select! {
-                biased;
-                answered = self.say_hello() => answered,
-                () = self.clock.sleep(WELCOME_WAIT) => Err(PortError::Unavailable("The office does not answer.".into())),
-            }
+            let answered = within(&*self.clock, WELCOME_WAIT, self.say_hello()).await;
+            answered.unwrap_or_else(|| Err(PortError::Unavailable("The office does not answer.".into())))
         };
         outlast(&*self.clock, attempt).await?
     }

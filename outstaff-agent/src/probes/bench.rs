@@ -10,7 +10,7 @@ use outstaff_core::round::{Home, command_env};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::team::Person;
 use outstaff_core::text::first_line;
-use outstaff_ports::{AdapterContext, ExposeSecret, GitCredentials, Launch, ProcessGroup};
+use outstaff_ports::{AdapterContext, ExposeSecret, GitCredentials, Launch, ProcessGroup, within};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 
@@ -73,11 +73,8 @@ impl<'a> Bench<'a> {
             let _ = process.stdout.take(1 << 16).read_to_end(&mut output).await;
             Ok(if process.exit.await?.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output).into_owned()) })
         };
-        tokio::select! {
-            biased;
-            ran = run => ran,
-            () = self.context.clock.sleep(PATIENCE) => Err(Failure::new("probe.slow", "The probe took too long.")),
-        }
+        let ran = within(&*self.context.clock, PATIENCE, run).await;
+        ran.unwrap_or_else(|| Err(Failure::new("probe.slow", "The probe took too long.")))
     }
 
     /// Runs a script whose last command is a git that talks to the code host, and says whether that let it. `$1` is

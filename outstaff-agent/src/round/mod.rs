@@ -26,7 +26,7 @@ use outstaff_core::protocol::{AgentMessage, Offer, OfficeMessage};
 use outstaff_core::round::{Ending, Home, last_message};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::work::{FeedbackKind, WorkKind};
-use outstaff_ports::{PortResult, ProcessGroup, Stop, is_disk_full, until_disk_has_room};
+use outstaff_ports::{PortResult, ProcessGroup, Stop, is_disk_full, until_disk_has_room, within};
 pub(crate) use setup::{Setting, setup_record};
 use stage::Stage;
 pub(crate) use temp_dir::{remove_temp_dir, remove_tree};
@@ -131,11 +131,8 @@ async fn is_for_want_of_room(desk: &Desk, offer: &Offer, stop: &Stop) -> bool {
         return false;
     }
     tracing::warn!("the disk is full: the round runs again once there is room");
-    tokio::select! {
-        biased;
-        _ = stop.unless_raised(until_disk_has_room(&folder, clock)) => true,
-        () = clock.sleep(desk.team.policies.run.timeout_minutes.duration()) => false,
-    }
+    let limit = desk.team.policies.run.timeout_minutes.duration();
+    within(clock, limit, stop.unless_raised(until_disk_has_room(&folder, clock))).await.is_some()
 }
 
 /// Takes the offer, and returns once the round may start. If it was withdrawn, `cut` is raised.

@@ -12,7 +12,7 @@ use outstaff_core::team::{EnvValue, McpServer};
 use outstaff_core::text::clip;
 use outstaff_core::verbs::Answer;
 use outstaff_core::work::TranscriptEntry;
-use outstaff_ports::{Launch, ProcessGroup, RoundHost, ServedTool, Tool, ToolEndpoint, ToolServer};
+use outstaff_ports::{Launch, ProcessGroup, RoundHost, ServedTool, Tool, ToolEndpoint, ToolServer, within};
 use serde_json::Value;
 
 use super::{Host, no_room};
@@ -50,7 +50,8 @@ impl Host {
     /// Connects to each server, and gives the tools that the round may call. One that cannot be reached is left out.
     pub(super) async fn connect_servers(&self) -> Vec<Tool> {
         let connecting = self.desk.team.servers_of(&self.desk.person).map(|(name, server)| async move {
-            let connected = self.within(CONNECT_WITHIN, self.connect(name, server)).await;
+            let connected = within(&*self.desk.kit.clock, CONNECT_WITHIN, self.connect(name, server)).await;
+            let connected = connected.unwrap_or_else(|| Err(too_slow(CONNECT_WITHIN)));
             let noted = connected.inspect_err(|failure| {
                 let output = self.mask(&format!("The round goes without its tools. {}", failure.message));
                 tracing::warn!(server = name, "{output}");
@@ -127,7 +128,8 @@ impl Host {
         }
         self.mask_all(&mut options);
         let fit = |text: &str| clip(&self.mask(text), ANSWER_CHARS).into_owned();
-        match self.within(ANSWER_WITHIN, async { Ok(server.connection.call(own_name, options).await?) }).await {
+        let answered = within(&*self.desk.kit.clock, ANSWER_WITHIN, server.connection.call(own_name, options)).await;
+        match answered.ok_or_else(|| too_slow(ANSWER_WITHIN)).and_then(|answer| answer.map_err(Failure::from)) {
             Ok(text) => Ok(Answer { text: fit(&text), ..Answer::default() }),
             Err(failure) => Err(Failure { message: fit(&failure.message), ..failure }),
         }
@@ -135,25 +137,15 @@ impl Host {
 
     pub(super) async fn close_servers(&self) {
         let closing = self.servers.get().into_iter().flatten().map(|server| async {
-            tokio::select! {
-                biased;
-                () = server.connection.close() => {}
-                () = self.desk.kit.clock.sleep(CLOSE_WITHIN) => {}
-            }
+            within(&*self.desk.kit.clock, CLOSE_WITHIN, server.connection.close()).await;
             if let Some(processes) = &server.processes {
                 processes.end().await;
             }
         });
         join_all(Vec::from_iter(closing)).await;
     }
+}
 
-    async fn within<T>(&self, limit: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        tokio::select! {
-            biased;
-            done = work => done,
-            () = self.desk.kit.clock.sleep(limit) => {
-                Err(Failure::new("unavailable", format!("The server did not answer within {} s.", limit.as_secs())))
-            }
-        }
-    }
+fn too_slow(limit: Duration) -> Failure {
+    Failure::new("unavailable", format!("The server did not answer within {} s.", limit.as_secs()))
 }

@@ -7,7 +7,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::permissions::Profile;
 use outstaff_core::repository::Access;
 use outstaff_core::round::asks_for;
-use outstaff_ports::{ExposeSecret, GitCredentials};
+use outstaff_ports::{ExposeSecret, GitCredentials, within};
 
 use super::Host;
 use crate::crashes::locked;
@@ -55,6 +55,6 @@ impl Host {
             };
             revoked.unwrap_or_else(|error| tracing::warn!(%error, "could not revoke a round's token"));
         }));
-        tokio::select! { biased; _ = revoked => {}, () = desk.kit.clock.sleep(REVOKED_WITHIN) => {} }
+        within(&*desk.kit.clock, REVOKED_WITHIN, revoked).await;
     }
 }

@@ -8,7 +8,9 @@ use outstaff_core::prompt;
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::round::{Conclusion, Ending, FailedSetup, Journal};
 use outstaff_core::work::{HandBackStatus, WorkKind};
-use outstaff_ports::{PortError, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose};
+use outstaff_ports::{
+    PortError, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose, within,
+};
 
 use super::stage::Stage;
 use crate::crashes::locked;
@@ -24,7 +26,7 @@ pub(super) async fn converse(stage: &Stage, failed_setups: Vec<FailedSetup>, sto
     let mut talk = Talk { stage, session, stop, message: String::new() };
     let prompt = stop.unless_raised(stage.prompt(failed_setups, restarted)).await;
     let ending = talk.work(prompt.unwrap_or_default()).await;
-    tokio::select! { biased; () = talk.session.close() => {}, () = stage.host.desk.kit.clock.sleep(GRACE) => {} }
+    within(&*stage.host.desk.kit.clock, GRACE, talk.session.close()).await;
     ending.map(|Ending { summary, journal, status, to_review, setback }| Ending {
         summary: stage.host.mask(&summary),
         journal: stage.host.mask(&journal),

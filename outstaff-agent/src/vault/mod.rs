@@ -17,6 +17,7 @@ use outstaff_core::time::Timestamp;
 use outstaff_core::vault::{self, MEMORY, VaultFiles};
 use outstaff_ports::{
     AdapterContext, ExposeSecret, GitCredentials, Pen, PortError, PortResult, SecretString, VaultAccess, VaultCheckout,
+    within,
 };
 use tokio::sync::watch;
 
@@ -133,7 +134,7 @@ impl Vault {
         {
             tracing::error!(%error, "could not mend the vault's checkout");
         }
-        match self.within(ASKING, self.access.vault()).await {
+        match within(&*self.kit.clock, ASKING, self.access.vault()).await {
             Some(Ok(vault)) if vault.head.is_some() && vault.head == locked(&self.known).head => {
                 tracing::debug!(micros = began.elapsed().as_micros(), "the vault has nothing to sync");
             }
@@ -222,9 +223,5 @@ impl Vault {
 
     fn owe(&self) {
         self.load.send_modify(|load| load.is_owed = true);
-    }
-
-    async fn within<T>(&self, patience: Duration, work: impl Future<Output = T>) -> Option<T> {
-        tokio::select! { biased; done = work => Some(done), () = self.kit.clock.sleep(patience) => None }
     }
 }

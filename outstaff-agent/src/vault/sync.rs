@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::repository::Access;
-use outstaff_ports::{Origin, PortError, PortResult};
+use outstaff_ports::{Origin, PortError, PortResult, within};
 use tokio::task::JoinHandle;
 use tracing::Instrument;
 
@@ -22,7 +22,7 @@ const ATTEMPTS: usize = 4;
 impl Vault {
     /// Syncs, and returns once that is done or has taken too long to wait for.
     pub(super) async fn sync_in_time(self: &Arc<Self>, message: String) {
-        if self.within(SYNCING, self.sync_aside(message)).await.is_none() {
+        if within(&*self.kit.clock, SYNCING, self.sync_aside(message)).await.is_none() {
             tracing::warn!("the vault is slow to sync: work goes on meanwhile");
         }
     }
@@ -49,7 +49,7 @@ impl Vault {
     pub(crate) async fn keep_syncing(self: &Arc<Self>) {
         let (mut load, mut after_failure) = (self.load.subscribe(), pauses());
         while load.wait_for(|load| load.rounds == 0 && load.is_owed).await.is_ok() {
-            if self.within(QUIET, load.changed()).await.is_some() {
+            if within(&*self.kit.clock, QUIET, load.changed()).await.is_some() {
                 continue;
             }
             match self.sync_aside(LEFT_OVER.to_owned()).await {
@@ -69,7 +69,7 @@ impl Vault {
         if is_owed {
             self.sync_in_time(LEFT_OVER.to_owned()).await;
         } else {
-            self.within(SYNCING, self.line.lock()).await;
+            within(&*self.kit.clock, SYNCING, self.line.lock()).await;
         }
     }
 
@@ -134,6 +134,6 @@ impl Vault {
 
     /// Only the office can make the vault, or put its protected files right.
     async fn have_it_tended(&self) {
-        self.within(SYNCING, self.kit.office.ask(AgentMessage::TendVault { restored: Vec::new() })).await;
+        within(&*self.kit.clock, SYNCING, self.kit.office.ask(AgentMessage::TendVault { restored: Vec::new() })).await;
     }
 }

@@ -7,7 +7,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::{ChannelId, Login, MessageId};
 use outstaff_core::team::Member;
 use outstaff_core::verbs::{Answer, Talk, answers, lookup};
-use outstaff_ports::{Chat, PortResult, Post};
+use outstaff_ports::{Chat, PortResult, Post, within};
 
 use super::{Caller, count};
 
@@ -47,11 +47,7 @@ impl Caller<'_> {
     async fn await_message(&self, chat: &dyn Chat, channel: &ChannelId, last: &MessageId) -> PortResult<()> {
         let (Some(humans), now) = (self.humans, chat.inbox(None).await?.cursor) else { return Ok(()) };
         if chat.history(channel, None, None, 1).await?.last().is_none_or(|message| message.id == *last) {
-            tokio::select! {
-                biased;
-                () = chat.nudged(&now) => {}
-                () = humans.context.clock.sleep(LONGEST_WAIT) => {}
-            }
+            within(&*humans.context.clock, LONGEST_WAIT, chat.nudged(&now)).await;
         }
         Ok(())
     }
