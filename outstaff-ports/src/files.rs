@@ -20,12 +20,18 @@ pub enum Unreadable {
     NotText(usize),
 }
 
-/// The text of a file, just as it was saved. No more than `most_bytes` and one are read, however much there is.
-pub fn read_text(file: impl Read, most_bytes: usize) -> Result<String, Unreadable> {
+/// The content of a file. No more than `most_bytes` and one are read, however much there is.
+pub fn read_bytes(file: impl Read, most_bytes: usize) -> Result<Vec<u8>, Unreadable> {
     let mut bytes = Vec::new();
     if file.take(most_bytes as u64 + 1).read_to_end(&mut bytes)? > most_bytes {
         return Err(Unreadable::TooLarge(most_bytes));
     }
+    Ok(bytes)
+}
+
+/// The text of a file, just as it was saved, within the same limit as [`read_bytes`].
+pub fn read_text(file: impl Read, most_bytes: usize) -> Result<String, Unreadable> {
+    let bytes = read_bytes(file, most_bytes)?;
     let after = |good: &[u8]| Unreadable::NotText(good.split(|&byte| byte == b'\n').count());
     let text = String::from_utf8(bytes).map_err(|bad| after(&bad.as_bytes()[..bad.utf8_error().valid_up_to()]))?;
     // No variable, header or database column can hold a NUL.

@@ -10,7 +10,7 @@ pub struct Events {
 }
 
 impl Events {
-    /// The data of the events that end in this piece. One of more than 16 MiB is cut short.
+    /// The data of the events that end in this piece. One of more than `PROGRAM_MESSAGE_BYTES` is cut short.
     pub fn take(&mut self, piece: &[u8]) -> Vec<Vec<u8>> {
         let mut events = Vec::new();
         for part in piece.split_inclusive(|&byte| byte == b'\n') {

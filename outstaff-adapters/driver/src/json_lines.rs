@@ -3,7 +3,7 @@
 use std::pin::Pin;
 use std::process::ExitStatus;
 
-use outstaff_core::limits::PROGRAM_MESSAGE_BYTES;
+use outstaff_core::limits::{PROGRAM_MESSAGE_BYTES, in_units};
 use outstaff_ports::{PortResult, Process};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -50,7 +50,7 @@ impl JsonLines {
         }
     }
 
-    /// The next line of at most 16 MiB, or `None` once the program's output has ended. Safe to cancel.
+    /// The next line of at most [`PROGRAM_MESSAGE_BYTES`], or `None` once the program's output has ended. Safe to cancel.
     pub async fn next(&mut self) -> Option<Vec<u8>> {
         loop {
             let room = (PROGRAM_MESSAGE_BYTES - self.line.len()) as u64;
@@ -60,7 +60,7 @@ impl JsonLines {
                 if !std::mem::take(&mut self.skipping) {
                     return Some(line);
                 }
-                tracing::warn!("skipped a line of more than 16 MiB from a runtime");
+                tracing::warn!("skipped a line of more than {} from a runtime", in_units(PROGRAM_MESSAGE_BYTES));
             } else if line.len() == PROGRAM_MESSAGE_BYTES {
                 self.skipping = true;
             } else {

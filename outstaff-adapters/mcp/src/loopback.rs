@@ -8,6 +8,7 @@ use futures_util::{StreamExt, stream};
 use hyper::body::Incoming;
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode};
+use outstaff_core::limits::{PROGRAM_MESSAGE_BYTES, in_units};
 use outstaff_driver::{Listener, Serving};
 use outstaff_ports::{ExposeSecret, PortResult, SecretString, TokenDigest, Tool, random_token};
 use reqwest::Body;
@@ -63,7 +64,10 @@ async fn read(request: Request<Incoming>, digest: TokenDigest) -> Result<Value, 
         match body.and_then(|body| serde_json::from_slice::<Value>(&body).ok()) {
             Some(message) if message.get("id").is_some() && message["method"].is_string() => return Ok(message),
             Some(_) => (StatusCode::ACCEPTED, String::new()),
-            None => (StatusCode::BAD_REQUEST, unreadable("That is not JSON of at most 16 MiB.").to_string()),
+            None => {
+                let why = format!("That is not JSON of at most {}.", in_units(PROGRAM_MESSAGE_BYTES));
+                (StatusCode::BAD_REQUEST, unreadable(&why).to_string())
+            }
         }
     };
     Err(Box::new(respond(status, body.into())))

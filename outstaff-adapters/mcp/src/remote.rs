@@ -106,7 +106,7 @@ impl Remote {
     }
 }
 
-/// A whole body, unless it breaks off or has more than 16 MiB.
+/// A whole body, unless it breaks off or has more than [`PROGRAM_MESSAGE_BYTES`].
 pub(crate) async fn read_body(mut response: Response) -> Option<Vec<u8>> {
     let mut body = Vec::new();
     while let Some(piece) = response.chunk().await.ok()? {

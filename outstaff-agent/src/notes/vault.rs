@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use outstaff_core::notes::{Note, Notes, Recollection};
 use outstaff_core::round::Home;
 use outstaff_core::text::clip;
 use outstaff_core::vault::MEMORY;
-use outstaff_ports::{PortError, PortResult};
+use outstaff_ports::{PortError, PortResult, Unreadable, read_bytes};
 
 use super::NoteStore;
 use super::volume;
@@ -23,14 +23,13 @@ pub(super) struct InVault {
     pub(super) home: Home,
 }
 
-/// The text of `MEMORY.md`; none if the home has no vault.
+/// The text of `MEMORY.md`; none if the home has no vault. Rounds write it too, and a stray byte must not cost the notes.
 pub(super) fn text(home: &Home) -> PortResult<String> {
-    let (path, mut bytes) = (home.work().join(MEMORY), Vec::new());
-    let trouble = |why: String| PortError::unavailable(format_args!("read {}", path.display()), why);
-    match File::open(&path).and_then(|file| file.take(NOTES_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
-        Ok(size) if size > NOTES_FILE_BYTES => Err(trouble("it is larger than 1 MiB. Shorten it.".into())),
-        Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(trouble(error.to_string())),
-        _ => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+    let path = home.work().join(MEMORY);
+    match File::open(&path).map_err(Unreadable::from).and_then(|file| read_bytes(file, NOTES_FILE_BYTES)) {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(Unreadable::Refused(error)) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(why) => Err(PortError::unavailable(format_args!("read {}", path.display()), why)),
     }
 }
 

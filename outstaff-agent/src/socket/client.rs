@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
 use outstaff_core::failure::Failure;
-use outstaff_core::limits::REQUEST_BYTES;
+use outstaff_core::limits::{REQUEST_BYTES, in_units};
 use outstaff_core::verbs::Answer;
 use outstaff_ports::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
@@ -47,7 +47,8 @@ impl RoundClient {
     fn ask<T: DeserializeOwned>(&self, wish: Wish) -> Result<T, Failure> {
         let request = serde_json::json!(Request { secret: self.secret.expose_secret().to_owned(), wish }).to_string();
         if request.len() > REQUEST_BYTES {
-            return Err(Failure::new("option.too_long", "The options are longer than 8 MiB. Shorten them."));
+            let message = format!("The options are longer than {}. Shorten them.", in_units(REQUEST_BYTES));
+            return Err(Failure::new("option.too_long", message));
         }
         self.exchange(&request).unwrap_or_else(|error| {
             let variable = Self::SOCKET_VARIABLE;

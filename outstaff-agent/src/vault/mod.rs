@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{CommitId, RepoName};
+use outstaff_core::limits::in_units;
 use outstaff_core::protocol::{AgentMessage, HandBack, Offer};
 use outstaff_core::repository::Access;
 use outstaff_core::round::{SHORTEST_SECRET, asks_for};
@@ -190,8 +191,11 @@ impl Vault {
             return Ok(None);
         }
         if self.checkout.holds(self.pen().secrets).await? {
-            let message = "A commit in your vault has a secret or a file over 5 MiB. Leave it: it is pushed without \
-                           them when the round ends.";
+            let message = format!(
+                "A commit in your vault has a secret or a file over {}. Leave it: it is pushed without them when the \
+                 round ends.",
+                in_units(vault::LARGEST_FILE)
+            );
             return Err(Failure::new("vault.secret", message));
         }
         Ok(Some(self.access.credentials(access).await?))

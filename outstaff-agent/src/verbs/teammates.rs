@@ -1,6 +1,7 @@
 //! `ost ask`, `ost answer`, `ost recall`, and `ost team` in a round: what the office answers an agent.
 
 use outstaff_core::failure::Failure;
+use outstaff_core::limits::in_units;
 use outstaff_core::protocol::{AgentMessage, FRAME_LIMIT, OfficeMessage};
 use outstaff_core::recall::RecallQuery;
 use outstaff_core::verbs::{Answer, Ask, QuestionAnswer, Recall, answers, lookup};
@@ -9,11 +10,16 @@ use super::unexpected;
 use crate::crashes::locked;
 use crate::round::Host;
 
+const MESSAGE_BYTES: usize = FRAME_LIMIT / 2;
+
 impl Host {
     /// A message that outgrew a frame would end the connection, and be sent again on the next.
     pub(super) async fn ask_office(&self, message: AgentMessage) -> Result<OfficeMessage, Failure> {
-        if serde_json::to_vec(&message).is_ok_and(|json| json.len() > FRAME_LIMIT / 2) {
-            return Err(Failure::new("option.too_long", "That is over 512 KiB. Shorten it."));
+        if serde_json::to_vec(&message).is_ok_and(|json| json.len() > MESSAGE_BYTES) {
+            return Err(Failure::new(
+                "option.too_long",
+                format!("That is over {}. Shorten it.", in_units(MESSAGE_BYTES)),
+            ));
         }
         self.desk.kit.office.ask(message).await
     }

@@ -4,7 +4,7 @@ use std::io::{BufRead, Read};
 
 use outstaff_adapters::mcp;
 use outstaff_core::failure::Failure;
-use outstaff_core::limits::MCP_REQUEST_BYTES;
+use outstaff_core::limits::{MCP_REQUEST_BYTES, in_units};
 use outstaff_core::permissions::ToolCall;
 use outstaff_core::verbs::{self, Answer, Audience, OptionKind, VerbSpec};
 use outstaff_ports::{Tool, VerbRunner};
@@ -30,7 +30,7 @@ pub(crate) fn serve(globals: &Globals) -> Result<Outcome, Failure> {
         }
         let answer = if line.len() == MCP_REQUEST_BYTES && !line.ends_with(b"\n") {
             input.skip_until(b'\n').map_err(unreadable())?;
-            Some(mcp::unreadable("A request has at most 4 MiB."))
+            Some(mcp::unreadable(&format!("A request has at most {}.", in_units(MCP_REQUEST_BYTES))))
         } else if line.trim_ascii().is_empty() {
             None
         } else {

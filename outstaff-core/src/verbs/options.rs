@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::{ALL, OptionKind, QueuePlace, StatedStatus, VerbSpec};
+use super::{ALL, FILE_LIMIT, OptionKind, QueuePlace, StatedStatus, VerbSpec};
 use crate::failure::Failure;
+use crate::limits::in_units;
 use crate::pull_request::MergeMethod;
 use crate::text::{clip, closest, printable};
 use crate::ticket::LinkKind;
@@ -135,7 +136,7 @@ impl Given {
                 .map(|absent| absent())
                 .ok_or_else(|| problem("option.missing", "is required. Give it a value")),
             Some(Value::String(text)) if text.len() > TEXT_LIMIT && T::KIND != OptionKind::File => {
-                Err(problem("option.too_long", "is longer than 1 MiB. Shorten it"))
+                Err(problem("option.too_long", &format!("is longer than {}. Shorten it", in_units(TEXT_LIMIT))))
             }
             Some(value) => T::read(value).ok_or_else(|| {
                 let wanted = T::SHAPE.map_or_else(|| wanted(T::KIND), str::to_owned);
@@ -149,7 +150,7 @@ fn wanted(kind: OptionKind) -> String {
     match kind {
         OptionKind::Text => "a string".to_owned(),
         OptionKind::Texts => "an array of strings".to_owned(),
-        OptionKind::File => "a file's content in Base64, of at most 5 MiB; never a path".to_owned(),
+        OptionKind::File => format!("a file's content in Base64, of at most {}; never a path", in_units(FILE_LIMIT)),
         OptionKind::Number => "a whole number".to_owned(),
         OptionKind::Switch => "true or false".to_owned(),
         OptionKind::OneOf(words) => format!("one of {}", words.join(", ")),

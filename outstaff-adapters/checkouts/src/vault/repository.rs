@@ -5,7 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use git2::{Index, IndexAddOption, IndexEntryExtendedFlag, Oid, Repository, RepositoryInitOptions};
-use outstaff_core::vault::{ARTIFACTS, BRANCH, JOURNAL, MEMORY, NOTES, PROTECTED, VaultFiles, WRITABLE, is_within};
+use outstaff_core::limits::in_units;
+use outstaff_core::vault::{
+    ARTIFACTS, BRANCH, JOURNAL, LARGEST_FILE, MEMORY, NOTES, PROTECTED, VaultFiles, WRITABLE, is_within,
+};
 use outstaff_ports::{Origin, Pen, Settled, remove_tree};
 
 use super::commits::{self, Change, each_change, tree_of};
@@ -175,7 +178,11 @@ fn snapshot(
     let mut skip_unfit = |path: &Path, _: &[u8]| {
         let is_unfit = tree.files.join(path).symlink_metadata().is_ok_and(|found| !files::is_fit(&found));
         if is_unfit {
-            tracing::warn!(?path, "not committed to the vault: it is no plain file of at most 5 MiB");
+            tracing::warn!(
+                ?path,
+                "not committed to the vault: it is no plain file of at most {}",
+                in_units(LARGEST_FILE)
+            );
         }
         i32::from(is_unfit)
     };

@@ -87,8 +87,10 @@ async fn carry<In: DeserializeOwned, Out>(
             let bytes: usize = text.iter().map(Bytes::len).sum();
             if bytes > FRAME_LIMIT {
                 tracing::warn!(bytes, "agent connection: a frame is too large to send");
-                let message =
-                    "That is more than the 1 MiB that a frame between office and agent holds. Make it shorter.";
+                let most = in_units(FRAME_LIMIT);
+                let message = format!(
+                    "That is more than the {most} that a frame between office and agent holds. Make it shorter."
+                );
                 let Some(instead) = oversized(frame, Failure::new("protocol.too_large", message), &incoming) else {
                     continue;
                 };
