@@ -1,49 +1,15 @@
-//! Keeping transcripts, and checking them and the ledger afterwards.
+//! Reading the ledger, and checking it and the transcripts that it vouches for.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::future::join_all;
 use outstaff_core::ledger::{Anchor, Audit, Deed, Flaw, LedgerEntry, LedgerHead};
-use outstaff_core::office::{Lookup, Office as Mind, Record, RecordKey, Transcribing};
-use outstaff_core::scheduler::Run;
+use outstaff_core::office::{Lookup, Record, RecordKey};
 use outstaff_core::time::Timestamp;
-use outstaff_core::transcript::{self, Line, Part};
-use outstaff_ports::{Clock, PortResult, Stop, Store, Transcripts};
-
-use crate::waiting::patiently;
+use outstaff_core::transcript::Part;
+use outstaff_ports::{PortResult, Store, Transcripts};
 
 const PAGE: usize = 2000;
 const RUNS_AT_ONCE: usize = 200;
-
-/// Writes what has gathered, and seals the runs that have ended. An outage, such as a full disk, is waited out. A
-/// transcript that can never be kept stops no work.
-pub(crate) async fn transcribe(
-    mind: &mut Mind,
-    transcripts: &dyn Transcripts,
-    clock: &dyn Clock,
-    stop: &Stop,
-) -> PortResult<()> {
-    let Transcribing { append, seal } = mind.transcribing();
-    for (part, lines) in append {
-        unless_refused(patiently(clock, stop, || transcripts.append(part, lines.clone())).await)?;
-    }
-    let mut seals = Vec::new();
-    for seal in join_all(seal.into_iter().map(|part| patiently(clock, stop, move || transcripts.seal(part)))).await {
-        seals.extend(unless_refused(seal)?);
-    }
-    mind.sealed(&seals);
-    Ok(())
-}
-
-fn unless_refused<T: Default>(outcome: PortResult<T>) -> PortResult<T> {
-    match outcome {
-        Err(error) if !error.is_outage() => {
-            tracing::error!("transcripts: {error}");
-            Ok(T::default())
-        }
-        outcome => outcome,
-    }
-}
 
 /// Where the office last knew the ledger to end. It needs no running office, and disturbs none.
 pub async fn ledger_head(store: &dyn Store) -> PortResult<LedgerHead> {
@@ -66,15 +32,6 @@ pub(crate) async fn is_on_record(store: &dyn Store, deed: &Deed, since: Timestam
         end = if deeds.first().is_some_and(|(at, _)| *at < since) { 0 } else { start };
     }
     Ok(false)
-}
-
-/// A run's transcript, part by part: those that the ledger vouches for, and the one that is still being written.
-pub async fn read_transcript(transcripts: &dyn Transcripts, run: &Run) -> PortResult<Vec<Vec<Line>>> {
-    let mut parts = Vec::new();
-    for part in (1..=run.parts).map(|part| Part { run: run.id, part }).chain(run.open_part()) {
-        parts.extend(transcripts.read(part).await?.as_deref().map(transcript::read_whole));
-    }
-    Ok(parts)
 }
 
 /// Checks the whole chain and every transcript, and that the chain passes through `anchor`. Gives its head, or its

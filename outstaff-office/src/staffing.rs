@@ -1,16 +1,13 @@
-//! Going on under another team file, and letting a person go.
+//! Going on under another team file.
 
 use std::collections::HashMap;
 use std::sync::{Arc, PoisonError};
 
 use outstaff_core::failure::Failure;
-use outstaff_core::ids::{Handle, TicketKey};
+use outstaff_core::ids::Handle;
 use outstaff_core::pipeline::Pipeline;
-use outstaff_core::team::{Person, System, Team, staffing};
-use outstaff_core::ticket::TicketFilter;
-use outstaff_ports::{
-    Acting, AdapterContext, ExposeSecret, PortResult, Registry, SecretString, TokenDigest, VaultAdmin, Workplace,
-};
+use outstaff_core::team::Team;
+use outstaff_ports::{ExposeSecret, SecretString, TokenDigest, VaultAdmin, Workplace};
 use tokio::sync::oneshot;
 
 use crate::Office;
@@ -77,35 +74,4 @@ impl Office {
         let terms = self.0.terms();
         terms.admits(person, token).then(|| terms.team.clone())
     }
-
-    /// Returns once every person's vault is as the team file has it, or could not be made so, which is logged.
-    pub async fn tend_vaults(&self) {
-        self.0.tend_vaults().await;
-    }
-
-    /// The same for one person's vault.
-    pub async fn tend_vault(&self, person: &Handle) {
-        self.0.tend_vault(person, Vec::new()).await;
-    }
-}
-
-/// Takes a person's access to their vault away, and as the team's first human takes their open tickets. `context` is
-/// the office's, with the team that they are still on. It can be repeated.
-pub async fn let_go(registry: &Registry, context: &AdapterContext, leaver: &Person) -> PortResult<Vec<TicketKey>> {
-    if let Some(admin) = registry.vault_admin(context).await? {
-        admin.dismiss(leaver).await?;
-    }
-    let (Some(login), Some(human)) = (leaver.identities.on(System::Tracker), context.team.humans().first()) else {
-        return Ok(Vec::new());
-    };
-    let Some(tracker) = registry.workplace(&context.acting_as(Acting::Human(0))).await?.tracker else {
-        return Ok(Vec::new());
-    };
-    let tickets = tracker.list(&TicketFilter { assignee: Some(login.clone()), ..TicketFilter::open() }).await?;
-    for ticket in &tickets {
-        tracker
-            .edit(&ticket.key, &staffing::hand_over(leaver, ticket, human.identities.on(System::Tracker)), None)
-            .await?;
-    }
-    Ok(tickets.into_iter().map(|ticket| ticket.key).collect())
 }

@@ -20,6 +20,9 @@ use crate::waiting::{Naps, patiently, until};
 /// The most inputs that share one turn, so that a flood cannot put off the commit for ever.
 const MOST_PER_TURN: usize = 1024;
 
+/// What the log calls the store.
+const STORE: &str = "store";
+
 /// Hands an answer over, once what it shows is committed.
 pub(crate) type Reply = Box<dyn FnOnce() + Send>;
 
@@ -132,7 +135,7 @@ impl Turns {
 
     /// As after a restart, the feeds and the agents repeat whatever the old core had not committed.
     async fn take_up(&mut self, Change { pipeline, workplace, done }: Change) -> Result<(), Failure> {
-        let (epoch, live) = patiently(&*self.clock, &self.stop, || self.store.load()).await?;
+        let (epoch, live) = patiently(STORE, &*self.clock, &self.stop, || self.store.load()).await?;
         (self.epoch, self.commits) = (epoch, 0);
         self.channel = Channel::new(workplace.chat.clone());
         self.calls = Calls::new(self.calls.notifier.take());
@@ -198,18 +201,18 @@ impl Turns {
             let lookup = self.mind.advance(self.clock.now());
             self.observer.start(self.mind.reads_to_start());
             let Some(lookup) = lookup else { break };
-            let found = patiently(&*self.clock, &self.stop, || self.store.look_up(&lookup)).await?;
+            let found = patiently(STORE, &*self.clock, &self.stop, || self.store.look_up(&lookup)).await?;
             self.mind.found(found);
         }
         if let Some(transcripts) = &self.transcripts {
-            crate::ledger::transcribe(&mut self.mind, &**transcripts, &*self.clock, &self.stop).await?;
+            crate::transcripts::transcribe(&mut self.mind, &**transcripts, &*self.clock, &self.stop).await?;
         }
         if let Some(batch) = self.mind.flush(commit_at_once || !self.replies.is_empty()) {
             if !batch.changes.is_empty() {
                 self.commits += 1;
                 self.revisions.count(&batch.changes);
                 let commit = Commit { epoch: self.epoch, number: self.commits, changes: batch.changes };
-                patiently(&*self.clock, &self.stop, || self.store.commit(&commit)).await?;
+                patiently(STORE, &*self.clock, &self.stop, || self.store.commit(&commit)).await?;
             }
             batch.effects.into_iter().for_each(|effect| self.act(effect));
         }

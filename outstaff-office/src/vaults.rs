@@ -9,6 +9,7 @@ use outstaff_core::team::{Person, Team};
 use outstaff_core::vault::{self, Mending, PROTECTED, Upkeep};
 use outstaff_ports::{PortError, PortResult, VaultAdmin};
 
+use crate::Office;
 use crate::builder::Shared;
 use crate::turns::Mail;
 
@@ -29,6 +30,18 @@ pub async fn tend_vault(admin: &dyn VaultAdmin, team: &Team, person: &Person) ->
     admin.provide(person, &wanted).await?;
     let Some(Mending { what, message, changes }) = vault::mending(&found, &wanted) else { return Ok(None) };
     Ok(admin.write(&person.handle, &changes, message).await?.map(|_| deed(what, changes.into_keys().collect())))
+}
+
+impl Office {
+    /// Returns once every person's vault is as the team file has it, or could not be made so, which is logged.
+    pub async fn tend_vaults(&self) {
+        self.0.tend_vaults().await;
+    }
+
+    /// The same for one person's vault.
+    pub async fn tend_vault(&self, person: &Handle) {
+        self.0.tend_vault(person, Vec::new()).await;
+    }
 }
 
 impl Shared {

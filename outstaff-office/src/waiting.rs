@@ -35,8 +35,13 @@ pub(crate) async fn until(clock: &dyn Clock, deadline: Timestamp) {
     tokio::select! { biased; () = clock.sleep_until(deadline) => {}, () = clock.sleep(left) => {} }
 }
 
-/// Waits out an outage of the store, such as a full disk. Nothing is acknowledged meanwhile, so nothing can be lost.
-pub(crate) async fn patiently<T, F>(clock: &dyn Clock, stop: &Stop, attempt: impl Fn() -> F) -> PortResult<T>
+/// Waits out an outage of a port, such as a full disk. Nothing is acknowledged meanwhile, so nothing can be lost.
+pub(crate) async fn patiently<T, F>(
+    port: &str,
+    clock: &dyn Clock,
+    stop: &Stop,
+    attempt: impl Fn() -> F,
+) -> PortResult<T>
 where
     F: Future<Output = PortResult<T>>,
 {
@@ -48,7 +53,7 @@ where
             outcome => return outcome,
         };
         if told.replace(error.clone()).as_ref() != Some(&error) {
-            tracing::error!("store: {error} The office waits and tries again.");
+            tracing::error!("{port}: {error} The office waits and tries again.");
         }
         stop.unless_raised(clock.sleep(pauses.next().unwrap_or(LONGEST_PAUSE))).await;
     }
