@@ -24,7 +24,6 @@ mod output;
 mod project;
 mod remote;
 mod setup;
-mod sole_claim;
 mod state;
 mod team_repo;
 mod up;

@@ -8,11 +8,11 @@ use std::sync::{Mutex, PoisonError};
 
 static CLAIMED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-pub(crate) struct SoleClaim(PathBuf);
+pub(super) struct SoleClaim(PathBuf);
 
 impl SoleClaim {
     /// `None` if this process has a claim on that folder, which is named without links.
-    pub(crate) fn on(folder: PathBuf) -> Option<Self> {
+    pub(super) fn on(folder: PathBuf) -> Option<Self> {
         let is_free = CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.clone());
         is_free.then(|| Self(folder))
     }
