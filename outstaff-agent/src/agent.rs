@@ -14,7 +14,7 @@ use tracing::Instrument;
 
 use crate::desk::Desk;
 use crate::home;
-use crate::office::{Connection, Office};
+use crate::office::{Connection, OfficeClient};
 use crate::rota::Rota;
 use crate::shift::{Shift, ShiftEnd};
 
@@ -28,7 +28,7 @@ pub struct Agent(JoinHandle<Result<(), Failure>>);
 /// What an agent is given, whatever the team.
 pub(crate) struct Kit {
     pub(crate) handle: Handle,
-    pub(crate) office: Arc<Office>,
+    pub(crate) office: Arc<OfficeClient>,
     pub(crate) registry: Registry,
     pub(crate) home: Home,
     pub(crate) ost_program: PathBuf,
@@ -123,7 +123,7 @@ impl AgentBuilder {
         let started = async {
             let stopped = || Failure::new("agent.stopped", "It was stopped before it reached the office.");
             let clock = given(self.clock.clone(), "clock")?;
-            let office = Arc::new(Office::new(handle.clone(), self.token.clone(), self.link.clone(), clock));
+            let office = Arc::new(OfficeClient::new(handle.clone(), self.token.clone(), self.link.clone(), clock));
             stop.unless_raised(self.take_seat(&office)).await.unwrap_or_else(|| Err(stopped()))
         };
         let (desk, connection) =
@@ -143,7 +143,7 @@ impl AgentBuilder {
     }
 
     /// Connects, and sets up for the team that the office names.
-    async fn take_seat(&self, office: &Arc<Office>) -> Result<(Arc<Desk>, Connection), Failure> {
+    async fn take_seat(&self, office: &Arc<OfficeClient>) -> Result<(Arc<Desk>, Connection), Failure> {
         let connection = office.connect().await?;
         let team = connection.welcome.team.clone();
         let parts =
@@ -169,7 +169,7 @@ impl AgentBuilder {
         Ok(())
     }
 
-    fn kit(self, office: Arc<Office>) -> Result<Kit, Failure> {
+    fn kit(self, office: Arc<OfficeClient>) -> Result<Kit, Failure> {
         let (root, ost_program) = (given(self.home, "home")?, given(self.ost_program, "ost_program")?);
         let clock = given(self.clock, "clock")?;
         Ok(Kit {

@@ -6,7 +6,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::protocol::{AgentMessage, AgentToken, OfficeMessage, VERSION, Welcome};
 use outstaff_ports::{ExposeSecret, FrameReceiver, FrameSender, PortError, PortResult, within};
 
-use super::{Office, frame};
+use super::{OfficeClient, frame};
 use crate::waiting::{outlast, pauses};
 
 const WELCOME_WAIT: Duration = Duration::from_secs(30);
@@ -18,7 +18,7 @@ pub(crate) struct Connection {
     pub(crate) receiver: FrameReceiver<OfficeMessage>,
 }
 
-impl Office {
+impl OfficeClient {
     /// Tries until the office welcomes or refuses the agent.
     pub(crate) async fn connect(&self) -> Result<Connection, Failure> {
         let attempt = || async {

@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 
 use crate::crashes::locked;
 
-pub(crate) struct Office {
+pub(crate) struct OfficeClient {
     handle: Handle,
     token: SecretString,
     link: Arc<dyn OfficeLink>,
@@ -44,7 +44,7 @@ impl Line {
     }
 }
 
-impl Office {
+impl OfficeClient {
     pub(crate) fn new(handle: Handle, token: SecretString, link: Arc<dyn OfficeLink>, clock: Arc<dyn Clock>) -> Self {
         Self { handle, token, link, clock, line: Mutex::default() }
     }

@@ -67,10 +67,10 @@ pub struct TeamFile {
     pub policies: Policies,
     /// How events become work.
     #[serde(default)]
-    pub pipeline: Pipeline,
+    pub pipeline: PipelineSettings,
     /// How the office runs.
     #[serde(default)]
-    pub office: Office,
+    pub office: OfficeSettings,
     /// What is recorded of tokens and cost.
     #[serde(default)]
     pub usage: CostTracking,
@@ -78,7 +78,7 @@ pub struct TeamFile {
     #[serde(default)]
     pub memory: Memory,
     /// The team's own catalog of roles.
-    pub catalog: Option<Catalog>,
+    pub catalog: Option<CatalogSettings>,
     /// A service that the office reports to.
     pub link: Option<Link>,
     /// Who is told when something needs a human.

@@ -19,7 +19,7 @@ words! {
 
 section! {
     /// How the office runs.
-    Office {
+    OfficeSettings {
         /// How it learns what happened in outside services.
         events: EventMode = EventMode::Poll,
         /// How often it asks outside services.
@@ -77,7 +77,7 @@ section! {
 
 section! {
     /// The team's own catalog of roles.
-    Catalog {
+    CatalogSettings {
         /// Its folder, from the team file's. It need not exist.
         path: String = crate::team::roles::DEFAULT_CATALOG_PATH.into(),
     }

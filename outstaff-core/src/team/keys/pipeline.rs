@@ -7,7 +7,7 @@ use crate::team::{Condition, Seconds, Template};
 
 section! {
     /// How events become work.
-    Pipeline {
+    PipelineSettings {
         /// How wakes are held.
         wake: WakeTiming,
         /// How notices to humans are held.
