@@ -26,7 +26,6 @@ pub use files::write_for_round;
 pub use json_lines::JsonLines;
 #[cfg(feature = "network")]
 pub use network::{Listener, Route, Serving};
-pub use outstaff_ports::root_cause;
 #[cfg(feature = "network")]
 pub use prices::Prices;
 #[cfg(feature = "network")]

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use outstaff_core::limits::PROGRAM_MESSAGE_BYTES;
 use outstaff_core::round::Env;
-use outstaff_driver::{Events, Route, root_cause};
-use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString};
+use outstaff_driver::{Events, Route};
+use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString, root_cause};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder, Response};
 use serde_json::{Value, json};

@@ -83,7 +83,7 @@ pub use views::{
 use self::timers::{Timer, Timers};
 use crate::chat::InboxMark;
 use crate::doctor::Check;
-use crate::event::{FeedEntry, Source};
+use crate::event::Source;
 use crate::ids::{ChannelId, Handle, ItemId, OnceKey, QuestionId, ScheduleId, TicketKey};
 use crate::pipeline::Pipeline;
 use crate::protocol::{AgentMessage, FrameId, OfficeMessage};
@@ -109,8 +109,6 @@ pub struct ConnectionId(pub u64);
 pub enum Input {
     /// A read has been answered.
     Observed { read: ReadNo, result: Result<Observation, ReadError> },
-    /// A source reports events unasked, such as by a webhook. They are recorded by the next commit.
-    Reported { source: Source, entries: Vec<FeedEntry> },
     /// The post of this number was made, or else failed like this.
     Posted { number: u64, error: Option<String> },
     /// The call of this number to a webhook was answered, or else failed like this.
@@ -209,7 +207,6 @@ impl Office {
                 Some(what) => self.arrivals.push(observe::Arrival { no: read, read: what, result }),
                 None => {}
             },
-            Input::Reported { source, entries } => self.receive(source, entries),
             Input::Posted { number, error } => self.posted(number, error),
             Input::Called { number, error } => self.called(number, error),
             Input::Examined { checks } => self.office_examined(checks),

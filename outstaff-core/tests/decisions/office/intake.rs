@@ -6,7 +6,7 @@ use insta::assert_snapshot;
 use outstaff_core::event::{Cue, Happening, Source};
 use outstaff_core::ids::PrId;
 use outstaff_core::office::ReadErrorKind::{Broken, Outage};
-use outstaff_core::office::{Command, Input, Level, Read};
+use outstaff_core::office::{Command, Level, Read};
 use outstaff_core::pull_request::CheckState;
 use outstaff_core::ticket::{Status, TicketEdit};
 use outstaff_core::work::WorkKind;
@@ -131,8 +131,9 @@ fn a_webhook_counts_once_and_a_missed_one_is_caught_up_on() {
     let mut bed = Bed::new(Outside, "sam kim", "office: { events: webhook }");
     bed.file("ada", "sam");
     for _ in 0..2 {
-        bed.input(Input::Reported { source: Source::Tracker, entries: bed.place.feeds[&Source::Tracker].clone() });
+        bed.call_webhook(Source::Tracker);
     }
+    bed.wait(10 * SECOND);
     bed.file("ada", "kim");
     bed.wait(4 * MINUTE);
     assert_eq!(bed.work(), ["w1 sam assigned ACME-1 active"]);
@@ -144,9 +145,7 @@ fn a_webhook_counts_once_and_a_missed_one_is_caught_up_on() {
 fn a_delivery_has_the_feed_read_at_once_and_again_shortly_after() {
     let mut bed = Bed::new(Outside, "sam kim", "office: { events: webhook }");
     bed.file("ada", "sam");
-    bed.office.take_delivery(Source::Tracker, Vec::new(), bed.place.now).unwrap();
-    bed.turn(true);
-    bed.settle();
+    bed.call_webhook(Source::Tracker);
     assert_eq!(bed.judged("ticket.created").len(), 1);
     // The service's lists were behind its delivery.
     bed.file("ada", "kim");

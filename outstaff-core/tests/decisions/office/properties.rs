@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use outstaff_core::event::{Actor, Happening};
+use outstaff_core::event::{Actor, Happening, Source};
 use outstaff_core::ids::ItemId;
-use outstaff_core::office::{Input, ItemView, Office, Record, RecordKey, Remembered};
+use outstaff_core::office::{ItemView, Office, Record, RecordKey, Remembered};
 use outstaff_core::pipeline::{Pipeline, Trace};
 use outstaff_core::policies::Proposal;
 use outstaff_core::ticket::{Status, Ticket};
@@ -195,9 +195,9 @@ fn whatever_is_delivered_twice_changes_nothing() {
 
         recover(&mut bed);
         let before = bed.store.clone();
-        for (source, entries) in bed.place.feeds.clone() {
-            bed.input(Input::Reported { source, entries });
-        }
+        bed.place.repeats_all = true;
+        bed.call_webhook(Source::Tracker);
+        bed.call_webhook(Source::Vcs);
         // A cue has its subject read again, so the records of what was read may be written again.
         let kept =
             |(key, _): &(&RecordKey, _)| matches!(key, RecordKey::Item(_) | RecordKey::Owed(_) | RecordKey::Pending(_));

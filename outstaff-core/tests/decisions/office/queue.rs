@@ -1,8 +1,8 @@
 //! The order of work, lanes, coalescing, pauses and usage.
 
-use outstaff_core::event::{Account, Actor, Event, FeedEntry, Happening, Source};
+use outstaff_core::event::{Actor, Event, Happening, Source};
 use outstaff_core::ids::ItemId;
-use outstaff_core::office::{Changes, Command, Input, Keep, Level, Pending, Record};
+use outstaff_core::office::{Changes, Command, Keep, Level, Pending, Record};
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::pull_request::CheckState::{Failed, Passed};
 use outstaff_core::scheduler::{Hold, Placement};
@@ -19,18 +19,6 @@ fn order(bed: &Bed) -> Vec<u64> {
 
 fn hold(bed: &Bed, item: u64) -> Option<Hold> {
     bed.office.items(None, bed.place.now).iter().find(|it| it.id.0 == item).unwrap().hold
-}
-
-fn chat(bed: &mut Bed, conversation: &str) {
-    let what = Happening::ChatMessage {
-        conversation: conversation.into(),
-        addressed: "sam".into(),
-        body: "Hi".into(),
-        origin: None,
-    };
-    let (at, by) = (bed.place.tick(), Some(Account { login: "ada".into(), bot: false }));
-    let entries = vec![FeedEntry { id: at.0.to_string(), at, by, what }];
-    bed.input(Input::Reported { source: Source::Chat, entries });
 }
 
 fn use_up(bed: &mut Bed, person: &str, utilization: f64) {
@@ -85,16 +73,16 @@ fn a_moved_item_keeps_its_place_across_classes_and_restarts() {
 
 #[test]
 fn two_chat_sessions_run_beside_the_work_and_only_a_waiting_one_takes_more() {
-    let mut bed = Bed::new(BuiltIn, "sam", "humans: [{ name: ada, identities: { chat: ada } }]");
+    let mut bed = Bed::chatty("sam", "");
     bed.file("ada", "sam");
-    for conversation in ["a", "b", "a", "a"] {
-        chat(&mut bed, conversation);
+    for (message, thread) in [(1, None), (2, None), (3, Some(1)), (4, Some(1))] {
+        bed.write(message, thread, "Hi");
     }
     let expected = [
-        "w2 sam chat conversation:a active",
-        "w3 sam chat conversation:b active",
+        "w2 sam chat conversation:dm/1 active",
+        "w3 sam chat conversation:dm/2 active",
         "w1 sam assigned ACME-1 active",
-        "w4 sam chat conversation:a queued",
+        "w4 sam chat conversation:dm/1 queued",
     ];
     assert_eq!(bed.work(), expected);
     assert_eq!(bed.store.item(4).wakes.events.len(), 2);

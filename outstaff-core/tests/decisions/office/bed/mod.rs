@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 use agent::Agent;
 pub(crate) use agent::hand_back;
 pub(crate) use deeds::{check, pr};
+use outstaff_core::event::Source;
 use outstaff_core::ids::Handle;
 use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Observation, Office, Read};
 use outstaff_core::pipeline::Pipeline;
@@ -331,6 +332,13 @@ impl Bed {
         self.moves.push_back(Move::Work(person.into()));
         self.follow_through();
         result
+    }
+
+    /// Has a webhook tell the office that a source has news.
+    pub(crate) fn call_webhook(&mut self, source: Source) {
+        self.office.take_delivery(source, Vec::new(), self.place.now).unwrap();
+        self.turn(true);
+        self.settle();
     }
 
     /// Hands the office an input of a test's own.

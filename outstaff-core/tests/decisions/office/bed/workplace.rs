@@ -39,6 +39,8 @@ pub(crate) struct Workplace {
     /// The log of every check.
     pub(crate) log: Option<String>,
     pub(crate) feeds: BTreeMap<Source, Vec<FeedEntry>>,
+    /// Whether each page of a feed starts at its baseline again.
+    pub(crate) repeats_all: bool,
     /// The services that answer every read with an error.
     pub(crate) down: BTreeMap<Source, ReadErrorKind>,
     /// Single reads that fail.
@@ -83,6 +85,7 @@ impl Workplace {
             tip_checks: Vec::new(),
             log: None,
             feeds: [Source::Tracker, Source::Vcs, Source::Knowledge].map(|source| (source, Vec::new())).into(),
+            repeats_all: false,
             down: BTreeMap::new(),
             failing: BTreeMap::new(),
             made: HashMap::new(),
@@ -221,6 +224,7 @@ impl Workplace {
         let end = feed.len().min(next + PAGE);
         // An outside service's cursor holds the time, so it changes though nothing has happened.
         let (from, time) = match self.flavour {
+            _ if self.repeats_all => (baseline, 0),
             Flavour::BuiltIn => (next, 0),
             Flavour::Outside => (feed[..next].partition_point(|it| it.at + OVERLAP < self.now), self.now.0),
         };
