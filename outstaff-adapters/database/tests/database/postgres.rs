@@ -2,6 +2,7 @@
 
 use outstaff_database::{Lease, Location, Server, open};
 use outstaff_fixtures::postgres::{authority, cut_lock, fresh_database, sql};
+use outstaff_ports::contract::workplace::eventually;
 use sea_orm::ConnectionTrait;
 
 use crate::{Version, notes, value};
@@ -69,9 +70,10 @@ async fn a_lease_outlasts_a_cut_that_nobody_took_advantage_of() {
         WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND datname = current_database()";
     let before: i32 = value(&database, holder).await;
     cut_lock(&url);
-    while [0, before].contains(&value(&database, holder).await) {
-        tokio::time::sleep(std::time::Duration::from_millis(50)).await;
-    }
+    eventually("the lease to be taken again", async || {
+        Some(value::<i32>(&database, holder).await).filter(|now| ![0, before].contains(now))
+    })
+    .await;
     assert!(Lease::take(&server(&url)).await.unwrap().is_none());
     database.execute_unprepared(WRITE).await.unwrap();
     assert!(!lease.lost().is_raised());
