@@ -1,7 +1,6 @@
 //! Making the office's acts, beside any round.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use outstaff_core::act::{Act, ActResult, Op};
@@ -9,9 +8,10 @@ use outstaff_core::adapter::PortKind;
 use outstaff_core::ids::{ActId, OnceKey};
 use outstaff_core::protocol::AgentMessage;
 use outstaff_ports::{PortError, PortResult, Post, Workplace, within};
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::crashes::{caught, locked};
+use crate::crashes::caught;
 use crate::desk::Desk;
 use crate::waiting::{pauses_at, wait_out};
 
@@ -36,14 +36,14 @@ struct Line {
 
 impl Line {
     fn change(&self, change: impl FnOnce(&mut VecDeque<Act>)) {
-        change(&mut locked(&self.queue));
+        change(&mut self.queue.lock());
         self.changed.notify_waiters();
     }
 
     async fn until<T>(&self, look: impl Fn(&VecDeque<Act>) -> Option<T>) -> T {
         loop {
             let changed = self.changed.notified();
-            if let Some(seen) = look(&locked(&self.queue)) {
+            if let Some(seen) = look(&self.queue.lock()) {
                 return seen;
             }
             changed.await;
@@ -75,7 +75,7 @@ impl Acts {
             let act = line.until(|queue| queue.front().cloned()).await;
             if act.is_for_chat() {
                 // Whoever follows a link in it should find the ticket as it says.
-                let earlier: Vec<_> = locked(&self.books.queue).iter().map(|act| act.id.clone()).collect();
+                let earlier: Vec<_> = self.books.queue.lock().iter().map(|act| act.id.clone()).collect();
                 within(&*desk.kit.clock, TICKETS_FIRST, self.made(&earlier)).await;
             }
             let answer = if act.is_report() { AgentMessage::ReportPosted } else { AgentMessage::ActResult };

@@ -1,7 +1,6 @@
 //! Keeping one round's or act's panic from being the agent's.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures_util::FutureExt;
 use outstaff_core::failure::Failure;
@@ -12,9 +11,4 @@ pub(crate) async fn caught<T>(work: impl Future<Output = Result<T, Failure>>) ->
         let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Failure::new("crashed", format!("It crashed: {}.", said.unwrap_or("a panic"))))
     })
-}
-
-/// Locks state that every holder leaves whole, even one that panics.
-pub(crate) fn locked<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,7 +1,7 @@
 //! What an agent works with for as long as its team stays the same.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use outstaff_core::catalog::Catalog;
 use outstaff_core::failure::Failure;
@@ -10,12 +10,12 @@ use outstaff_core::repository::{Access, Repository};
 use outstaff_core::round::UsageReports;
 use outstaff_core::team::{Person, Team};
 use outstaff_ports::{Acting, AdapterContext, Mailbox, Origin, PortResult, Stop, Tip, Workplace};
+use parking_lot::Mutex;
 
 use crate::acts::Acts;
 use crate::agent::Kit;
 use crate::borrowed::BorrowedOrigin;
 use crate::clones::Refreshes;
-use crate::crashes::locked;
 use crate::engines::Engines;
 use crate::notes::Notebook;
 use crate::round::Messages;
@@ -98,7 +98,7 @@ impl Desk {
     pub(crate) async fn origin(&self, repo: &RepoName, access: Access) -> PortResult<BorrowedOrigin> {
         let vcs = &self.workplace.vcs;
         let (repository, credentials) = tokio::try_join!(vcs.repository(repo), vcs.git_credentials(repo, access))?;
-        locked(&self.repositories).insert(repo.clone(), repository.clone());
+        self.repositories.lock().insert(repo.clone(), repository.clone());
         Ok(BorrowedOrigin { origin: Origin { repository, access, credentials }, lender: vcs.clone() })
     }
 
@@ -118,12 +118,12 @@ impl Desk {
 
     /// The repositories as they were last read.
     pub(crate) fn repositories(&self) -> Vec<Repository> {
-        locked(&self.repositories).values().cloned().collect()
+        self.repositories.lock().values().cloned().collect()
     }
 
     /// The lock that gives an item's [`Claim`].
     pub(crate) fn claim(&self, item: ItemId) -> Arc<tokio::sync::Mutex<()>> {
-        let mut claims = locked(&self.claims);
+        let mut claims = self.claims.lock();
         claims.retain(|_, lock| lock.strong_count() > 0);
         let lock = claims.get(&item).and_then(Weak::upgrade).unwrap_or_default();
         claims.insert(item, Arc::downgrade(&lock));

@@ -28,7 +28,7 @@ impl Desk {
     /// Makes again what a round needs of the home, if that is gone. Clones come back when they are needed.
     pub(crate) fn mend_home(&self) -> Result<(), Failure> {
         // A chat round and a work round may start together.
-        let (_mending, kit, home) = (crate::crashes::locked(&self.mending), &self.kit, &self.kit.home);
+        let (_mending, kit, home) = (self.mending.lock(), &self.kit, &self.kit.home);
         if home.ost().is_symlink() && folders(home).iter().all(|folder| folder.is_dir()) {
             return Ok(());
         }

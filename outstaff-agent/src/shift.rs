@@ -1,18 +1,18 @@
 //! The agent's loop, from one setting-up to the next.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::RunId;
 use outstaff_core::protocol::{AgentMessage, Frame, Offer, OfficeMessage, SILENT_BEATS, Welcome};
 use outstaff_ports::{FrameReceiver, Stop};
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use tracing::Instrument;
 
-use crate::crashes::locked;
 use crate::desk::Desk;
 use crate::office::Connection;
 use crate::{relay, round, sweep};
@@ -70,7 +70,7 @@ impl Shift {
         let (desk, connected, runs) = (self.desk.clone(), self.connected.subscribe(), self.runs.clone());
         let cursor = connection.welcome.chat_cursor.clone();
         let chores = async move {
-            let probes = desk.keep_probing(connected.clone(), || locked(&runs).is_empty());
+            let probes = desk.keep_probing(connected.clone(), || runs.lock().is_empty());
             let relay = relay::keep_listening(&desk, cursor);
             tokio::join!(
                 desk.acts.keep_making(&desk),
@@ -119,7 +119,7 @@ impl Shift {
             tracing::info!("the team has changed: setting up again once idle");
             self.closing.raise();
         }
-        for run in resume.into_iter().filter(|run| !locked(&self.runs).contains_key(run)) {
+        for run in resume.into_iter().filter(|run| !self.runs.lock().contains_key(run)) {
             self.desk.kit.office.tell(AgentMessage::Decline { run });
         }
         acts.into_iter().for_each(|act| self.desk.acts.add(act));
@@ -152,7 +152,7 @@ impl Shift {
                     if silent_beats == SILENT_BEATS {
                         return Hangup::Lost;
                     }
-                    let runs = locked(&self.runs).keys().copied().collect();
+                    let runs = self.runs.lock().keys().copied().collect();
                     self.desk.kit.office.mention(AgentMessage::Heartbeat { runs });
                     (next_beat, silent_beats) = (clock.sleep(beat), silent_beats + 1);
                 }
@@ -166,12 +166,12 @@ impl Shift {
             (OfficeMessage::Offer(offer), _) => self.offered(*offer),
             (OfficeMessage::Act(act), _) => self.desk.acts.add(act),
             (OfficeMessage::Reports { reports }, _) => reports.into_iter().for_each(|act| self.desk.acts.add(act)),
-            (OfficeMessage::Stop { run, .. }, _) => match locked(&self.runs).get(&run) {
+            (OfficeMessage::Stop { run, .. }, _) => match self.runs.lock().get(&run) {
                 Some(held) => held.stop.raise(),
                 None => tracing::debug!(%run, "asked to stop a run that is over"),
             },
             (OfficeMessage::Tell { run, message }, _) => {
-                let held = locked(&self.runs);
+                let held = self.runs.lock();
                 if held.contains_key(&run) {
                     self.desk.messages.add(run, message);
                 }
@@ -184,7 +184,7 @@ impl Shift {
 
     fn offered(&self, offer: Offer) {
         let (run, mut stop) = (offer.run, self.halt.child());
-        let mut held = locked(&self.runs);
+        let mut held = self.runs.lock();
         if let Some(known) = held.get_mut(&run) {
             known.offered_again = Some(offer);
             return;
@@ -200,7 +200,7 @@ impl Shift {
             let mut offer = offer;
             let claim = loop {
                 let outcome = round::run(&desk, offer, &stop, &closing).await;
-                let mut held = locked(&runs);
+                let mut held = runs.lock();
                 desk.messages.forget(run);
                 let again = held.remove(&run).and_then(|known| known.offered_again);
                 let Some(again) = again.filter(|_| !outcome.accepted) else { break outcome.claim };

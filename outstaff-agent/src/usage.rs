@@ -7,7 +7,6 @@ use outstaff_core::protocol::AgentMessage;
 use outstaff_core::work::UsageWindow;
 use tokio::sync::watch;
 
-use crate::crashes::locked;
 use crate::desk::Desk;
 
 const PROBE_EVERY: Duration = Duration::from_secs(10 * 60);
@@ -15,13 +14,13 @@ const PROBE_EVERY: Duration = Duration::from_secs(10 * 60);
 impl Desk {
     /// Passes on what a running round reports, or holds it back.
     pub(crate) fn report_usage(&self, windows: Vec<UsageWindow>) {
-        let due = locked(&self.usage).report(&self.team.policies.usage, windows, self.kit.clock.now());
+        let due = self.usage.lock().report(&self.team.policies.usage, windows, self.kit.clock.now());
         self.send_usage(due);
     }
 
     /// Passes on what was held back.
     pub(crate) fn release_usage(&self) {
-        let held = locked(&self.usage).release(&self.team.policies.usage, self.kit.clock.now());
+        let held = self.usage.lock().release(&self.team.policies.usage, self.kit.clock.now());
         self.send_usage(held);
     }
 

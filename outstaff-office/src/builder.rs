@@ -1,8 +1,8 @@
 //! Starting an office.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, RwLock};
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
@@ -15,6 +15,7 @@ use outstaff_ports::{
     Bell, Clock, Examiner, ExposeSecret, Notifier, SecretString, Stop, Store, TokenDigest, Transcripts, VaultAdmin,
     Workplace,
 };
+use parking_lot::RwLock;
 use tokio::sync::{broadcast, mpsc, watch};
 use tracing::Instrument;
 

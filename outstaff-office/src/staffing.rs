@@ -1,7 +1,7 @@
 //! Going on under another team file.
 
 use std::collections::HashMap;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
@@ -36,7 +36,7 @@ pub(crate) struct Change {
 
 impl Shared {
     pub(crate) fn terms(&self) -> Arc<Terms> {
-        self.terms.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.terms.read().clone()
     }
 }
 
@@ -51,7 +51,7 @@ impl Office {
     ) -> Result<(), Failure> {
         let pipeline = self.0.policies.iter().cloned().try_fold(Pipeline::new(team.clone()), Pipeline::with)?;
         {
-            let mut terms = self.0.terms.write().unwrap_or_else(PoisonError::into_inner);
+            let mut terms = self.0.terms.write();
             let mut tokens = terms.tokens.clone();
             tokens.retain(|person, _| team.person(person).is_some());
             *terms = Arc::new(Terms { team, tokens, vaults });
@@ -63,7 +63,7 @@ impl Office {
 
     /// Lets this person's agent connect with this token from now on, in place of any other.
     pub fn admit(&self, person: Handle, token: &SecretString) {
-        let mut terms = self.0.terms.write().unwrap_or_else(PoisonError::into_inner);
+        let mut terms = self.0.terms.write();
         let mut tokens = terms.tokens.clone();
         tokens.insert(person, TokenDigest::of(token.expose_secret()));
         *terms = Arc::new(Terms { team: terms.team.clone(), tokens, vaults: terms.vaults.clone() });

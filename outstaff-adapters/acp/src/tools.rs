@@ -1,11 +1,12 @@
 //! The round's tools and our shell, served to the agent.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use futures_util::FutureExt;
 use outstaff_driver::call_tool;
 use outstaff_mcp::{LoopbackServer, SERVER};
 use outstaff_ports::{PortResult, RoundHost, SessionSpec, Tool};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::shell::{self, Shell};
@@ -39,7 +40,7 @@ impl Tools {
 
     /// Has something said to the model with the next result: the protocol has no other way into a running turn.
     pub(crate) fn say_aside(&self, text: String) {
-        self.asides.lock().unwrap_or_else(PoisonError::into_inner).push(text);
+        self.asides.lock().push(text);
     }
 
     async fn call(self: Arc<Self>, tool: Tool, options: Value) -> Result<String, String> {
@@ -47,7 +48,7 @@ impl Tools {
             shell::NAME => self.shell.call(&*self.host, &options).await,
             _ => call_tool(self.host.clone(), tool, options).await,
         };
-        let mut asides = std::mem::take(&mut *self.asides.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut asides = std::mem::take(&mut *self.asides.lock());
         asides.extend(self.host.next_message().now_or_never());
         // First, since an agent may cut a long result short.
         let (Ok(text) | Err(text)) = &mut result;

@@ -20,7 +20,7 @@ mod worktrees;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use clone::{BaseClone, Memory};
@@ -31,6 +31,7 @@ use outstaff_core::round::{CloneState, Home};
 use outstaff_ports::{
     Checkouts, Launcher, Origin, PortError, PortResult, SavedWork, Stop, Tip, VaultCheckout, Worktree,
 };
+use parking_lot::Mutex;
 use tree::Tree;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -61,8 +62,7 @@ impl GitCheckouts {
         doing: &str,
         job: impl FnOnce(&mut BaseClone<'_>) -> Result<T> + Send + 'static,
     ) -> PortResult<T> {
-        let memory =
-            self.clones.lock().unwrap_or_else(PoisonError::into_inner).entry(repo.clone()).or_default().clone();
+        let memory = self.clones.lock().entry(repo.clone()).or_default().clone();
         let mut memory = memory.lock_owned().await;
         let abandoned = RaisedOnDrop(Stop::new());
         let git = Git::new(self.launcher.clone(), &self.home, repo, abandoned.0.clone());

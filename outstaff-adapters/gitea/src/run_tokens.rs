@@ -2,7 +2,7 @@
 //! Gitea lets none expire, so those that a crash or an outage left are looked for by their names.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use outstaff_core::team::{Member, System};
@@ -11,6 +11,7 @@ use outstaff_http::{Auth, Method, Request};
 use outstaff_ports::{
     AdapterContext, Clock, ExposeSecret, PortError, PortResult, SecretString, TokenDigest, random_token,
 };
+use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -142,6 +143,6 @@ impl RunTokens {
     }
 
     fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+        self.books.lock()
     }
 }

@@ -1,7 +1,6 @@
 //! One account's way to one GitHub.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
 
 use outstaff_core::ids::{Login, RepoName};
 use outstaff_core::repository::Access;
@@ -10,6 +9,7 @@ use outstaff_core::vault;
 use outstaff_http::{Auth, Method, Service};
 use outstaff_issues::Project;
 use outstaff_ports::{Acting, AdapterContext, GitCredentials, PortError, PortResult, SecretString};
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use crate::access::{Credential, Credentials, Purpose, WEBHOOK_SECRET};

@@ -1,7 +1,8 @@
 //! The last answers to conditional requests.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use crate::Reply;
 
@@ -31,12 +32,12 @@ fn weight(reply: &Reply) -> usize {
 
 impl Cache {
     pub(crate) fn get(&self, key: &Key) -> Option<Reply> {
-        let cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = self.0.lock();
         cache.young.get(key).or_else(|| cache.old.get(key)).cloned()
     }
 
     pub(crate) fn put(&self, key: Key, reply: Reply) {
-        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = self.0.lock();
         cache.old.remove(&key);
         cache.young_bytes += weight(&reply);
         cache.young_bytes -= cache.young.insert(key, reply).as_ref().map_or(0, weight);

@@ -1,10 +1,10 @@
 //! Rate limits, as services state them.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use outstaff_ports::{PortError, TokenDigest};
+use parking_lot::Mutex;
 use reqwest::StatusCode;
 use tokio::time::Instant;
 
@@ -47,11 +47,11 @@ pub(crate) struct Embargoes(Mutex<HashMap<Option<TokenDigest>, Instant>>);
 impl Embargoes {
     pub(crate) fn impose(&self, on: Option<TokenDigest>, length: Duration) {
         let until = Instant::now() + length.min(LONGEST_EMBARGO);
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(on, until);
+        self.0.lock().insert(on, until);
     }
 
     pub(crate) fn left(&self, on: impl FnOnce() -> Option<TokenDigest>) -> Option<Duration> {
-        let (mut embargoes, now) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (mut embargoes, now) = (self.0.lock(), Instant::now());
         embargoes.retain(|_, until| *until > now);
         if embargoes.is_empty() { None } else { embargoes.get(&on()).map(|until| *until - now) }
     }

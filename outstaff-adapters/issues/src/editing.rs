@@ -1,8 +1,6 @@
 //! Changing a ticket. An edit takes several writes, ordered so that the ticket never passes through a third state, and
 //! so that a repeat finishes what a failure left.
 
-use std::sync::PoisonError;
-
 use outstaff_core::ids::{Login, OnceKey, TicketKey};
 use outstaff_core::ticket::{EditOutcome, LinkKind, Status, Ticket, TicketEdit, plan_edits};
 use outstaff_http::once;
@@ -24,7 +22,7 @@ impl<Host: IssueHost> IssueTracker<Host> {
     ) -> PortResult<Vec<EditOutcome>> {
         let writer = self.host.writer().await?;
         let issue = self.issue_of(key).await?;
-        let made = || self.made.lock().unwrap_or_else(PoisonError::into_inner);
+        let made = || self.made.lock();
         let call = once.clone().map(|once| (issue.number, once));
         if let Some((_, outcomes)) = made().iter().find(|(earlier, _)| Some(earlier) == call.as_ref()) {
             return Ok(outcomes.clone());

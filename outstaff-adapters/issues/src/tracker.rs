@@ -1,7 +1,7 @@
 //! The port.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::event::{Cue, Page};
@@ -9,6 +9,7 @@ use outstaff_core::ids::{Cursor, MilestoneId, OnceKey, TicketKey};
 use outstaff_core::team::Team;
 use outstaff_core::ticket::{EditOutcome, MilestoneDetail, NewTicket, Ticket, TicketDetail, TicketEdit, TicketFilter};
 use outstaff_ports::{Delivery, PortResult, Rejection, Tracker};
+use parking_lot::Mutex;
 
 use crate::labels::Labels;
 use crate::{IssueHost, Project};

@@ -8,7 +8,7 @@ mod project;
 mod tracker;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape, PortDescriptor, PortKind};
@@ -18,6 +18,7 @@ use outstaff_core::team::System;
 use outstaff_ports::{
     Acting, Adapter, AdapterContext, ExposeSecret, Knowledge, Need, PortError, PortResult, TokenDigest, Tracker,
 };
+use parking_lot::Mutex;
 
 use crate::api::{Api, at_the_start};
 use crate::knowledge::PlanKnowledge;
@@ -86,7 +87,7 @@ impl ItsAPlanAdapter {
         };
         let key =
             key.ok_or_else(|| PortError::NotSetUp(format!("It's a Plan needs a key. Set the secret {secret}.")))?;
-        let pacer = locked(&self.pacers).entry(TokenDigest::of(key.expose_secret())).or_default().clone();
+        let pacer = self.pacers.lock().entry(TokenDigest::of(key.expose_secret())).or_default().clone();
         let api = Api::new(required(URL)?, required(PROJECT)?, key, pacer)?;
         Ok(Member::new(api, context, rights, option(context, port, WEB_URL)))
     }
@@ -118,10 +119,6 @@ fn is_the_tracker(context: &AdapterContext) -> bool {
 fn shares_a_project(context: &AdapterContext) -> bool {
     is_the_tracker(context)
         && option(context, PortKind::Knowledge, PROJECT) == option(context, PortKind::Tracker, PROJECT)
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[async_trait]

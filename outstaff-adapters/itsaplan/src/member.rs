@@ -1,6 +1,6 @@
 //! One member's view of the project, which both ports work through.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use outstaff_core::adapter::IdentityCheck;
@@ -9,13 +9,14 @@ use outstaff_core::team::{StatusNames, Team};
 use outstaff_core::time::Timestamp;
 use outstaff_http::{Method, Reply};
 use outstaff_ports::{AdapterContext, Clock, PortError, PortResult};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
+use crate::API_KEY;
 use crate::api::{Api, serial};
 use crate::project::Project;
-use crate::{API_KEY, locked};
 
 /// How long a renamed column, label or member may go unnoticed. A new one is noticed at once.
 const PROJECT_KEPT: Duration = Duration::from_secs(60);
@@ -109,7 +110,7 @@ impl Member {
 
     /// The project as it was last read if that is recent and has what is needed, and otherwise as it is now.
     pub(crate) async fn project_where(&self, suffices: impl Fn(&Project) -> bool) -> PortResult<Arc<Project>> {
-        let (now, kept) = (self.clock.now(), locked(&self.project).clone());
+        let (now, kept) = (self.clock.now(), self.project.lock().clone());
         if let Some((_, project)) = kept.filter(|(read_at, project)| now < *read_at + PROJECT_KEPT && suffices(project))
         {
             return Ok(project);
@@ -120,7 +121,7 @@ impl Member {
             }
             project => project?,
         };
-        *locked(&self.project) = Some((now, project.clone()));
+        *self.project.lock() = Some((now, project.clone()));
         Ok(project)
     }
 

@@ -1,13 +1,11 @@
 //! Staying under the rate limit. The service refuses a key's 101st request, however slowly they come, unless it has
 //! seen none for a second.
 
-use std::sync::Mutex;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::RwLock;
 use tokio::time::{Instant, sleep_until};
-
-use crate::locked;
 
 /// The rest of the hundred is for retries, and for another process with the same key.
 const BURST: u32 = 80;
@@ -25,7 +23,7 @@ pub(crate) struct Pacer {
 impl Pacer {
     pub(crate) async fn pace<T>(&self, request: impl Future<Output = T>) -> T {
         let mut count = self.since_rest.lock().await;
-        let rested_at = || locked(&self.rested_at).unwrap_or_else(Instant::now);
+        let rested_at = || self.rested_at.lock().unwrap_or_else(Instant::now);
         if *count == BURST || (self.under_way.try_write().is_ok() && rested_at() <= Instant::now()) {
             let _none_under_way = self.under_way.write().await;
             if rested_at() > Instant::now() {
@@ -44,6 +42,6 @@ impl Pacer {
     }
 
     fn disturb(&self) {
-        *locked(&self.rested_at) = Some(Instant::now() + REST);
+        *self.rested_at.lock() = Some(Instant::now() + REST);
     }
 }

@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use outstaff_core::limits::YAML_BYTES;
 use outstaff_core::yaml::{self, Problem, Severity, Style};
 use outstaff_ports::{CheckedFile, PortError, PortResult, Unreadable, read_text};
+use parking_lot::Mutex;
 
 use crate::script::Script;
 
@@ -33,7 +34,7 @@ impl ScriptFile {
                 why => format!("Could not read the script {path}: {why}"),
             })
         })?;
-        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut parsed = self.parsed.lock();
         if let Some((_, script)) = parsed.as_ref().filter(|(known, _)| *known == source) {
             return Ok(script.clone());
         }

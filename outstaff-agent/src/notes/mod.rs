@@ -4,7 +4,7 @@ mod page;
 mod vault;
 mod volume;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -16,12 +16,12 @@ use outstaff_core::protocol::AgentMessage;
 use outstaff_core::team::{MemoryStore, Person, Team};
 use outstaff_ports::{PortError, PortResult, Workplace, within};
 use page::Page;
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use vault::InVault;
 use volume::Volume;
 
 use crate::agent::Kit;
-use crate::crashes::locked;
 use crate::vault::Vault;
 
 /// A round waits no longer than this for its notes.
@@ -123,7 +123,7 @@ impl Notebook {
     pub(crate) async fn read(&self) -> PortResult<(Recollection, u32)> {
         self.open().await?;
         let (found, version) = self.store.read().await?;
-        let reported = std::mem::replace(&mut *locked(&self.reported), found.ignored.clone());
+        let reported = std::mem::replace(&mut *self.reported.lock(), found.ignored.clone());
         if let Some(ignored) = found.ignored.clone().filter(|_| reported != found.ignored) {
             self.report(NotesChange::Ignored(ignored));
         }

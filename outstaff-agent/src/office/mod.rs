@@ -3,16 +3,15 @@
 mod connect;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub(crate) use connect::Connection;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::protocol::{AgentMessage, Frame, FrameId, OfficeMessage};
 use outstaff_ports::{Clock, FrameSender, OfficeLink, SecretString};
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
-
-use crate::crashes::locked;
 
 pub(crate) struct OfficeClient {
     handle: Handle,
@@ -52,7 +51,7 @@ impl OfficeClient {
     /// Sends a message that must arrive, and gives the answer. It is sent whether or not that is awaited.
     pub(crate) fn ask(&self, message: AgentMessage) -> impl Future<Output = Result<OfficeMessage, Failure>> + use<> {
         let (answer, answered) = oneshot::channel();
-        let mut line = locked(&self.line);
+        let mut line = self.line.lock();
         if !line.closed {
             let id = line.send(message.clone());
             line.unanswered.insert(id, (message, answer));
@@ -73,12 +72,12 @@ impl OfficeClient {
 
     /// Sends a message that is of no use later, if there is a connection.
     pub(crate) fn mention(&self, message: AgentMessage) {
-        locked(&self.line).send(message);
+        self.line.lock().send(message);
     }
 
     /// Takes in the answer to the frame with this id.
     pub(crate) fn answered(&self, id: &FrameId, answer: OfficeMessage) {
-        let asked = id.as_str().parse().ok().and_then(|id| locked(&self.line).unanswered.remove(&id));
+        let asked = id.as_str().parse().ok().and_then(|id| self.line.lock().unanswered.remove(&id));
         if let Some((_, asker)) = asked
             && let Err(OfficeMessage::Error(failure)) = asker.send(answer)
         {
@@ -88,7 +87,7 @@ impl OfficeClient {
 
     /// Sends from now on through `sender`, beginning with all that is unanswered.
     pub(crate) fn resume(&self, sender: FrameSender<AgentMessage>) {
-        let mut line = locked(&self.line);
+        let mut line = self.line.lock();
         for (&id, (message, _)) in &line.unanswered {
             sender.send(frame(id, message.clone()));
         }
@@ -96,11 +95,11 @@ impl OfficeClient {
     }
 
     pub(crate) fn hang_up(&self) {
-        locked(&self.line).sender = None;
+        self.line.lock().sender = None;
     }
 
     /// Hangs up for good. Whoever waits for an answer is told that none will come.
     pub(crate) fn close(&self) {
-        *locked(&self.line) = Line { closed: true, ..Line::default() };
+        *self.line.lock() = Line { closed: true, ..Line::default() };
     }
 }

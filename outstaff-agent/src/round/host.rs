@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use outstaff_core::failure::Failure;
@@ -11,12 +11,12 @@ use outstaff_core::protocol::{AgentMessage, Offer};
 use outstaff_core::round::{self, Deeds, Env, OnceKeys};
 use outstaff_core::verbs::{self, Answer, Verb, VerbSpec};
 use outstaff_ports::{ExposeSecret, ProcessGroup, RoundHost, RuntimeEvent, SecretString};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::meter::Meter;
 use super::servers::Server;
 use super::transcript::Transcript;
-use crate::crashes::locked;
 use crate::desk::Desk;
 use crate::verbs::Caller;
 
@@ -99,7 +99,7 @@ impl Host {
 
     /// Keeps a secret that the round was given out of what is reported about it.
     pub(crate) fn keep_secret(&self, secret: &SecretString) {
-        let mut secrets = locked(&self.secrets);
+        let mut secrets = self.secrets.lock();
         let text = secret.expose_secret();
         if text.len() >= round::SHORTEST_SECRET && secrets.iter().all(|known| known.expose_secret() != text) {
             secrets.push(secret.clone());
@@ -107,7 +107,7 @@ impl Host {
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {
-        let secrets = locked(&self.secrets);
+        let secrets = self.secrets.lock();
         round::mask(text, secrets.iter().map(ExposeSecret::expose_secret))
     }
 
@@ -159,7 +159,7 @@ impl RoundHost for Host {
             RuntimeEvent::Windows(_) if self.offer.on_fallback => {}
             RuntimeEvent::Windows(windows) => self.desk.report_usage(windows),
             RuntimeEvent::Spent(so_far) => {
-                locked(&self.meter).read(self.offer.run, so_far).into_iter().for_each(|report| office.tell(report));
+                self.meter.lock().read(self.offer.run, so_far).into_iter().for_each(|report| office.tell(report));
             }
         }
     }

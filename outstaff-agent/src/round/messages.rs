@@ -1,16 +1,15 @@
 //! Humans' messages on their way to a round's runtime.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 
 use outstaff_core::ids::RunId;
 use outstaff_core::prompt;
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::work::{Feedback, FeedbackKind, TranscriptEntry};
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::Host;
-use crate::crashes::locked;
 
 /// The messages of the runs that the agent has in hand.
 #[derive(Default)]
@@ -28,7 +27,7 @@ struct Tray {
 
 impl Messages {
     pub(crate) fn add(&self, run: RunId, message: Feedback) {
-        let mut trays = locked(&self.trays);
+        let mut trays = self.trays.lock();
         let tray = trays.entry(run).or_default();
         if !tray.all.contains(&message) {
             tray.all.push(message);
@@ -37,11 +36,11 @@ impl Messages {
     }
 
     pub(crate) fn forget(&self, run: RunId) {
-        locked(&self.trays).remove(&run);
+        self.trays.lock().remove(&run);
     }
 
     fn take(&self, run: RunId) -> Option<Feedback> {
-        let mut trays = locked(&self.trays);
+        let mut trays = self.trays.lock();
         let tray = trays.get_mut(&run)?;
         tray.all.get(tray.taken).cloned().inspect(|_| tray.taken += 1)
     }

@@ -33,7 +33,7 @@ pub(crate) use temp_dir::{remove_temp_dir, remove_tree};
 pub(crate) use workspace::convention_files;
 
 use crate::agent::Kit;
-use crate::crashes::{caught, locked};
+use crate::crashes::caught;
 use crate::desk::{Claim, Desk};
 use crate::vault::Vault;
 
@@ -96,7 +96,7 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
                 let turns =
                     async { if cut.is_raised() { Ok(Ending::interrupted("")) } else { stage.play(&cut).await } };
                 let ending = caught(turns).await;
-                usage = locked(&stage.host.meter).total();
+                usage = stage.host.meter.lock().total();
                 stage.strike().await;
                 ending
             }

@@ -10,7 +10,6 @@ use outstaff_core::round::asks_for;
 use outstaff_ports::{ExposeSecret, GitCredentials, within};
 
 use super::Host;
-use crate::crashes::locked;
 use crate::desk::Desk;
 
 /// A code host that takes longer to revoke them does not hold up the hand-back. They still expire.
@@ -29,7 +28,7 @@ impl Host {
         self.keep_secret(password);
         self.desk.vault.iter().for_each(|vault| vault.keep_out(password));
         let answer = format!("username={username}\npassword={}\n", password.expose_secret());
-        locked(&self.tokens).push(token);
+        self.tokens.lock().push(token);
         Ok(answer)
     }
 
@@ -47,7 +46,7 @@ impl Host {
     }
 
     pub(super) async fn revoke_tokens(&self) {
-        let (desk, tokens) = (&self.desk, std::mem::take(&mut *locked(&self.tokens)));
+        let (desk, tokens) = (&self.desk, std::mem::take(&mut *self.tokens.lock()));
         let revoked = join_all(tokens.into_iter().map(|Token { credentials, for_vault }| async move {
             let revoked = match desk.vault.as_ref().filter(|_| for_vault) {
                 Some(vault) => vault.revoke(&credentials).await,

@@ -1,6 +1,5 @@
 //! Passing a round's steps on to the office.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -8,10 +7,10 @@ use outstaff_core::protocol::AgentMessage;
 use outstaff_core::text::{clip, first_line};
 use outstaff_core::time::Timestamp;
 use outstaff_core::work::TranscriptEntry;
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::Host;
-use crate::crashes::locked;
 
 /// A batch of the longest entries fits a frame even if JSON needs six bytes for every character.
 const ENTRY_LIMIT: usize = 8000;
@@ -43,7 +42,7 @@ impl Transcript {
         if let Some(name) = name {
             *name = clip(name, NAME_LIMIT).into_owned();
         }
-        locked(&self.unsent).push(entry);
+        self.unsent.lock().push(entry);
         self.added.notify_one();
     }
 
@@ -53,7 +52,7 @@ impl Transcript {
         let mut rest = masked.as_str();
         while !rest.is_empty() {
             let (piece, after) = rest.split_at(rest.floor_char_boundary(ENTRY_LIMIT));
-            locked(&self.unsent).push(TranscriptEntry::Asked { text: piece.to_owned() });
+            self.unsent.lock().push(TranscriptEntry::Asked { text: piece.to_owned() });
             rest = after;
         }
         self.added.notify_one();
@@ -74,7 +73,7 @@ impl Transcript {
     }
 
     fn send(&self, host: &Host, last_progress: &mut Timestamp) {
-        let entries = std::mem::take(&mut *locked(&self.unsent));
+        let entries = std::mem::take(&mut *self.unsent.lock());
         let (kit, run) = (&host.desk.kit, host.offer.run);
         let said = entries.iter().rev().find_map(|entry| match entry {
             TranscriptEntry::Said { text } => Some(first_line(text, PROGRESS_LIMIT)).filter(|line| !line.is_empty()),

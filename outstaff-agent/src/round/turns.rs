@@ -13,7 +13,6 @@ use outstaff_ports::{
 };
 
 use super::stage::Stage;
-use crate::crashes::locked;
 
 /// How long a runtime may take to stop or to close before it is left to the end of its process group.
 const GRACE: Duration = Duration::from_secs(5);
@@ -83,7 +82,7 @@ impl Talk<'_> {
             }
             match self.conclude().await {
                 Conclusion::HandBack(status, to_review) => break (status, to_review),
-                Conclusion::NothingToReview => locked(&host.deeds).stated = None,
+                Conclusion::NothingToReview => host.deeds.lock().stated = None,
             }
             if purpose == TurnPurpose::Reminder {
                 break (HandBackStatus::Blocked, Vec::new());
@@ -91,7 +90,7 @@ impl Talk<'_> {
             turn = Turn { purpose: TurnPurpose::Reminder, prompt: prompt::REMINDER.to_owned() };
         };
 
-        let stated = locked(&host.deeds).stated.take();
+        let stated = host.deeds.lock().stated.take();
         let summary = stated.as_ref().and_then(|stated| stated.summary.clone()).unwrap_or_else(|| self.message.clone());
         let journal = match stated.and_then(|stated| Journal::stated(&stated, &summary)) {
             Some(journal) => journal,
@@ -108,9 +107,9 @@ impl Talk<'_> {
         if let Some(brief) = host.offer.pr().filter(|brief| brief.pr.draft)
             && self.stage.pushed().await
         {
-            locked(&host.deeds).results.push(Subject::Pr(brief.pr.id.clone()));
+            host.deeds.lock().results.push(Subject::Pr(brief.pr.id.clone()));
         }
-        locked(&host.deeds).conclude(&host.offer)
+        host.deeds.lock().conclude(&host.offer)
     }
 
     async fn ask_for_journal(&mut self) -> Option<Journal> {
@@ -135,7 +134,7 @@ impl Talk<'_> {
             () = out_of_grace => return TurnEnd::Interrupted,
         };
         self.stage.host.report(RuntimeEvent::Spent(result.usage));
-        locked(&self.stage.host.meter).end_turn();
+        self.stage.host.meter.lock().end_turn();
         if !result.message.trim().is_empty() {
             self.message = result.message;
         }

@@ -4,7 +4,7 @@ mod files;
 mod sync;
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use outstaff_core::failure::Failure;
@@ -20,10 +20,10 @@ use outstaff_ports::{
     AdapterContext, ExposeSecret, GitCredentials, Pen, PortError, PortResult, SecretString, VaultAccess, VaultCheckout,
     within,
 };
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::agent::Kit;
-use crate::crashes::locked;
 use crate::working_files::unwritable;
 
 /// How long a round waits to hear whether the vault has changed, and then for the change or for its own push.
@@ -114,7 +114,7 @@ impl Vault {
     /// Makes whatever the checkout lacks. The next round then waits for a sync.
     pub(crate) fn furnish(&self) -> Result<(), Failure> {
         let work = self.kit.home.work();
-        locked(&self.known).head = None;
+        self.known.lock().head = None;
         let furnished = files::furnish(&work, &self.repos).and_then(|()| files::restore(&work, &self.protected));
         furnished.map(drop).map_err(|error| unwritable(&work, &error))
     }
@@ -125,7 +125,7 @@ impl Vault {
         match files::restore(&work, &self.protected) {
             Ok(restored) if restored.is_empty() => {}
             Ok(restored) => {
-                locked(&self.known).head = None;
+                self.known.lock().head = None;
                 self.kit.office.tell(AgentMessage::TendVault { restored });
             }
             Err(error) => tracing::error!(%error, "could not restore the vault's protected files"),
@@ -136,7 +136,7 @@ impl Vault {
             tracing::error!(%error, "could not mend the vault's checkout");
         }
         match within(&*self.kit.clock, ASKING, self.access.vault()).await {
-            Some(Ok(vault)) if vault.head.is_some() && vault.head == locked(&self.known).head => {
+            Some(Ok(vault)) if vault.head.is_some() && vault.head == self.known.lock().head => {
                 tracing::debug!(micros = began.elapsed().as_micros(), "the vault has nothing to sync");
             }
             Some(Ok(_) | Err(PortError::NotFound(_))) => self.sync_in_time(LEFT_OVER.to_owned()).await,
@@ -165,9 +165,9 @@ impl Vault {
             }
         }
         vault.owe();
-        let is_due = locked(&vault.known).pushed_at.is_none_or(|at| now.since(at) >= BETWEEN_PUSHES);
-        if is_due || files::fingerprint(&vault.kit.home.work()) != locked(&vault.known).fingerprint {
-            locked(&vault.known).pushed_at = Some(now);
+        let is_due = vault.known.lock().pushed_at.is_none_or(|at| now.since(at) >= BETWEEN_PUSHES);
+        if is_due || files::fingerprint(&vault.kit.home.work()) != vault.known.lock().fingerprint {
+            vault.known.lock().pushed_at = Some(now);
             vault.sync_in_time(format!("run {}: uncommitted changes", offer.run)).await;
         }
         vault.load.send_modify(|load| load.rounds -= 1);
@@ -187,7 +187,7 @@ impl Vault {
         request: &str,
         access: Access,
     ) -> Result<Option<GitCredentials>, Failure> {
-        if !locked(&self.known).url.as_ref().is_some_and(|url| asks_for(request, url)) {
+        if !self.known.lock().url.as_ref().is_some_and(|url| asks_for(request, url)) {
             return Ok(None);
         }
         if self.checkout.holds(self.pen().secrets).await? {
@@ -207,7 +207,7 @@ impl Vault {
 
     /// Keeps a token that a round was given out of the commits.
     pub(crate) fn keep_out(&self, token: &SecretString) {
-        let tokens = &mut locked(&self.known).tokens;
+        let tokens = &mut self.known.lock().tokens;
         tokens.truncate(TOKENS_KEPT - 1);
         tokens.push_front(token.clone());
     }
@@ -218,7 +218,7 @@ impl Vault {
 
     fn pen(&self) -> Pen {
         let named = self.secret_names.iter().filter_map(|name| self.kit.secrets.get(name).ok()?);
-        let known = locked(&self.known);
+        let known = self.known.lock();
         let secrets =
             named.chain(known.tokens.iter().cloned()).filter(|it| it.expose_secret().len() >= SHORTEST_SECRET);
         let (name, email) = known.author.clone();

@@ -10,7 +10,6 @@ use tokio::task::JoinHandle;
 use tracing::Instrument;
 
 use super::{LEFT_OVER, SYNCING, Vault, files};
-use crate::crashes::locked;
 use crate::waiting::pauses;
 
 /// How long no round must have run before what is owed is pushed.
@@ -85,7 +84,7 @@ impl Vault {
             };
             let credentials = self.access.credentials(Access::Write).await?;
             {
-                let mut known = locked(&self.known);
+                let mut known = self.known.lock();
                 known.author = (credentials.author_name.clone(), credentials.author_email.clone());
                 known.url = Some(repository.clone_url.clone());
             }
@@ -106,7 +105,7 @@ impl Vault {
             self.checkout.follow(origin).await?;
             let settled = self.settle(message).await?;
             let before = origin.repository.head.clone();
-            locked(&self.known).head.clone_from(&before);
+            self.known.lock().head.clone_from(&before);
             let mut pushed = Ok(());
             if settled.protected != self.protected && !std::mem::replace(&mut tended, true) {
                 self.have_it_tended().await;
@@ -114,7 +113,7 @@ impl Vault {
                 let Some(commit) = settled.unpushed else { return Ok(()) };
                 pushed = self.checkout.push(origin, &commit).await;
                 if pushed.is_ok() {
-                    locked(&self.known).head = Some(commit);
+                    self.known.lock().head = Some(commit);
                     return pushed;
                 }
             }
@@ -128,7 +127,7 @@ impl Vault {
 
     async fn settle(&self, message: &str) -> PortResult<outstaff_ports::Settled> {
         let settled = self.checkout.settle(message.to_owned(), self.pen()).await?;
-        locked(&self.known).fingerprint = files::fingerprint(&self.kit.home.work());
+        self.known.lock().fingerprint = files::fingerprint(&self.kit.home.work());
         Ok(settled)
     }
 

@@ -30,7 +30,6 @@ use outstaff_core::verbs::{Answer, Handback, Verb, answers};
 use outstaff_core::work::WorkKind;
 use outstaff_ports::{PortError, PortResult, Workplace};
 
-use crate::crashes::locked;
 use crate::round::Host;
 
 /// Someone who runs a verb, with their own ports.
@@ -142,7 +141,7 @@ impl<'a> Caller<'a> {
     fn handback(&self, options: Handback) -> Result<Answer, Failure> {
         let outside = || Failure::new("round.required", "`ost handback` ends an agent's round, and works only in one.");
         let answer = answers::handback(options.status);
-        locked(&self.round.ok_or_else(outside)?.deeds).stated = Some(options);
+        self.round.ok_or_else(outside)?.deeds.lock().stated = Some(options);
         Ok(answer)
     }
 
@@ -152,14 +151,14 @@ impl<'a> Caller<'a> {
         F: Future<Output = PortResult<T>>,
     {
         let Some(round) = self.round else { return write(None).await };
-        let key = locked(&round.once).key(content);
-        write(Some(key)).await.inspect(|_| locked(&round.once).made(content))
+        let key = round.once.lock().key(content);
+        write(Some(key)).await.inspect(|_| round.once.lock().made(content))
     }
 
     /// Takes note of what a round did.
     fn record(&self, deed: impl FnOnce(&mut Deeds)) {
         if let Some(round) = self.round {
-            deed(&mut locked(&round.deeds));
+            deed(&mut round.deeds.lock());
         }
     }
 

@@ -13,7 +13,6 @@ use outstaff_core::verbs::{Answer, PrOpen, answers, lookup};
 use outstaff_ports::{PortError, Tip};
 
 use super::{Caller, found};
-use crate::crashes::locked;
 use crate::round::Host;
 
 impl Caller<'_> {
@@ -82,7 +81,7 @@ impl Caller<'_> {
         let key = match &round.offer.ticket {
             Some(key) => {
                 let own = found(tracker.ticket(key).await, || lookup::no_ticket(key))?;
-                proposal.claim(&own, named, &locked(&round.deeds).filed)?
+                proposal.claim(&own, named, &round.deeds.lock().filed)?
             }
             None => match named {
                 Some((key, _)) => key,

@@ -9,7 +9,6 @@ use outstaff_core::verbs::{Answer, PrClose, PrDiff, PrList, PrMerge, PrReady, Pr
 use outstaff_ports::PortError;
 
 use super::{Caller, found, nothing_to_change};
-use crate::crashes::locked;
 use crate::round::Host;
 
 impl Caller<'_> {
@@ -28,7 +27,7 @@ impl Caller<'_> {
         let id = match number {
             Some(number) => PrId { repo: self.repo(repo.as_deref())?.name.clone(), number },
             None => {
-                let id = self.round.and_then(|round| locked(&round.deeds).pr(&round.offer, repo.as_deref()));
+                let id = self.round.and_then(|round| round.deeds.lock().pr(&round.offer, repo.as_deref()));
                 let message = "Which pull request? Give its number; `ost pr list` shows them.";
                 let id = id.ok_or_else(|| Failure::new("option.missing", message))?;
                 self.repo(Some(id.repo.as_str())).map(|_| id)?

@@ -8,7 +8,6 @@ use outstaff_core::ticket::Ticket;
 use outstaff_core::verbs::{Answer, WorkAttach, WorkQueue, answers, lookup};
 
 use super::unexpected;
-use crate::crashes::locked;
 use crate::round::Host;
 
 impl Host {
@@ -57,9 +56,9 @@ impl Host {
     }
 
     async fn ask_about(&self, request: &RequestKey, message: AgentMessage) -> Result<Option<Filed>, Failure> {
-        locked(&self.deeds).check_new(request)?;
+        self.deeds.lock().check_new(request)?;
         let OfficeMessage::WorkLinkResult { filed } = self.ask_office(message).await? else { return Err(unexpected()) };
-        locked(&self.deeds).requests.extend(filed.clone());
+        self.deeds.lock().requests.extend(filed.clone());
         Ok(filed)
     }
 }

@@ -7,7 +7,6 @@ use outstaff_core::recall::RecallQuery;
 use outstaff_core::verbs::{Answer, Ask, QuestionAnswer, Recall, answers, lookup};
 
 use super::unexpected;
-use crate::crashes::locked;
 use crate::round::Host;
 
 const MESSAGE_BYTES: usize = FRAME_LIMIT / 2;
@@ -26,13 +25,13 @@ impl Host {
 
     pub(super) async fn ask(&self, Ask { who, question }: Ask) -> Result<Answer, Failure> {
         // The same question twice in a round is one question.
-        let (run, key) = (self.offer.run, locked(&self.once).key(&["ask", &who, &question]));
+        let (run, key) = (self.offer.run, self.once.lock().key(&["ask", &who, &question]));
         let OfficeMessage::Asked { id, to } =
             self.ask_office(AgentMessage::Ask { run, key, to: who, question }).await?
         else {
             return Err(unexpected());
         };
-        locked(&self.deeds).asked = true;
+        self.deeds.lock().asked = true;
         Ok(answers::asked(id, &to))
     }
 

@@ -4,7 +4,8 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 static CLAIMED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
@@ -13,13 +14,13 @@ pub(super) struct SoleClaim(PathBuf);
 impl SoleClaim {
     /// `None` if this process has a claim on that folder, which is named without links.
     pub(super) fn on(folder: PathBuf) -> Option<Self> {
-        let is_free = CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.clone());
+        let is_free = CLAIMED.lock().insert(folder.clone());
         is_free.then(|| Self(folder))
     }
 }
 
 impl Drop for SoleClaim {
     fn drop(&mut self) {
-        CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.0);
+        CLAIMED.lock().remove(&self.0);
     }
 }

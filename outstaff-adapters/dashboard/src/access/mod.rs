@@ -4,7 +4,7 @@ mod key;
 mod signed_out;
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{Query, Request, State};
@@ -15,6 +15,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 pub use key::{DashboardKey, Invitation};
 use outstaff_core::time::Timestamp;
 use outstaff_core::verbs::lookup;
+use parking_lot::Mutex;
 use serde::Deserialize;
 
 use self::signed_out::signed_out;
@@ -45,7 +46,7 @@ pub(crate) struct UsedLinks(Arc<Mutex<BTreeSet<(Timestamp, String)>>>);
 
 impl UsedLinks {
     fn is_first_use(&self, Invitation { human, until, .. }: &Invitation, now: Timestamp) -> bool {
-        let mut used = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut used = self.0.lock();
         used.retain(|(until, _)| *until >= now);
         used.insert((*until, human.clone()))
     }

@@ -1,7 +1,6 @@
 //! Who may do what. A token of Gitea's cannot be narrowed, and its scopes do not stop a push, so access is that of the
 //! account whose token it is.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use outstaff_core::ids::{Login, RepoName};
@@ -10,6 +9,7 @@ use outstaff_core::team::{Member, System};
 use outstaff_core::time::Timestamp;
 use outstaff_issues::read_all;
 use outstaff_ports::{GitCredentials, PortError, PortResult, SecretString};
+use parking_lot::Mutex;
 use serde::Deserialize;
 
 use super::GiteaVcs;
@@ -93,7 +93,7 @@ impl GiteaVcs {
             None => (context.secrets.get(OFFICE_TOKEN)?, "the office's"),
         };
         let token = token.ok_or_else(|| refusal("there is no token of one".into()))?;
-        let vetted = || self.reader_vetted.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let vetted = || self.reader_vetted.0.lock();
         let now = context.clock.now();
         let is_vetted = vetted().is_some_and(|at| now < at + VETTED_FOR);
         let names: Vec<_> = team.repos.iter().map(|it| &it.name).filter(|&name| name == repo || !is_vetted).collect();

@@ -1,13 +1,13 @@
 //! Telling a conflict from a check that is still running. The server says `mergeable: false` for both, and for a draft.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use outstaff_core::ids::{CommitId, PrId, RepoName};
 use outstaff_core::pull_request::Mergeability;
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{PortResult, Vcs};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::GiteaVcs;
 use crate::wire::{Pull, State};
@@ -27,7 +27,7 @@ pub(super) struct Doubts(Mutex<HashMap<PrId, Doubt>>);
 
 impl Doubts {
     fn all(&self) -> MutexGuard<'_, HashMap<PrId, Doubt>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

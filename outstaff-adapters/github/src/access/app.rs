@@ -1,7 +1,7 @@
 //! A GitHub App, and the short-lived tokens that it gets for one repository at a time.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
@@ -11,6 +11,7 @@ use outstaff_core::team::Hosted;
 use outstaff_core::time::Timestamp;
 use outstaff_http::{Auth, Method, Service};
 use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -81,7 +82,7 @@ impl App {
             return self.mint(rest, &repo.owner, Some(&repo.name), purpose, now).await;
         }
         let key = (repo.owner.clone(), repo.name.clone(), purpose);
-        let slot = self.tokens.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let slot = self.tokens.lock().entry(key).or_default().clone();
         let mut slot = slot.lock().await;
         let is_good = |token: &Token| {
             now + API_MARGIN < token.expires_at

@@ -1,7 +1,6 @@
 //! The checks on a commit, which GitHub keeps in two lists: check runs and commit statuses.
 
 use std::collections::HashSet;
-use std::sync::PoisonError;
 
 use outstaff_core::ids::CommitId;
 use outstaff_core::pull_request::{Check, CheckState};
@@ -198,7 +197,7 @@ impl Repo<'_> {
 
     /// A fine-grained token cannot be given the permission for checks, but it can read those of Actions as jobs.
     async fn runs(&self, commit: &CommitId) -> PortResult<Vec<Run>> {
-        let refused = || self.client.without_check_runs.lock().unwrap_or_else(PoisonError::into_inner);
+        let refused = || self.client.without_check_runs.lock();
         if !refused().contains(self.name) {
             match self.get(&[&"commits", commit, &"check-runs"]).all_within("check_runs").await {
                 Err(PortError::Forbidden(_)) if self.client.reads_with_a_personal_token() => {}

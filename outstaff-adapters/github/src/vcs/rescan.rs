@@ -2,7 +2,6 @@
 //! each is read again only as far as something may have changed.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use outstaff_core::ids::{CommitId, PrId};
@@ -10,6 +9,7 @@ use outstaff_core::pull_request::{CheckState, Mergeability, PullRequest};
 use outstaff_core::time::Timestamp;
 use outstaff_issues::read_all;
 use outstaff_ports::{PortError, PortResult};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::wire::Pull;
 use crate::client::Repo;
@@ -58,7 +58,7 @@ pub(super) struct Memory(Mutex<HashMap<PrId, Known>>);
 
 impl Memory {
     fn lock(&self) -> MutexGuard<'_, HashMap<PrId, Known>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// Has the next listing read it in full, so that it cannot undo what a read of its own has just shown.

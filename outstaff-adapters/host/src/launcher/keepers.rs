@@ -6,10 +6,11 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use outstaff_ports::Stop;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::process::Command;
 use tokio::time::{Instant, sleep_until};
 
@@ -69,6 +70,6 @@ impl Keepers {
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<(Desk, Instant)>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+        self.idle.lock()
     }
 }

@@ -9,7 +9,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{MOST_REMEMBERED, PlanTracker};
-use crate::locked;
 
 const PAGE_SIZE: usize = 100;
 
@@ -110,7 +109,7 @@ impl PlanTracker {
 
     /// The ids of those who filed these issues, where the service still knows them.
     pub(super) async fn authors(&self, issues: &[u64]) -> PortResult<HashMap<u64, String>> {
-        let known = |&issue: &u64| Some((issue, locked(&self.authors).get(&issue)?.clone()));
+        let known = |&issue: &u64| Some((issue, self.authors.lock().get(&issue)?.clone()));
         let mut authors: HashMap<_, _> = issues.iter().filter_map(known).collect();
         let unknown: Vec<_> = issues.iter().filter(|issue| !authors.contains_key(issue)).map(u64::to_string).collect();
         for batch in unknown.chunks(PAGE_SIZE) {
@@ -119,7 +118,7 @@ impl PlanTracker {
             authors
                 .extend(rows.into_iter().filter(|row| row.is("created")).map(|row| (row.issue_id, row.actor_user_id)));
         }
-        let mut remembered = locked(&self.authors);
+        let mut remembered = self.authors.lock();
         if remembered.len() > MOST_REMEMBERED {
             remembered.clear();
         }

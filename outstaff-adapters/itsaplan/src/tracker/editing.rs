@@ -12,7 +12,6 @@ use super::activity::Activity;
 use super::filing::priority_name;
 use super::issues::Issue;
 use super::{MOST_REMEMBERED, PlanTracker};
-use crate::locked;
 
 /// A move or an assignment that was sent. It leaves no marker, but if it took effect the member has a later row in the
 /// issue's history.
@@ -78,7 +77,7 @@ impl PlanTracker {
     }
 
     fn note_attempt(&self, key: &OnceKey, own: &[Activity], outcomes: &[EditOutcome]) {
-        let mut attempts = locked(&self.attempts);
+        let mut attempts = self.attempts.lock();
         if attempts.len() > MOST_REMEMBERED {
             attempts.clear();
         }
@@ -87,7 +86,7 @@ impl PlanTracker {
     }
 
     fn attempt_that_took_effect(&self, key: &OnceKey, own: &[Activity]) -> Option<Vec<EditOutcome>> {
-        let attempt = locked(&self.attempts).get(key)?.clone();
+        let attempt = self.attempts.lock().get(key)?.clone();
         let shows = |row: &Activity| row.id > attempt.after_row && (row.is("status") || row.is("assignee"));
         own.iter().any(shows).then_some(attempt.outcomes)
     }

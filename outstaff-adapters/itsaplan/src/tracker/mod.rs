@@ -12,7 +12,6 @@ mod milestones;
 mod webhook;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Mutex;
 
 use async_trait::async_trait;
 use outstaff_core::adapter::Capability;
@@ -22,6 +21,7 @@ use outstaff_core::ticket::{
     Attachment, EditOutcome, MilestoneDetail, NewTicket, Status, Ticket, TicketDetail, TicketEdit, TicketFilter,
 };
 use outstaff_ports::{Delivery, PortError, PortResult, Rejection, SecretString, Tracker};
+use parking_lot::Mutex;
 
 use self::editing::Attempt;
 use self::issues::Issue;

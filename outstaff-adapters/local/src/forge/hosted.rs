@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use outstaff_core::ids::{Branch, CommitId, RepoName};
 use outstaff_core::team::Repo;
+use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio::sync::watch;
 
@@ -108,7 +109,7 @@ impl Hosted {
     pub(super) async fn tip(self: &Arc<Self>, branch: &Branch) -> Outcome<Option<CommitId>> {
         let (repo, branch) = (self.clone(), branch.clone());
         let read = move || match &repo.refs {
-            Some(refs) => refs.lock().unwrap_or_else(PoisonError::into_inner).tip(&branch),
+            Some(refs) => refs.lock().tip(&branch),
             None => Graph::open(&repo.path)?.tip(&branch),
         };
         tokio::task::spawn_blocking(read).await?

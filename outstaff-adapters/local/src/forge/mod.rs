@@ -15,7 +15,7 @@ mod tokens;
 mod vaults;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use outstaff_core::adapter::PortKind;
 use outstaff_core::ids::RepoName;
@@ -33,6 +33,7 @@ use crate::fault::{Outcome, forbidden, not_found};
 use crate::records::{RETRY_EVERY, Records};
 use crate::workplace::{self, Settings};
 use hosted::Hosted;
+use parking_lot::RwLock;
 
 pub(crate) struct Forge {
     settings: Settings,
@@ -84,11 +85,11 @@ impl Forge {
     }
 
     pub(crate) fn team(&self) -> Arc<Team> {
-        self.team.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.team.read().clone()
     }
 
     pub(crate) fn change_team(&self, team: Arc<Team>) {
-        *self.team.write().unwrap_or_else(PoisonError::into_inner) = team.clone();
+        *self.team.write() = team.clone();
         self.revoke_all(|grant| match grant.account.member() {
             None => false,
             Some(Member::Human(human)) => team.humans().iter().all(|it| it.identities.vcs != human.identities.vcs),

@@ -1,7 +1,6 @@
 //! Tokens for git: each for one account and one repository, and known only to this process.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use outstaff_core::ids::{Login, RepoName};
@@ -9,6 +8,7 @@ use outstaff_core::repository::Access;
 use outstaff_core::team::{System, Team};
 use outstaff_core::time::Timestamp;
 use outstaff_ports::{ExposeSecret, GitCredentials, SecretString, TokenDigest, random_token};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Forge;
 use super::git::Author;
@@ -39,7 +39,7 @@ struct Issued {
 
 impl Tokens {
     fn issued(&self) -> MutexGuard<'_, Issued> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

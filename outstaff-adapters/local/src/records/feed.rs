@@ -1,12 +1,13 @@
 //! Durable feeds, read by cursor. Where each ends is known in memory, so waiting and an empty read cost nothing.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use outstaff_core::event::{Account, FeedEntry, Happening, Page};
 use outstaff_core::ids::{Cursor, Login};
 use outstaff_core::time::Timestamp;
 use outstaff_database::{Database, Transaction};
+use parking_lot::Mutex;
 use sea_orm::ActiveValue::{NotSet, Set};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde::de::DeserializeOwned;
@@ -83,7 +84,7 @@ impl End {
 
 impl FeedEnds {
     fn of(&self, feed: &Feed) -> Arc<End> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(feed.clone()).or_default().clone()
+        self.0.lock().entry(feed.clone()).or_default().clone()
     }
 
     pub(super) fn advance(&self, written: Vec<(Feed, i64)>) {

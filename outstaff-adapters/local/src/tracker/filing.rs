@@ -1,6 +1,6 @@
 //! Filing tickets. Those that arrive while the database is busy share the next transaction, and its wait for the disk.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use outstaff_core::adapter::PortKind;
 use outstaff_core::event::Happening;
@@ -8,6 +8,7 @@ use outstaff_core::ids::{Login, OnceKey, TicketKey};
 use outstaff_core::team::Team;
 use outstaff_core::ticket::{NewTicket, Ticket};
 use outstaff_ports::PortError;
+use parking_lot::Mutex;
 use sea_orm::{EntityTrait, QueryOrder, QuerySelect};
 use tokio::sync::oneshot;
 
@@ -49,7 +50,7 @@ impl Filer {
         let filing = Filing { by: by.clone(), new: checked(account, new)?, once: Once::new(by, "file a ticket", once) };
         let (answer, answered) = oneshot::channel();
         {
-            let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut waiting = self.waiting.lock();
             if waiting.is_empty() {
                 tokio::spawn(self.clone().file_waiting());
             }
@@ -60,7 +61,7 @@ impl Filer {
 
     async fn file_waiting(self: Arc<Self>) {
         let write = self.records.write().await;
-        let waiting = std::mem::take(&mut *self.waiting.lock().unwrap_or_else(PoisonError::into_inner));
+        let waiting = std::mem::take(&mut *self.waiting.lock());
         let (filings, answers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
         let filed = async { self.file_all(write?, filings).await }.await;
         let outcomes = filed.unwrap_or_else(|fault| vec![Err(fault); answers.len()]);

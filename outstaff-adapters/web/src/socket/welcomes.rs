@@ -1,9 +1,10 @@
 //! Writing `welcome`, which holds the whole team. After a restart every agent gets one at once, so they share its text.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use outstaff_core::protocol::{Frame, OfficeMessage, Welcome};
 use outstaff_core::team::Team;
+use parking_lot::Mutex;
 use serde_json::json;
 use tokio_tungstenite::tungstenite::Bytes;
 
@@ -30,7 +31,7 @@ impl Welcomes {
     }
 
     fn text_of(&self, team: &Arc<Team>) -> Bytes {
-        let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = self.0.lock();
         latest.take_if(|(known, _)| !Arc::ptr_eq(known, team));
         latest.get_or_insert_with(|| (team.clone(), written(team))).1.clone()
     }

@@ -1,8 +1,9 @@
 //! When checks run, and how their results are recorded.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use outstaff_core::pull_request::{Check, CheckState};
+use parking_lot::Mutex;
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
@@ -37,14 +38,14 @@ impl Slots {
 
     async fn take(&self) -> Slot<'_> {
         let _turn = self.turns.acquire().await.expect("the semaphore is never closed");
-        let number = self.free.lock().unwrap_or_else(PoisonError::into_inner).pop().expect("each permit has a slot");
+        let number = self.free.lock().pop().expect("each permit has a slot");
         Slot { number, slots: self, _turn }
     }
 }
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        self.slots.free.lock().unwrap_or_else(PoisonError::into_inner).push(self.number);
+        self.slots.free.lock().push(self.number);
     }
 }
 

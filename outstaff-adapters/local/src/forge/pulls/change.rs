@@ -1,7 +1,6 @@
 //! One transaction on a repository's pull requests: their rows, their feed entries and the checks that they wait for.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::PoisonError;
 
 use outstaff_core::event::Happening;
 use outstaff_core::ids::{CommitId, Login};
@@ -101,7 +100,7 @@ impl Change<'_> {
         self.write.commit().await?;
 
         let Turn { forge, repo, .. } = self.turn;
-        let mut trials = repo.trials.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut trials = repo.trials.lock();
         for (number, _) in self.pulls.iter().filter(|(_, pull)| pull.pr.state != PrState::Open) {
             trials.remove(number);
         }

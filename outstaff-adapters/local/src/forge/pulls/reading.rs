@@ -1,6 +1,6 @@
 //! Pull requests as the port gives them.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use outstaff_core::ids::CommitId;
 use outstaff_core::pull_request::{Mergeability, PrState, PullRequest};
@@ -57,7 +57,7 @@ async fn mergeability(repo: &Hosted, pull: &Pull) -> Outcome<Mergeability> {
         PrState::Merged => return Ok(Mergeability::Clean),
         PrState::Closed => return Ok(Mergeability::Unknown),
     }
-    let trials = || repo.trials.lock().unwrap_or_else(PoisonError::into_inner);
+    let trials = || repo.trials.lock();
     let (number, commits) = (pull.pr.id.number, (pull.base_commit.clone(), pull.pr.head_commit.clone()));
     let known = trials().get(&number).filter(|trial| trial.commits == commits).map(|trial| trial.clean);
     let clean = match known {

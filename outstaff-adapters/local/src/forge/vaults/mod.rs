@@ -4,7 +4,7 @@ mod mail;
 mod stored;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 pub(crate) use mail::LocalMailbox;
@@ -13,6 +13,7 @@ use outstaff_core::repository::{Access, Repository};
 use outstaff_core::team::{Person, Team};
 use outstaff_core::vault::{self, BRANCH, VaultChanges, VaultFiles, is_within};
 use outstaff_ports::{GitCredentials, PortResult, VaultAccess, VaultAdmin};
+use parking_lot::{Mutex, MutexGuard};
 pub use stored::StoredVault;
 
 use super::git::{Author, Graph, Program};
@@ -32,7 +33,7 @@ struct Opened {
 
 impl Forge {
     fn opened(&self) -> MutexGuard<'_, Opened> {
-        self.vaults.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.vaults.0.lock()
     }
 
     /// A vault, which may not exist yet.
