@@ -41,8 +41,25 @@ impl Desk {
             let followed = followed.inspect_err(|error| tracing::warn!(%repo, %error, "could not update a clone"));
             *last = Some((now, followed.is_ok()));
         }
-        let state = kit.checkouts.clone_state(repo).await.ok()?;
+        let state = self.clone_state(repo).await?;
         Some((repo.clone(), CloneState { latest: state.latest && last.is_some_and(|(_, reached)| reached), ..state }))
+    }
+
+    /// Whether a clone has files to read, which one that is still being fetched has not. It is opened only until it has.
+    pub(crate) async fn has_whole_clone(&self, repo: &RepoName) -> bool {
+        let was_whole = self.whole_clones.lock().contains(repo);
+        (was_whole && self.kit.home.repo(repo).is_dir()) || self.clone_state(repo).await.is_some()
+    }
+
+    async fn clone_state(&self, repo: &RepoName) -> Option<CloneState> {
+        let state = self.kit.checkouts.clone_state(repo).await.ok();
+        let mut whole = self.whole_clones.lock();
+        if state.is_some() {
+            whole.insert(repo.clone());
+        } else {
+            whole.remove(repo);
+        }
+        state
     }
 
     /// Makes a throwaway checkout of a pull request or else the default branch. Gives it, and whether it is new.

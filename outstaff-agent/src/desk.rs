@@ -1,6 +1,6 @@
 //! What an agent works with for as long as its team stays the same.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Weak};
 
 use outstaff_core::catalog::Catalog;
@@ -42,6 +42,8 @@ pub(crate) struct Desk {
     pub(crate) mailbox: Option<Arc<dyn Mailbox>>,
     pub(crate) usage: Mutex<UsageReports>,
     pub(crate) refreshes: Refreshes,
+    /// Those that had a commit checked out when they were last opened.
+    pub(crate) whole_clones: Mutex<BTreeSet<RepoName>>,
     /// Held by the one work item that runs.
     pub(crate) work_slot: tokio::sync::Mutex<()>,
     /// Held while the home is looked over.
@@ -73,6 +75,7 @@ impl Desk {
             mailbox: kit.registry.mailbox(&context).await?,
             usage: Mutex::default(),
             refreshes: Refreshes::new(&team),
+            whole_clones: Mutex::default(),
             kit,
             team,
             person,

@@ -108,8 +108,7 @@ async fn make_what_is_missing(desk: &Desk) {
             let _ = std::fs::create_dir_all(home.worktrees(repo));
             !home.repo(repo).is_dir()
         } else {
-            // One that is still being fetched has no files to read.
-            checkouts.clone_state(repo).await.is_err()
+            !desk.has_whole_clone(repo).await
         };
         if is_missing && let Err(error) = async { checkouts.follow(&*desk.origin(repo, access).await?).await }.await {
             tracing::warn!(%repo, %error, "could not make a clone");
