@@ -8,7 +8,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::round::Home;
 use outstaff_core::team::Team;
-use outstaff_ports::{Checkouts, Clock, Examiner, Launcher, OfficeLink, Registry, SecretString, Secrets, Stop};
+use outstaff_ports::{Checkouts, Clock, Examiner, Launcher, OfficeLink, Registry, Secret, Secrets, Stop};
 use tokio::task::JoinHandle;
 use tracing::Instrument;
 
@@ -52,13 +52,13 @@ macro_rules! builder {
         #[must_use]
         pub struct AgentBuilder {
             handle: Handle,
-            token: SecretString,
+            token: Secret,
             link: Arc<dyn OfficeLink>,
             $($part: Option<$type>,)+
         }
 
         impl AgentBuilder {
-            fn new(handle: Handle, token: SecretString, link: Arc<dyn OfficeLink>) -> Self {
+            fn new(handle: Handle, token: Secret, link: Arc<dyn OfficeLink>) -> Self {
                 Self { handle, token, link, $($part: None,)+ }
             }
 
@@ -103,7 +103,7 @@ builder! {
 
 impl Agent {
     /// Begins to describe the agent with this handle, which proves who it is with `token`.
-    pub fn builder(handle: Handle, token: SecretString, link: Arc<dyn OfficeLink>) -> AgentBuilder {
+    pub fn builder(handle: Handle, token: Secret, link: Arc<dyn OfficeLink>) -> AgentBuilder {
         AgentBuilder::new(handle, token, link)
     }
 

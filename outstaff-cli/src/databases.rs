@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use outstaff_adapters::local::{LocalWorkplace, WorkplaceTables};
 use outstaff_adapters::store::{Lease, Location, OfficeTables, SqlStore, is_filled};
 use outstaff_core::failure::Failure;
-use outstaff_ports::{ExposeSecret, Secrets};
+use outstaff_ports::Secrets;
 
 use crate::output::cannot;
 use crate::state::{Claim, StateDir, secrets_in};
@@ -67,7 +67,7 @@ impl Databases {
     /// Those that the environment names, or else the state directory's own.
     pub(crate) fn of(state: &StateDir) -> Result<Self, Failure> {
         if let Some(url) = secrets_in(state.secrets()).get(STORE_VARIABLE)? {
-            return Self::at(url.expose_secret(), state)
+            return Self::at(url.expose(), state)
                 .map_err(|failure| Failure::new("env.store_url", format!("{STORE_VARIABLE}: {}", failure.message)));
         }
         Self::own_unless_moved(state, &format!("Set {STORE_VARIABLE} to"))

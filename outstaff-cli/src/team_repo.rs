@@ -7,7 +7,7 @@ use std::process::Command;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use outstaff_core::failure::Failure;
-use outstaff_ports::{ExposeSecret, Secrets};
+use outstaff_ports::Secrets;
 
 use crate::output::cannot;
 use crate::project::{TEAM_FILE, variable};
@@ -61,7 +61,7 @@ impl TeamRepo {
 
     fn update(&self, state: &StateDir, clone: &Path) -> Result<(), Failure> {
         let header = secrets_in(state.secrets()).get(TOKEN)?.map(|token| {
-            let pair = BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose_secret()));
+            let pair = BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose()));
             format!("Authorization: Basic {pair}")
         });
         let git = || {

@@ -12,8 +12,7 @@ use outstaff_core::policies::Policy;
 use outstaff_core::team::Team;
 use outstaff_core::time::TimeZone;
 use outstaff_ports::{
-    Bell, Clock, Examiner, ExposeSecret, Notifier, SecretString, Stop, Store, TokenDigest, Transcripts, VaultAdmin,
-    Workplace,
+    Bell, Clock, Examiner, Notifier, Secret, Stop, Store, TokenDigest, Transcripts, VaultAdmin, Workplace,
 };
 use parking_lot::RwLock;
 use tokio::sync::{broadcast, mpsc, watch};
@@ -110,8 +109,8 @@ impl Office {
 
 impl OfficeBuilder {
     /// Lets this person's agent connect with this token. A person without one cannot.
-    pub fn agent_token(mut self, person: Handle, token: &SecretString) -> Self {
-        self.tokens.insert(person, TokenDigest::of(token.expose_secret()));
+    pub fn agent_token(mut self, person: Handle, token: &Secret) -> Self {
+        self.tokens.insert(person, TokenDigest::of(token.expose()));
         self
     }
 

@@ -7,7 +7,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::pipeline::Pipeline;
 use outstaff_core::team::Team;
-use outstaff_ports::{ExposeSecret, SecretString, TokenDigest, VaultAdmin, Workplace};
+use outstaff_ports::{Secret, TokenDigest, VaultAdmin, Workplace};
 use tokio::sync::oneshot;
 
 use crate::Office;
@@ -62,10 +62,10 @@ impl Office {
     }
 
     /// Lets this person's agent connect with this token from now on, in place of any other.
-    pub fn admit(&self, person: Handle, token: &SecretString) {
+    pub fn admit(&self, person: Handle, token: &Secret) {
         let mut terms = self.0.terms.write();
         let mut tokens = terms.tokens.clone();
-        tokens.insert(person, TokenDigest::of(token.expose_secret()));
+        tokens.insert(person, TokenDigest::of(token.expose()));
         *terms = Arc::new(Terms { team: terms.team.clone(), tokens, vaults: terms.vaults.clone() });
     }
 

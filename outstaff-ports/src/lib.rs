@@ -3,6 +3,16 @@
 //! The six large ports are [`Vcs`], [`Tracker`], [`Knowledge`], [`Chat`], [`Runtime`] and [`Store`]. A team file
 //! chooses adapters for the first five by name, from a [`Registry`]. With the feature `testing`, each has a mock and
 //! a suite in `contract` that every adapter must pass.
+//!
+//! # Other crates' types
+//!
+//! The ports speak in our own types, but for these. Their crates are re-exported, so an adapter needs no matching version.
+//!
+//! - [`serde_json::Value`] is a tool's schema and options, which are any JSON by definition, and [`serde`] reads a
+//!   delivery into an adapter's own types.
+//! - [`tokio`]'s `AsyncRead` and `AsyncWrite` are a [`Process`]'s streams. Traits of ours would only cut them off from
+//!   every reader and codec.
+//! - [`macro@async_trait`] goes on each implementation of a port.
 
 mod bell;
 mod chat;
@@ -36,6 +46,7 @@ mod verbs;
 mod waiting;
 mod webhook;
 
+pub use async_trait::async_trait;
 pub use bell::*;
 pub use chat::*;
 pub use checkouts::*;
@@ -65,3 +76,4 @@ pub use vcs::*;
 pub use verbs::*;
 pub use waiting::*;
 pub use webhook::*;
+pub use {serde, serde_json, tokio};

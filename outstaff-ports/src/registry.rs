@@ -12,8 +12,8 @@ use outstaff_core::ids::{Handle, Login};
 use outstaff_core::team::{EventMode, Integration, Member, MemoryStore, System, Team};
 
 use crate::{
-    Chat, CheckedFile, Clock, Knowledge, Launcher, Mailbox, Need, PortError, PortResult, Runtime, SecretString,
-    Secrets, ToolConnector, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs, within,
+    Chat, CheckedFile, Clock, Knowledge, Launcher, Mailbox, Need, PortError, PortResult, Runtime, Secret, Secrets,
+    ToolConnector, Tracker, VaultAccess, VaultAdmin, VaultRemote, Vcs, within,
 };
 
 /// How long the services together get to say what they offer.
@@ -107,7 +107,7 @@ impl AdapterContext {
 
     /// The secret of [that name](Self::own_secret_name). An agent that has none takes the plain one; a human never
     /// does, nor one that is named for an agent.
-    pub fn own_secret(&self, name: &str, system: System) -> PortResult<Option<SecretString>> {
+    pub fn own_secret(&self, name: &str, system: System) -> PortResult<Option<Secret>> {
         let own = self.own_secret_name(name, system);
         if let Acting::Human(_) = self.acting {
             let mut agents = self.team.people.iter().map(|it| self.acting_as(Acting::Agent(it.handle.clone())));
@@ -118,7 +118,7 @@ impl AdapterContext {
     }
 
     /// The secret that deliveries are signed with, when the office acts and takes webhooks.
-    pub fn webhook_secret(&self, name: &str) -> PortResult<Option<SecretString>> {
+    pub fn webhook_secret(&self, name: &str) -> PortResult<Option<Secret>> {
         if self.acting != Acting::Office || self.team.office.events != EventMode::Webhook {
             return Ok(None);
         }

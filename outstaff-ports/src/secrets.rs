@@ -1,27 +1,57 @@
 //! Secrets: where they come from, and how our own tokens are made and checked.
 
 use std::collections::HashMap;
+use std::fmt;
 
-pub use secrecy::{ExposeSecret, SecretString};
+use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::PortResult;
 
+/// A token, key or password. It cannot be printed or serialized by accident, and is wiped when it is dropped.
+#[derive(Clone)]
+pub struct Secret(SecretString);
+
+impl Secret {
+    /// Its text, for where it is due.
+    pub fn expose(&self) -> &str {
+        self.0.expose_secret()
+    }
+}
+
+impl From<String> for Secret {
+    fn from(text: String) -> Self {
+        Self(text.into())
+    }
+}
+
+impl From<&str> for Secret {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret([REDACTED])")
+    }
+}
+
 /// Looks secrets up by name.
 pub trait Secrets: Send + Sync {
     /// The secret of this name, or `None` when it is not set.
-    fn get(&self, name: &str) -> PortResult<Option<SecretString>>;
+    fn get(&self, name: &str) -> PortResult<Option<Secret>>;
 }
 
-impl Secrets for HashMap<String, SecretString> {
-    fn get(&self, name: &str) -> PortResult<Option<SecretString>> {
+impl Secrets for HashMap<String, Secret> {
+    fn get(&self, name: &str) -> PortResult<Option<Secret>> {
         Ok(HashMap::get(self, name).cloned())
     }
 }
 
 /// A new token: 256 random bits, in hexadecimal.
-pub fn random_token() -> SecretString {
+pub fn random_token() -> Secret {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).expect("the operating system has a source of randomness");
     hex::encode(bytes).into()

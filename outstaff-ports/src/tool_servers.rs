@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use outstaff_core::round::Env;
 use serde_json::Value;
 
-use crate::{PortResult, Process, SecretString};
+use crate::{PortResult, Process, Secret};
 
 /// Where a server is.
 pub enum ToolEndpoint {
@@ -15,7 +15,7 @@ pub enum ToolEndpoint {
         /// Its address.
         url: String,
         /// What to send with each request.
-        headers: Vec<(String, SecretString)>,
+        headers: Vec<(String, Secret)>,
         /// The variables that say how this machine reaches the network.
         env: Env,
     },

@@ -6,7 +6,7 @@ use outstaff_core::repository::{Access, Repository};
 use outstaff_core::team::Person;
 use outstaff_core::vault::{Revision, VaultChanges, VaultFiles};
 
-use crate::{GitCredentials, Origin, PortError, PortResult, SecretString};
+use crate::{GitCredentials, Origin, PortError, PortResult, Secret};
 
 /// The team's vaults, under an identity of their own that only the office holds. A vault has the
 /// [name](outstaff_core::vault::name) of its owner, and one [branch](outstaff_core::vault::BRANCH).
@@ -74,7 +74,7 @@ pub struct VaultRemote {
     /// What to clone.
     pub url: String,
     /// The human's user name and token, if that is among the secrets. Otherwise git signs in as it is set up to.
-    pub sign_in: Option<(String, SecretString)>,
+    pub sign_in: Option<(String, Secret)>,
 }
 
 /// Whose name goes on a vault's commits, and what must stay out of them.
@@ -85,7 +85,7 @@ pub struct Pen {
     /// The author's address.
     pub email: String,
     /// Each is written as `***`.
-    pub secrets: Vec<SecretString>,
+    pub secrets: Vec<Secret>,
 }
 
 /// Where a checkout stands once it is settled.
@@ -121,5 +121,5 @@ pub trait VaultCheckout: Send + Sync {
     async fn push(&self, origin: &Origin, commit: &CommitId) -> PortResult<()>;
 
     /// Whether any commit that is not pushed has one of these secrets, or a file that is too large to tell.
-    async fn holds(&self, secrets: Vec<SecretString>) -> PortResult<bool>;
+    async fn holds(&self, secrets: Vec<Secret>) -> PortResult<bool>;
 }

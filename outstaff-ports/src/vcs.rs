@@ -9,7 +9,7 @@ use outstaff_core::pull_request::{
 use outstaff_core::repository::{Access, Repository};
 use outstaff_core::ticket::Comment;
 
-use crate::{Delivery, PortResult, Rejection, SecretString};
+use crate::{Delivery, PortResult, Rejection, Secret};
 
 /// What git needs to reach one repository, for a short time.
 #[derive(Clone, Debug)]
@@ -17,7 +17,7 @@ pub struct GitCredentials {
     /// The user name for HTTP.
     pub username: String,
     /// The token.
-    pub password: SecretString,
+    pub password: Secret,
     /// The name on this account's commits.
     pub author_name: String,
     /// The address on this account's commits.

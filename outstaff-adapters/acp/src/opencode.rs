@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use outstaff_core::round::Env;
 use outstaff_driver::{Cli, Door};
 use outstaff_mcp::SERVER;
-use outstaff_ports::{ExposeSecret, PortError, PortResult, SessionSpec, random_token};
+use outstaff_ports::{PortError, PortResult, SessionSpec, random_token};
 use serde_json::{Value, json};
 
 pub(crate) const CLI: Cli = Cli { title: "OpenCode", program: "opencode", package: "opencode-ai", tested: [1, 19, 5] };
@@ -69,7 +69,7 @@ pub(crate) fn variables(model: Model, spec: &SessionSpec, door: &Door) -> PortRe
         ("OPENCODE_CONFIG_CONTENT", settings.into()),
         ("OPENCODE_AUTH_CONTENT", "{}".into()),
         // It serves an API of its own on loopback, by default to anyone.
-        ("OPENCODE_SERVER_PASSWORD", random_token().expose_secret().into()),
+        ("OPENCODE_SERVER_PASSWORD", random_token().expose().into()),
         // An earlier round could have left settings and tools in the usual place.
         ("XDG_CONFIG_HOME", spec.temp_dir.join("opencode").into_os_string()),
         // Otherwise it downloads a package into that at every start.
@@ -117,7 +117,7 @@ fn write_identity(spec: &SessionSpec) -> PortResult<PathBuf> {
     let (folder, file) = (spec.work_dir.join(".agents"), spec.work_dir.join(".agents/identity.md"));
     if !fs::read(&file).is_ok_and(|found| found == spec.identity.as_bytes()) {
         // A chat session may be starting at the same moment.
-        let draft = folder.join(random_token().expose_secret());
+        let draft = folder.join(random_token().expose());
         let written = fs::create_dir_all(&folder).and_then(|()| fs::write(&draft, &spec.identity));
         let written = written.and_then(|()| fs::rename(&draft, &file));
         written.map_err(|error| PortError::unavailable(format_args!("write {}", file.display()), error))?;

@@ -9,7 +9,7 @@ use outstaff_core::work::UsageWindow;
 use outstaff_driver::{Door, ModelAccess, ModelApi, Prices, Rpc, RpcError, RpcSession, Shelf};
 use outstaff_mcp::{LoopbackServer, SERVER};
 use outstaff_ports::{
-    Clock, ExposeSecret, Launch, PortError, PortResult, RoundHost, Runtime, RuntimeEvent, Session, SessionSpec,
+    Clock, Launch, PortError, PortResult, RoundHost, Runtime, RuntimeEvent, Session, SessionSpec,
     exempt_loopback_from_proxies,
 };
 use serde_json::{Value, json};
@@ -103,7 +103,7 @@ impl AcpRuntime {
     ) -> PortResult<(String, Option<String>)> {
         let failed = |error: RpcError| error.at_start(&self.title);
         let can = greet(rpc, &self.title).await?;
-        let header = json!({ "name": "Authorization", "value": server.authorization.expose_secret() });
+        let header = json!({ "name": "Authorization", "value": server.authorization.expose() });
         let ours = json!({ "type": "http", "name": SERVER, "url": server.url, "headers": [header] });
         // One that cannot take our tools has the verbs in its shell.
         let servers = Vec::from_iter((can["mcpCapabilities"]["http"] == true).then_some(ours));

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use outstaff_core::ids::ItemId;
-use outstaff_ports::{ExposeSecret, Origin, Tip, Worktree, random_token};
+use outstaff_ports::{Origin, Tip, Worktree, random_token};
 
 use crate::Result;
 use crate::clone::{BaseClone, private_dir};
@@ -34,7 +34,7 @@ impl BaseClone<'_> {
     /// Moves something out of the way, and says where to.
     pub(crate) fn set_aside(&self, path: &Path) -> Result<PathBuf> {
         let shelf = private_dir(self.home, self.name).join("damaged");
-        let kept = shelf.join(&random_token().expose_secret()[..8]);
+        let kept = shelf.join(&random_token().expose()[..8]);
         fs::create_dir_all(shelf)?;
         fs::rename(path, &kept)?;
         tracing::warn!(from = %path.display(), to = %kept.display(), "set aside what git cannot work with");

@@ -10,7 +10,7 @@ use outstaff_core::ids::RepoName;
 use outstaff_core::round::{Home, command_env};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::text::printable;
-use outstaff_ports::{ExposeSecret, Launch, Launcher, Origin, ProcessGroup, Stop};
+use outstaff_ports::{Launch, Launcher, Origin, ProcessGroup, Stop};
 use tokio::io::AsyncReadExt;
 use tokio::runtime::Handle;
 
@@ -79,7 +79,7 @@ impl Git {
 
     /// Lets the commands that follow reach the origin.
     pub(crate) fn sign_in(&mut self, origin: &Origin) {
-        let pair = format!("{}:{}", origin.credentials.username, origin.credentials.password.expose_secret());
+        let pair = format!("{}:{}", origin.credentials.username, origin.credentials.password.expose());
         let header = format!("Authorization: Basic {}", base64::engine::general_purpose::STANDARD.encode(pair));
         if origin.repository.clone_url.starts_with("http") {
             self.settings.push((format!("http.{}.extraHeader", origin.repository.clone_url), header));

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use outstaff_ports::{ExposeSecret, random_token, remove_tree};
+use outstaff_ports::{random_token, remove_tree};
 
 /// The names in a directory; none if it cannot be read.
 pub(crate) fn names_in(dir: &Path) -> impl Iterator<Item = String> + use<> {
@@ -45,7 +45,7 @@ impl Trash {
         }
         self.in_use = true;
         fs::create_dir_all(&self.dir)?;
-        fs::rename(path, self.dir.join(&random_token().expose_secret()[..16]))
+        fs::rename(path, self.dir.join(&random_token().expose()[..16]))
     }
 
     pub(crate) fn empty_later(&self) {

@@ -8,7 +8,7 @@ use outstaff_core::ids::{Login, RepoName};
 use outstaff_core::team::{Hosted, Repo, System, Team};
 use outstaff_core::time::Timestamp;
 use outstaff_http::{Auth, Method, Pages, Reply, Request, Service, StatusCode};
-use outstaff_ports::{Acting, AdapterContext, PortError, PortResult, SecretString};
+use outstaff_ports::{Acting, AdapterContext, PortError, PortResult, Secret};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
@@ -27,13 +27,13 @@ pub(crate) struct Api {
     /// The server's web address, with no slash at its end.
     pub(crate) site: String,
     pub(crate) team: Arc<Team>,
-    pub(crate) token: SecretString,
+    pub(crate) token: Secret,
     token_name: String,
     /// Whose the token should be.
     login: Option<Login>,
     /// Why this account may not write, if it may not.
     read_only: Option<String>,
-    pub(crate) webhook_secret: Option<SecretString>,
+    pub(crate) webhook_secret: Option<Secret>,
     user: OnceCell<User>,
     page_size: OnceCell<usize>,
     /// Set if the repositories that it is asked about are vaults.
@@ -238,7 +238,7 @@ pub(crate) fn site(context: &AdapterContext) -> PortResult<String> {
     }
 }
 
-pub(crate) fn auth(token: &SecretString) -> Auth {
+pub(crate) fn auth(token: &Secret) -> Auth {
     Auth::Scheme("token", token.clone())
 }
 

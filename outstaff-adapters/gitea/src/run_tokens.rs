@@ -8,9 +8,7 @@ use std::time::Duration;
 use outstaff_core::team::{Member, System};
 use outstaff_core::time::Timestamp;
 use outstaff_http::{Auth, Method, Request};
-use outstaff_ports::{
-    AdapterContext, Clock, ExposeSecret, PortError, PortResult, SecretString, TokenDigest, random_token,
-};
+use outstaff_ports::{AdapterContext, Clock, PortError, PortResult, Secret, TokenDigest, random_token};
 use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde_json::json;
@@ -25,13 +23,13 @@ const LIFETIME: Duration = Duration::from_secs(60 * 60);
 static THIS_PROCESS: LazyLock<String> = LazyLock::new(nonce);
 
 fn nonce() -> String {
-    random_token().expose_secret()[..10].to_owned()
+    random_token().expose()[..10].to_owned()
 }
 
 /// An agent's tokens for git. Each is named `outstaff <team> <handle>: <process> <time> <nonce>`.
 pub(crate) struct RunTokens {
     /// With none, git gets the agent's one lasting token.
-    password: Option<SecretString>,
+    password: Option<Secret>,
     password_name: String,
     prefix: String,
     clock: Arc<dyn Clock>,
@@ -71,7 +69,7 @@ impl RunTokens {
     }
 
     /// A token of the account's own, for git.
-    pub(crate) async fn lend(&self, api: &Api) -> PortResult<SecretString> {
+    pub(crate) async fn lend(&self, api: &Api) -> PortResult<Secret> {
         if self.password.is_none() {
             return Ok(api.token.clone());
         }
@@ -88,10 +86,10 @@ impl RunTokens {
     }
 
     /// Deletes a token that was made here. If that fails, it is tried again before the next one is made.
-    pub(crate) async fn revoke(&self, api: &Api, token: &SecretString) -> PortResult<()> {
+    pub(crate) async fn revoke(&self, api: &Api, token: &Secret) -> PortResult<()> {
         {
             let mut books = self.books();
-            let id = books.lent.remove(&TokenDigest::of(token.expose_secret()));
+            let id = books.lent.remove(&TokenDigest::of(token.expose()));
             books.revoked.extend(id);
         }
         self.delete_revoked(api).await
@@ -129,7 +127,7 @@ impl RunTokens {
         let (login, id) = (api.user().await?.login.to_string(), id.map(|id| id.to_string()));
         let path = Vec::from_iter(["users", &login, "tokens"].into_iter().chain(id.as_deref()));
         let request = api.service.request(method, &path);
-        Ok(request.auth(Auth::Basic(login, self.password.clone().unwrap_or_default())))
+        Ok(request.auth(Auth::Basic(login, self.password.clone().unwrap_or_else(|| "".into()))))
     }
 
     fn explain(&self, error: PortError) -> PortError {

@@ -6,7 +6,7 @@ use outstaff_core::repository::Access;
 use outstaff_core::team::{EventMode, MemoryStore, Person, System, Team};
 use outstaff_http::{Method, Service};
 use outstaff_issues::Project;
-use outstaff_ports::{Acting, AdapterContext, PortError, PortResult, SecretString};
+use outstaff_ports::{Acting, AdapterContext, PortError, PortResult, Secret};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -46,7 +46,7 @@ pub struct MadeApp {
     /// The page that installs it.
     pub install_url: String,
     /// What to keep, by name.
-    pub secrets: Vec<(String, SecretString)>,
+    pub secrets: Vec<(String, Secret)>,
 }
 
 #[derive(Deserialize)]

@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use outstaff_core::text::first_line;
 use outstaff_core::time::Timestamp;
 use outstaff_http::{Auth, Method, Reply, Request, StatusCode};
-use outstaff_ports::{ExposeSecret, PortError, PortResult};
+use outstaff_ports::{PortError, PortResult};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -120,7 +120,7 @@ impl<'a> Call<'a> {
         let token = self.repo.token(self.purpose, None).await?;
         match send(request.clone().auth(Auth::Bearer(token.clone()))).await {
             Err(error) if error == rejection() => match self.repo.token(self.purpose, Some(&token)).await? {
-                same if same.expose_secret() == token.expose_secret() => Err(error),
+                same if same.expose() == token.expose() => Err(error),
                 new => send(request.auth(Auth::Bearer(new))).await,
             },
             outcome => outcome,

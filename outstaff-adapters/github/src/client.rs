@@ -8,7 +8,7 @@ use outstaff_core::team::{Hosted, Member, System};
 use outstaff_core::vault;
 use outstaff_http::{Auth, Method, Service};
 use outstaff_issues::Project;
-use outstaff_ports::{Acting, AdapterContext, GitCredentials, PortError, PortResult, SecretString};
+use outstaff_ports::{Acting, AdapterContext, GitCredentials, PortError, PortResult, Secret};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
@@ -31,7 +31,7 @@ pub(crate) struct Client {
     pub(crate) system: System,
     pub(crate) addresses: Addresses,
     pub(crate) shared_login: Option<Login>,
-    pub(crate) webhook_secret: Option<SecretString>,
+    pub(crate) webhook_secret: Option<Secret>,
     pub(crate) rest: Service,
     pub(crate) graphql: Service,
     /// The repositories whose check runs a personal token was refused. Asking again would cost quota at every poll.
@@ -120,7 +120,7 @@ impl Client {
     }
 
     /// Ends a token that git was given, if it is an App's.
-    pub(crate) async fn revoke(&self, token: &SecretString) -> PortResult<()> {
+    pub(crate) async fn revoke(&self, token: &Secret) -> PortResult<()> {
         if self.credentials.is_personal(token) {
             return Ok(());
         }
@@ -142,7 +142,7 @@ impl Repo<'_> {
     }
 
     /// The token for a purpose, other than one that GitHub has just `rejected`.
-    pub(crate) async fn token(&self, purpose: Purpose, rejected: Option<&SecretString>) -> PortResult<SecretString> {
+    pub(crate) async fn token(&self, purpose: Purpose, rejected: Option<&Secret>) -> PortResult<Secret> {
         let Client { credentials, context, rest, system, .. } = self.client;
         let credential = match purpose {
             Purpose::Read | Purpose::Administer => &credentials.reader,

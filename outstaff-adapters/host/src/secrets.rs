@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 
 use outstaff_core::limits::SECRET_BYTES;
 use outstaff_core::text::as_typed;
-use outstaff_ports::{PortError, PortResult, SecretString, Secrets, Unreadable, read_text};
+use outstaff_ports::{PortError, PortResult, Secret, Secrets, Unreadable, read_text};
 
 /// Looks a secret up in the file of its name, and then in the variable of its name. An empty one is not set. Files
 /// are read at each look-up, so a secret can be replaced without a restart.
 pub struct HostSecrets {
     dir: Option<PathBuf>,
-    variables: HashMap<String, SecretString>,
+    variables: HashMap<String, Secret>,
 }
 
 impl HostSecrets {
@@ -31,7 +31,7 @@ impl HostSecrets {
 }
 
 impl Secrets for HostSecrets {
-    fn get(&self, name: &str) -> PortResult<Option<SecretString>> {
+    fn get(&self, name: &str) -> PortResult<Option<Secret>> {
         if Path::new(name).file_name() != Some(name.as_ref()) {
             return Err(PortError::Refused(format!("`{name}` cannot name a secret. Use a name such as `NPM_TOKEN`.")));
         }
@@ -51,6 +51,6 @@ impl Secrets for HostSecrets {
 }
 
 /// An editor, `echo` and a Windows `.env` file each add what is no part of the secret.
-fn bare(saved: &str) -> Option<SecretString> {
-    Some(as_typed(saved).trim_end_matches('\n')).filter(|text| !text.is_empty()).map(SecretString::from)
+fn bare(saved: &str) -> Option<Secret> {
+    Some(as_typed(saved).trim_end_matches('\n')).filter(|text| !text.is_empty()).map(Secret::from)
 }

@@ -1,7 +1,7 @@
 //! Proving who we are, and checking who a delivery is from.
 
 use hmac::{Hmac, KeyInit, Mac};
-use outstaff_ports::{ExposeSecret, SecretString, TokenDigest};
+use outstaff_ports::{Secret, TokenDigest};
 use reqwest::RequestBuilder;
 use sha2::Sha256;
 
@@ -9,13 +9,13 @@ use sha2::Sha256;
 #[derive(Clone, Debug)]
 pub enum Auth {
     /// `Authorization: Bearer <secret>`.
-    Bearer(SecretString),
+    Bearer(Secret),
     /// `Authorization: <scheme> <secret>`.
-    Scheme(&'static str, SecretString),
+    Scheme(&'static str, Secret),
     /// As the whole value of this header.
-    Header(&'static str, SecretString),
+    Header(&'static str, Secret),
     /// As the password of this user.
-    Basic(String, SecretString),
+    Basic(String, Secret),
 }
 
 impl Auth {
@@ -35,13 +35,13 @@ impl Auth {
 
     fn secret(&self) -> &str {
         let (Self::Bearer(secret) | Self::Scheme(_, secret) | Self::Header(_, secret) | Self::Basic(_, secret)) = self;
-        secret.expose_secret()
+        secret.expose()
     }
 }
 
 /// Whether `signature` is the hexadecimal HMAC-SHA256 of these parts, one after the other. It takes constant time.
-pub fn is_signed(secret: &SecretString, parts: &[&[u8]], signature: &str) -> bool {
-    let mut mac = Hmac::<Sha256>::new_from_slice(secret.expose_secret().as_bytes()).expect("a key may have any length");
+pub fn is_signed(secret: &Secret, parts: &[&[u8]], signature: &str) -> bool {
+    let mut mac = Hmac::<Sha256>::new_from_slice(secret.expose().as_bytes()).expect("a key may have any length");
     parts.iter().for_each(|part| mac.update(part));
     hex::decode(signature).is_ok_and(|signature| mac.verify_slice(&signature).is_ok())
 }

@@ -15,7 +15,7 @@ use std::net::IpAddr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use outstaff_ports::{PortError, PortResult, SecretString, root_cause};
+use outstaff_ports::{PortError, PortResult, Secret, root_cause};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 pub use reqwest::{Method, StatusCode, Upgraded};
@@ -45,7 +45,7 @@ pub struct Service {
 
 impl Service {
     /// The service that errors call `name`, with the token that its requests bear.
-    pub fn new(name: &'static str, url: &str, token: Option<SecretString>) -> PortResult<Self> {
+    pub fn new(name: &'static str, url: &str, token: Option<Secret>) -> PortResult<Self> {
         let base = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
             PortError::NotSetUp(format!(
                 "The address of {name} is not a web address. Give one that starts with https://."

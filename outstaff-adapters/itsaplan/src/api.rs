@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use outstaff_http::{Auth, Method, Reply, Request, Service, StatusCode};
-use outstaff_ports::{PortError, PortResult, SecretString};
+use outstaff_ports::{PortError, PortResult, Secret};
 use serde::de::DeserializeOwned;
 
 use crate::pacer::{Pacer, REST};
@@ -19,7 +19,7 @@ pub(crate) struct Api {
 }
 
 impl Api {
-    pub(crate) fn new(url: &str, project: &str, key: SecretString, pacer: Arc<Pacer>) -> PortResult<Self> {
+    pub(crate) fn new(url: &str, project: &str, key: Secret, pacer: Arc<Pacer>) -> PortResult<Self> {
         let service = Service::new("It's a Plan", url, None)?.auth(Auth::Header("x-api-key", key)).classify(classify);
         Ok(Self { service, project: project.to_owned(), pacer })
     }

@@ -15,9 +15,7 @@ use outstaff_core::adapter::{AdapterOption, Capability, Descriptor, OptionShape,
 use outstaff_core::doctor::Check;
 use outstaff_core::office::USAGE_FIELDS;
 use outstaff_core::team::System;
-use outstaff_ports::{
-    Acting, Adapter, AdapterContext, ExposeSecret, Knowledge, Need, PortError, PortResult, TokenDigest, Tracker,
-};
+use outstaff_ports::{Acting, Adapter, AdapterContext, Knowledge, Need, PortError, PortResult, TokenDigest, Tracker};
 use parking_lot::Mutex;
 
 use crate::api::{Api, at_the_start};
@@ -87,7 +85,7 @@ impl ItsAPlanAdapter {
         };
         let key =
             key.ok_or_else(|| PortError::NotSetUp(format!("It's a Plan needs a key. Set the secret {secret}.")))?;
-        let pacer = self.pacers.lock().entry(TokenDigest::of(key.expose_secret())).or_default().clone();
+        let pacer = self.pacers.lock().entry(TokenDigest::of(key.expose())).or_default().clone();
         let api = Api::new(required(URL)?, required(PROJECT)?, key, pacer)?;
         Ok(Member::new(api, context, rights, option(context, port, WEB_URL)))
     }

@@ -9,7 +9,7 @@ use outstaff_core::ids::{ChannelId, Cursor, Login};
 use outstaff_core::team::System;
 use outstaff_http::Method;
 use outstaff_messaging::unless_refused;
-use outstaff_ports::{ExposeSecret, PortResult, random_token};
+use outstaff_ports::{PortResult, random_token};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -86,7 +86,7 @@ impl MatrixChat {
         let nothing = json!({ "not_types": ["*"] });
         let filter = json!({
             "presence": nothing,
-            "account_data": { "not_types": ["*", random_token().expose_secret()] },
+            "account_data": { "not_types": ["*", random_token().expose()] },
             "room": {
                 "timeline": { "types": TYPES, "limit": if since.is_some() { TIMELINE_EVENTS } else { 1 } },
                 "state": { "types": [MEMBER], "lazy_load_members": true },

@@ -10,7 +10,7 @@ use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode};
 use outstaff_core::limits::{PROGRAM_MESSAGE_BYTES, in_units};
 use outstaff_driver::{Listener, Serving};
-use outstaff_ports::{ExposeSecret, PortResult, SecretString, TokenDigest, Tool, random_token};
+use outstaff_ports::{PortResult, Secret, TokenDigest, Tool, random_token};
 use reqwest::Body;
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ pub struct LoopbackServer {
     /// Its address.
     pub url: String,
     /// The `Authorization` header that it takes.
-    pub authorization: SecretString,
+    pub authorization: Secret,
     _serving: Serving,
 }
 
@@ -36,7 +36,7 @@ impl LoopbackServer {
         C: Fn(Tool, Value) -> F + Clone + Send + Sync + 'static,
         F: Future<Output = Result<String, String>> + Send + 'static,
     {
-        let (listener, authorization) = (Listener::open().await?, format!("Bearer {}", random_token().expose_secret()));
+        let (listener, authorization) = (Listener::open().await?, format!("Bearer {}", random_token().expose()));
         let (url, digest, tools) =
             (format!("{}/mcp", listener.url()), TokenDigest::of(&authorization), Arc::new(tools));
         let serving = listener.serve(move |request| {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use outstaff_core::limits::PROGRAM_MESSAGE_BYTES;
 use outstaff_core::round::Env;
 use outstaff_driver::{Events, Route};
-use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString, root_cause};
+use outstaff_ports::{PortError, PortResult, Secret, root_cause};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder, Response};
 use serde_json::{Value, json};
@@ -23,12 +23,12 @@ pub(crate) struct Remote {
 }
 
 impl Remote {
-    pub(crate) async fn at(url: &str, given: Vec<(String, SecretString)>, env: Env) -> PortResult<Self> {
+    pub(crate) async fn at(url: &str, given: Vec<(String, Secret)>, env: Env) -> PortResult<Self> {
         let route = Route::to(url, "url", env)?;
         let mut headers =
             HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"))]);
         for (name, value) in given {
-            let header = HeaderName::try_from(&name).ok().zip(HeaderValue::try_from(value.expose_secret().trim()).ok());
+            let header = HeaderName::try_from(&name).ok().zip(HeaderValue::try_from(value.expose().trim()).ok());
             let (name, mut value) = header.ok_or_else(|| {
                 PortError::NotSetUp(format!("The header `{name}` cannot be sent. Check it and its value."))
             })?;

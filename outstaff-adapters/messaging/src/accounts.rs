@@ -4,16 +4,16 @@ use async_trait::async_trait;
 use outstaff_core::chat::{ChatMessage, Inbox};
 use outstaff_core::ids::{ChannelId, Cursor, Handle, Login, MessageId};
 use outstaff_core::team::System;
-use outstaff_ports::{Acting, AdapterContext, Chat, PortError, PortResult, Post, SecretString};
+use outstaff_ports::{Acting, AdapterContext, Chat, PortError, PortResult, Post, Secret};
 
 /// An agent's secret: the one whose name ends in `_<HANDLE>`, or else the plain one.
-pub fn own_token(context: &AdapterContext, agent: &Handle, name: &str) -> PortResult<SecretString> {
+pub fn own_token(context: &AdapterContext, agent: &Handle, name: &str) -> PortResult<Secret> {
     let (token, own) = (context.own_secret(name, System::Chat)?, context.own_secret_name(name, System::Chat));
     token.ok_or_else(|| PortError::NotSetUp(format!("{agent} has no token for chat. Set the secret {own}, or {name}.")))
 }
 
 /// The office's secret, when the office acts and has a channel to write in.
-pub fn office_token(context: &AdapterContext, name: &str) -> PortResult<Option<SecretString>> {
+pub fn office_token(context: &AdapterContext, name: &str) -> PortResult<Option<Secret>> {
     if context.acting != Acting::Office || context.team.office.channel.is_none() {
         return Ok(None);
     }

@@ -3,7 +3,7 @@
 use outstaff_core::chat::Divisible;
 use outstaff_core::ids::{ChannelId, Login};
 use outstaff_core::limits::{BODY_BYTES, POST_PARTS, in_units};
-use outstaff_ports::{ExposeSecret, PortError, PortResult, Post, random_token};
+use outstaff_ports::{PortError, PortResult, Post, random_token};
 use sha2::{Digest, Sha256};
 
 /// So little is sent whatever it renders to, so that splitting always ends.
@@ -34,7 +34,7 @@ pub fn parts<T>(
     if post.text.len() > BODY_BYTES {
         return Err(too_long(in_units(BODY_BYTES)));
     }
-    let once = post.once.as_ref().map_or_else(|| random_token().expose_secret().to_owned(), ToString::to_string);
+    let once = post.once.as_ref().map_or_else(|| random_token().expose().to_owned(), ToString::to_string);
     let thread = post.thread.as_ref().map_or("", |root| root.as_str());
     let key = hex::encode(&Sha256::digest(format!("{channel}\0{thread}\0{once}"))[..16]);
 

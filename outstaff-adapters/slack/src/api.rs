@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::UNIX_EPOCH;
 
 use outstaff_http::{Method, Service};
-use outstaff_ports::{PortError, PortResult, SecretString};
+use outstaff_ports::{PortError, PortResult, Secret};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -22,7 +22,7 @@ pub(crate) struct Api {
 }
 
 impl Api {
-    pub(crate) fn new(url: &str, token: SecretString) -> PortResult<Self> {
+    pub(crate) fn new(url: &str, token: Secret) -> PortResult<Self> {
         Ok(Self { service: Service::new(SERVICE, url, Some(token))?, last_answer: AtomicU64::new(0) })
     }
 

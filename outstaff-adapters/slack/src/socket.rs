@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::{SinkExt, StreamExt};
 use outstaff_core::ids::{ChannelId, Login};
 use outstaff_http::{Method, Service, Upgraded};
-use outstaff_ports::{ExposeSecret, PortError, PortResult, random_token};
+use outstaff_ports::{PortError, PortResult, random_token};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
@@ -39,7 +39,7 @@ pub(crate) struct Heard {
 
 impl Heard {
     fn begin_stint(&mut self) {
-        self.link = Some(Ok(random_token().expose_secret()[..16].to_owned()));
+        self.link = Some(Ok(random_token().expose()[..16].to_owned()));
     }
 
     fn keep(&mut self, channel: ChannelId, message: Message) {

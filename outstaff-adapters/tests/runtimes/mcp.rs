@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use axum::http::{HeaderMap, Method};
 use outstaff_adapters::mcp::{LoopbackServer, McpConnector};
 use outstaff_core::permissions::ToolCall;
-use outstaff_ports::{PortError, SecretString, Tool, ToolConnector, ToolEndpoint};
+use outstaff_ports::{PortError, Secret, Tool, ToolConnector, ToolEndpoint};
 use serde_json::{Value, json};
 
-fn at(url: &str, authorization: SecretString) -> ToolEndpoint {
+fn at(url: &str, authorization: Secret) -> ToolEndpoint {
     let headers = vec![("Authorization".into(), authorization)];
     ToolEndpoint::Address { url: url.into(), headers, env: Default::default() }
 }

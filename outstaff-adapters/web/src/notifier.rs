@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
 use outstaff_core::team::Webhook;
-use outstaff_ports::{Clock, ExposeSecret, Notifier, PortError, PortResult, Secrets, root_cause};
+use outstaff_ports::{Clock, Notifier, PortError, PortResult, Secrets, root_cause};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
@@ -35,9 +35,9 @@ impl HttpNotifier {
     fn signature(&self, secret: &str, signed: &str) -> PortResult<String> {
         let unusable = |why| PortError::NotSetUp(format!("The secret {secret}, which signs the call, {why}."));
         let text = self.secrets.get(secret)?.ok_or_else(|| unusable("is not set"))?;
-        let key = match text.expose_secret().strip_prefix(ENCODED_KEY) {
+        let key = match text.expose().strip_prefix(ENCODED_KEY) {
             Some(key) => BASE64_STANDARD.decode(key).map_err(|_| unusable("must be Base64 after `whsec_`"))?,
-            None => text.expose_secret().as_bytes().to_vec(),
+            None => text.expose().as_bytes().to_vec(),
         };
         let mac = Hmac::<Sha256>::new_from_slice(&key).expect("a key may have any length").chain_update(signed);
         Ok(format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes())))

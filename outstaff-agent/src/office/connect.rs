@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use outstaff_core::failure::Failure;
 use outstaff_core::protocol::{AgentMessage, AgentToken, OfficeMessage, VERSION, Welcome};
-use outstaff_ports::{ExposeSecret, FrameReceiver, FrameSender, PortError, PortResult, within};
+use outstaff_ports::{FrameReceiver, FrameSender, PortError, PortResult, within};
 
 use super::{OfficeClient, frame};
 use crate::waiting::{outlast, pauses};
@@ -37,7 +37,7 @@ impl OfficeClient {
     /// The inner error is the office's refusal.
     async fn say_hello(&self) -> PortResult<Result<Connection, Failure>> {
         let (sender, mut receiver) = self.link.connect().await?;
-        let token = AgentToken(self.token.expose_secret().to_owned());
+        let token = AgentToken(self.token.expose().to_owned());
         sender.send(frame(0, AgentMessage::Hello { person: self.handle.clone(), token, version: VERSION }));
         match receiver.next().await.map(|frame| frame.message) {
             Some(OfficeMessage::Welcome(welcome)) => Ok(Ok(Connection { welcome, sender, receiver })),

@@ -9,13 +9,13 @@ pub(crate) use connect::Connection;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::protocol::{AgentMessage, Frame, FrameId, OfficeMessage};
-use outstaff_ports::{Clock, FrameSender, OfficeLink, SecretString};
+use outstaff_ports::{Clock, FrameSender, OfficeLink, Secret};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 pub(crate) struct OfficeClient {
     handle: Handle,
-    token: SecretString,
+    token: Secret,
     link: Arc<dyn OfficeLink>,
     clock: Arc<dyn Clock>,
     line: Mutex<Line>,
@@ -44,7 +44,7 @@ impl Line {
 }
 
 impl OfficeClient {
-    pub(crate) fn new(handle: Handle, token: SecretString, link: Arc<dyn OfficeLink>, clock: Arc<dyn Clock>) -> Self {
+    pub(crate) fn new(handle: Handle, token: Secret, link: Arc<dyn OfficeLink>, clock: Arc<dyn Clock>) -> Self {
         Self { handle, token, link, clock, line: Mutex::default() }
     }
 

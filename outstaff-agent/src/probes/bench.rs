@@ -10,7 +10,7 @@ use outstaff_core::round::{Home, command_env};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::team::Person;
 use outstaff_core::text::first_line;
-use outstaff_ports::{AdapterContext, ExposeSecret, GitCredentials, Launch, ProcessGroup, within};
+use outstaff_ports::{AdapterContext, GitCredentials, Launch, ProcessGroup, within};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 
@@ -57,7 +57,7 @@ impl<'a> Bench<'a> {
                 ("GIT_CONFIG_KEY_0", "credential.helper"),
                 ("GIT_CONFIG_VALUE_0", HELPER),
                 ("PROBE_USER", &it.username),
-                ("PROBE_TOKEN", it.password.expose_secret()),
+                ("PROBE_TOKEN", it.password.expose()),
                 ("GIT_AUTHOR_NAME", &it.author_name),
                 ("GIT_COMMITTER_NAME", &it.author_name),
                 ("GIT_AUTHOR_EMAIL", &it.author_email),

@@ -10,7 +10,7 @@ use outstaff_core::permissions::{PermissionPolicy, Places, Profile, ToolCall, Ve
 use outstaff_core::protocol::{AgentMessage, Offer};
 use outstaff_core::round::{self, Deeds, Env, OnceKeys};
 use outstaff_core::verbs::{self, Answer, Verb, VerbSpec};
-use outstaff_ports::{ExposeSecret, ProcessGroup, RoundHost, RuntimeEvent, SecretString};
+use outstaff_ports::{ProcessGroup, RoundHost, RuntimeEvent, Secret};
 use parking_lot::Mutex;
 use serde_json::Value;
 
@@ -38,7 +38,7 @@ pub(crate) struct Host {
     pub(super) profile: Profile,
     policy: PermissionPolicy,
     group: Box<dyn ProcessGroup>,
-    secrets: Mutex<Vec<SecretString>>,
+    secrets: Mutex<Vec<Secret>>,
     tools_away: AtomicBool,
 }
 
@@ -98,17 +98,17 @@ impl Host {
     }
 
     /// Keeps a secret that the round was given out of what is reported about it.
-    pub(crate) fn keep_secret(&self, secret: &SecretString) {
+    pub(crate) fn keep_secret(&self, secret: &Secret) {
         let mut secrets = self.secrets.lock();
-        let text = secret.expose_secret();
-        if text.len() >= round::SHORTEST_SECRET && secrets.iter().all(|known| known.expose_secret() != text) {
+        let text = secret.expose();
+        if text.len() >= round::SHORTEST_SECRET && secrets.iter().all(|known| known.expose() != text) {
             secrets.push(secret.clone());
         }
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {
         let secrets = self.secrets.lock();
-        round::mask(text, secrets.iter().map(ExposeSecret::expose_secret))
+        round::mask(text, secrets.iter().map(Secret::expose))
     }
 
     /// A verb publishes its options, so no secret may be among them.

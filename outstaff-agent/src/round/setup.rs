@@ -9,7 +9,7 @@ use outstaff_core::ids::ItemId;
 use outstaff_core::round::{Env, FailedSetup, Home, command_env};
 use outstaff_core::team::{EnvValue, Repo};
 use outstaff_core::work::TranscriptEntry;
-use outstaff_ports::{ExposeSecret, Launch, RoundHost};
+use outstaff_ports::{Launch, RoundHost};
 use tokio::io::AsyncReadExt;
 
 use super::{Host, no_room};
@@ -69,7 +69,7 @@ impl Host {
         let missing = || Failure::new("secret.missing", format!("{owner} needs the secret {name}. Set it."));
         let secret = self.desk.kit.secrets.get(name)?.ok_or_else(missing)?;
         self.keep_secret(&secret);
-        Ok(secret.expose_secret().to_owned())
+        Ok(secret.expose().to_owned())
     }
 
     /// Runs a script of ours or the team's among the round's processes. The inner error is the end of its output.

@@ -7,7 +7,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::permissions::Profile;
 use outstaff_core::repository::Access;
 use outstaff_core::round::asks_for;
-use outstaff_ports::{ExposeSecret, GitCredentials, within};
+use outstaff_ports::{GitCredentials, within};
 
 use super::Host;
 use crate::desk::Desk;
@@ -27,7 +27,7 @@ impl Host {
         let GitCredentials { username, password, .. } = &token.credentials;
         self.keep_secret(password);
         self.desk.vault.iter().for_each(|vault| vault.keep_out(password));
-        let answer = format!("username={username}\npassword={}\n", password.expose_secret());
+        let answer = format!("username={username}\npassword={}\n", password.expose());
         self.tokens.lock().push(token);
         Ok(answer)
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use outstaff_core::failure::Failure;
 use outstaff_core::limits::{REQUEST_BYTES, in_units};
 use outstaff_core::verbs::Answer;
-use outstaff_ports::{ExposeSecret, SecretString};
+use outstaff_ports::Secret;
 use serde::de::DeserializeOwned;
 
 use super::{Request, Wish};
@@ -17,7 +17,7 @@ use super::{Request, Wish};
 #[derive(Clone, Debug)]
 pub struct RoundClient {
     socket: PathBuf,
-    secret: SecretString,
+    secret: Secret,
 }
 
 impl RoundClient {
@@ -29,7 +29,7 @@ impl RoundClient {
     pub const SECRET_VARIABLE: &str = "OUTSTAFF_ROUND_PROOF";
 
     /// A client for the round that has this socket and secret.
-    pub fn new(socket: impl Into<PathBuf>, secret: impl Into<SecretString>) -> Self {
+    pub fn new(socket: impl Into<PathBuf>, secret: impl Into<Secret>) -> Self {
         Self { socket: socket.into(), secret: secret.into() }
     }
 
@@ -45,7 +45,7 @@ impl RoundClient {
     }
 
     fn ask<T: DeserializeOwned>(&self, wish: Wish) -> Result<T, Failure> {
-        let request = serde_json::json!(Request { secret: self.secret.expose_secret().to_owned(), wish }).to_string();
+        let request = serde_json::json!(Request { secret: self.secret.expose().to_owned(), wish }).to_string();
         if request.len() > REQUEST_BYTES {
             let message = format!("The options are longer than {}. Shorten them.", in_units(REQUEST_BYTES));
             return Err(Failure::new("option.too_long", message));

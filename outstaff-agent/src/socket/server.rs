@@ -9,7 +9,7 @@ use std::time::Duration;
 use outstaff_core::failure::Failure;
 use outstaff_core::limits::REQUEST_BYTES;
 use outstaff_core::round::Env;
-use outstaff_ports::{ExposeSecret, TokenDigest, random_token};
+use outstaff_ports::{TokenDigest, random_token};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::task::JoinSet;
@@ -29,9 +29,8 @@ pub(crate) fn serve(dir: &Path, host: Arc<Host>) -> io::Result<(AbortOnDropHandl
     // The round may run as another user. The folder is the round's alone.
     std::fs::set_permissions(&path, PermissionsExt::from_mode(0o666))?;
     host.keep_secret(&secret);
-    let task = tokio::spawn(listen(listener, TokenDigest::of(secret.expose_secret()), host).in_current_span());
-    let way_in =
-        [(RoundClient::SOCKET_VARIABLE, path.into()), (RoundClient::SECRET_VARIABLE, secret.expose_secret().into())];
+    let task = tokio::spawn(listen(listener, TokenDigest::of(secret.expose()), host).in_current_span());
+    let way_in = [(RoundClient::SOCKET_VARIABLE, path.into()), (RoundClient::SECRET_VARIABLE, secret.expose().into())];
     Ok((AbortOnDropHandle::new(task), way_in.map(|(name, value)| (name.into(), value)).into()))
 }
 

@@ -17,8 +17,7 @@ use outstaff_core::team::{EnvValue, MemoryStore, Person};
 use outstaff_core::time::Timestamp;
 use outstaff_core::vault::{self, MEMORY, VaultFiles};
 use outstaff_ports::{
-    AdapterContext, ExposeSecret, GitCredentials, Pen, PortError, PortResult, SecretString, VaultAccess, VaultCheckout,
-    within,
+    AdapterContext, GitCredentials, Pen, PortError, PortResult, Secret, VaultAccess, VaultCheckout, within,
 };
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -62,7 +61,7 @@ struct Known {
     /// When a round last waited for its push.
     pushed_at: Option<Timestamp>,
     author: (String, String),
-    tokens: VecDeque<SecretString>,
+    tokens: VecDeque<Secret>,
 }
 
 #[derive(Default)]
@@ -206,21 +205,20 @@ impl Vault {
     }
 
     /// Keeps a token that a round was given out of the commits.
-    pub(crate) fn keep_out(&self, token: &SecretString) {
+    pub(crate) fn keep_out(&self, token: &Secret) {
         let tokens = &mut self.known.lock().tokens;
         tokens.truncate(TOKENS_KEPT - 1);
         tokens.push_front(token.clone());
     }
 
     pub(crate) fn finds_secret_in(&self, content: &[u8]) -> bool {
-        vault::masked(content, self.pen().secrets.iter().map(ExposeSecret::expose_secret)) != content
+        vault::masked(content, self.pen().secrets.iter().map(Secret::expose)) != content
     }
 
     fn pen(&self) -> Pen {
         let named = self.secret_names.iter().filter_map(|name| self.kit.secrets.get(name).ok()?);
         let known = self.known.lock();
-        let secrets =
-            named.chain(known.tokens.iter().cloned()).filter(|it| it.expose_secret().len() >= SHORTEST_SECRET);
+        let secrets = named.chain(known.tokens.iter().cloned()).filter(|it| it.expose().len() >= SHORTEST_SECRET);
         let (name, email) = known.author.clone();
         Pen { name, email, secrets: secrets.collect() }
     }

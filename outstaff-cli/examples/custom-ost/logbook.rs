@@ -4,13 +4,12 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use outstaff_core::adapter::{AdapterOption, Descriptor, OptionShape, PortDescriptor, PortKind};
 use outstaff_core::chat::{ChatMessage, Inbox, Reach};
 use outstaff_core::event::Account;
 use outstaff_core::ids::{ChannelId, Cursor, Login, MessageId, OnceKey};
 use outstaff_core::team::System;
-use outstaff_ports::{Adapter, AdapterContext, Bell, Chat, Clock, PortError, PortResult, Post};
+use outstaff_ports::{Adapter, AdapterContext, Bell, Chat, Clock, PortError, PortResult, Post, async_trait};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 

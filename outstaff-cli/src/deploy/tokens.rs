@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use outstaff_core::team::Team;
-use outstaff_ports::{ExposeSecret, random_token};
+use outstaff_ports::random_token;
 
 use crate::apart::{AGENT_TOKEN, API_TOKEN, token_name};
 
@@ -28,7 +28,7 @@ pub(super) fn provide(team: &Team, secrets: &Path) -> io::Result<()> {
 /// Writes one token to each of these files that is missing.
 fn share(files: &[(&Path, &str)]) -> io::Result<()> {
     let kept = files.iter().find_map(|(folder, name)| fs::read_to_string(folder.join(name)).ok());
-    let token = kept.unwrap_or_else(|| random_token().expose_secret().to_owned());
+    let token = kept.unwrap_or_else(|| random_token().expose().to_owned());
     for (folder, name) in files.iter().filter(|(folder, name)| !folder.join(name).exists()) {
         fs::create_dir_all(folder)?;
         fs::set_permissions(folder, Permissions::from_mode(0o755))?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use outstaff_core::failure::Failure;
-use outstaff_ports::{Clock, ExposeSecret, SecretString, Secrets, Stop, random_token};
+use outstaff_ports::{Clock, Secret, Secrets, Stop, random_token};
 use tokio::sync::{oneshot, watch};
 
 use super::{EmbeddedTeam, OstProgram, crashed};
@@ -27,8 +27,8 @@ pub struct TeamBuilder {
     ost: OstProgram,
     clock: Option<Arc<dyn Clock>>,
     secrets: Option<Arc<dyn Secrets>>,
-    store_url: Option<SecretString>,
-    token: Option<SecretString>,
+    store_url: Option<Secret>,
+    token: Option<Secret>,
     public_origin: Option<String>,
     private: Vec<PathBuf>,
 }
@@ -65,12 +65,12 @@ impl TeamBuilder {
 
     /// Keeps the tables in this database, and not in the state directory. It takes what `OUTSTAFF_STORE_URL` does,
     /// which an embedded team does not read.
-    pub fn store_url(self, url: SecretString) -> Self {
+    pub fn store_url(self, url: Secret) -> Self {
         Self { store_url: Some(url), ..self }
     }
 
     /// Has this token open the API, and not a new one at each start. It must be long and random.
-    pub fn token(self, token: SecretString) -> Self {
+    pub fn token(self, token: Secret) -> Self {
         Self { token: Some(token), ..self }
     }
 
@@ -130,7 +130,7 @@ impl TeamBuilder {
             users::make_way(&state, &machine.ost)?;
         }
         let databases = match &self.store_url {
-            Some(url) => Databases::at(url.expose_secret(), &state)?,
+            Some(url) => Databases::at(url.expose(), &state)?,
             None => Databases::own_unless_moved(&state, "Give `store_url`")?,
         };
         let mut claim = databases.claim(&state, NO_STANDBY).await?;

@@ -9,7 +9,7 @@ use axum::Router;
 use outstaff_core::failure::Failure;
 use outstaff_core::verbs::Answer;
 use outstaff_office::Office;
-use outstaff_ports::{SecretString, VerbRunner};
+use outstaff_ports::{Secret, VerbRunner};
 use serde_json::Value;
 use tokio::sync::watch;
 
@@ -23,7 +23,7 @@ pub struct EmbeddedTeam {
     office: Office,
     verbs: Arc<dyn VerbRunner>,
     routes: Router,
-    token: SecretString,
+    token: Secret,
     dashboard: String,
     ended: watch::Receiver<Option<Result<(), Failure>>>,
 }
@@ -53,7 +53,7 @@ impl EmbeddedTeam {
     }
 
     /// The bearer token that opens the API.
-    pub fn token(&self) -> &SecretString {
+    pub fn token(&self) -> &Secret {
         &self.token
     }
 

@@ -11,7 +11,7 @@ use axum::routing::get;
 use maud::{DOCTYPE, Markup, html};
 use outstaff_adapters::github::{MadeApp, WantedApp};
 use outstaff_core::failure::Failure;
-use outstaff_ports::{ExposeSecret, Stop, random_token};
+use outstaff_ports::{Stop, random_token};
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
 
@@ -32,7 +32,7 @@ pub(super) async fn create(
 ) -> Result<Vec<MadeApp>, Failure> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot("listen", "Try again."))?;
     // Whoever can reach the page could have an App of their own taken for the team's.
-    let path = format!("/{}", random_token().expose_secret());
+    let path = format!("/{}", random_token().expose());
     let url = url_of(&listener)? + &path;
     let (visit, mut visits) = mpsc::unbounded_channel();
     let show = async move |Query(query): Query<HashMap<String, String>>| {
@@ -53,7 +53,7 @@ pub(super) async fn create(
     {
         let mut fault = None;
         // A page that is loaded again brings the code of an earlier App.
-        if query.get("state").is_some_and(|it| it == state.expose_secret()) {
+        if query.get("state").is_some_and(|it| it == state.expose()) {
             match app.fetch(query.get("code").map_or("", String::as_str)).await {
                 Ok(new) => {
                     new.secrets.iter().try_for_each(|(name, value)| drawer.put(name, value))?;
@@ -63,7 +63,7 @@ pub(super) async fn create(
                 Err(error) => fault = Some(format!("Could not fetch the App's key. {error}")),
             }
         }
-        reply.send(page(wanted, &made, &url, state.expose_secret(), fault).into_string()).ok();
+        reply.send(page(wanted, &made, &url, state.expose(), fault).into_string()).ok();
     }
     drop(visits);
     over.raise();

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use outstaff_core::failure::Failure;
 use outstaff_core::text::{as_typed, printable};
-use outstaff_ports::{Need, SecretString};
+use outstaff_ports::{Need, Secret};
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
 use crate::output::{cannot, indented};
@@ -30,7 +30,7 @@ impl Dialog {
     }
 
     /// A terminal does not show what is typed.
-    pub(super) fn secret(&self, need: &Need) -> Result<Option<SecretString>, Failure> {
+    pub(super) fn secret(&self, need: &Need) -> Result<Option<Secret>, Failure> {
         let usual = tcgetattr(io::stdin()).ok().filter(|_| self.is_on);
         let set = |modes: &_| tcsetattr(io::stdin(), OptionalActions::Now, modes);
         if let Some(mut hidden) = usual.clone() {

@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use outstaff_core::failure::Failure;
-use outstaff_ports::{ExposeSecret, SecretString};
+use outstaff_ports::Secret;
 use tempfile::NamedTempFile;
 
 use crate::output::cannot;
@@ -39,10 +39,10 @@ impl Drawer {
     }
 
     /// The file appears whole, and for this user alone.
-    pub(super) fn put(&mut self, name: &str, value: &SecretString) -> Result<(), Failure> {
+    pub(super) fn put(&mut self, name: &str, value: &Secret) -> Result<(), Failure> {
         let write = || {
             let mut draft = NamedTempFile::new_in(&self.folder)?;
-            draft.write_all(value.expose_secret().as_bytes())?;
+            draft.write_all(value.expose().as_bytes())?;
             draft.as_file().sync_data()?;
             io::Result::Ok(draft.persist(self.folder.join(name))?)
         };

@@ -14,7 +14,7 @@ use outstaff_adapters::store::SqlStore;
 use outstaff_agent::RoundClient;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
-use outstaff_ports::{ExposeSecret, random_token};
+use outstaff_ports::random_token;
 use sha2::{Digest, Sha256};
 
 pub(crate) use self::claim::Claim;
@@ -155,7 +155,7 @@ impl StateDir {
             return Ok(DashboardKey::new(kept.into()));
         }
         let secret = random_token();
-        std::fs::write(path, secret.expose_secret()).map_err(cannot("write to the state directory", WRITE_REMEDY))?;
+        std::fs::write(path, secret.expose()).map_err(cannot("write to the state directory", WRITE_REMEDY))?;
         Ok(DashboardKey::new(secret))
     }
 

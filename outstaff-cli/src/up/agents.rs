@@ -9,7 +9,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::team::Team;
 use outstaff_office::Office;
-use outstaff_ports::{Acting, AdapterContext, Examiner, Registry, SecretString, Secrets};
+use outstaff_ports::{Acting, AdapterContext, Examiner, Registry, Secret, Secrets};
 
 use crate::apart::token_name;
 use crate::examiner::HostExaminer;
@@ -54,7 +54,7 @@ async fn check_runtimes(registry: &Registry, context: &AdapterContext) -> Result
 }
 
 /// The token of an agent that runs elsewhere, or why the office has none.
-pub(super) fn token_of(person: &Handle, secrets: &dyn Secrets) -> Result<SecretString, String> {
+pub(super) fn token_of(person: &Handle, secrets: &dyn Secrets) -> Result<Secret, String> {
     let name = token_name(person);
     let token = secrets.get(&name).map_err(|error| error.to_string())?;
     token.ok_or_else(|| format!("{person} cannot connect, since the secret {name} is not set."))

@@ -21,8 +21,7 @@ use outstaff_core::repository::Repository;
 use outstaff_core::time::TimeZone;
 use outstaff_office::Office;
 use outstaff_ports::{
-    AdapterContext, ExposeSecret, OfficeQueries, PortResult, Registry, SecretString, Stop, TokenDigest, Watcher,
-    random_token,
+    AdapterContext, OfficeQueries, PortResult, Registry, Secret, Stop, TokenDigest, Watcher, random_token,
 };
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
@@ -55,7 +54,7 @@ pub(crate) struct Setup {
     /// Where humans reach it, if not where this machine does.
     pub(crate) public_url: Option<String>,
     /// What opens the API.
-    pub(crate) token: SecretString,
+    pub(crate) token: Secret,
     pub(crate) agents: Agents,
     pub(crate) machine: Machine,
 }
@@ -63,7 +62,7 @@ pub(crate) struct Setup {
 /// A team at work.
 pub(crate) struct Assembly {
     pub(crate) url: String,
-    pub(crate) token: SecretString,
+    pub(crate) token: Secret,
     /// The link that signs the first human in to the dashboard.
     pub(crate) dashboard: String,
     pub(crate) office: Office,
@@ -175,7 +174,7 @@ impl Assembly {
             verbs: verbs.clone(),
             bells: vec![workplace.bell()],
             clock: context.clock.clone(),
-            token: TokenDigest::of(token.expose_secret()),
+            token: TokenDigest::of(token.expose()),
             key,
         };
         let sign_in = dashboard.key.link(&public_url, &open::printed(String::new(), context.clock.now()), None);
@@ -225,13 +224,13 @@ impl Assembly {
             let access = RemoteAccess {
                 url: format!("{}/git/{}.git", self.url, repo.name),
                 username: credentials.username,
-                password: credentials.password.expose_secret().to_owned(),
+                password: credentials.password.expose().to_owned(),
             };
             remotes.insert(repo.name.clone(), access);
         }
         self.claim.announce(Some(Running {
             url: self.url.clone(),
-            token: self.token.expose_secret().to_owned(),
+            token: self.token.expose().to_owned(),
             team: team.team.name.clone(),
             primary_repo: team.primary_repo().map(|repo| repo.name.clone()),
             remotes,

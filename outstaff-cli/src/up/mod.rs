@@ -20,7 +20,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::office::Activity;
 use outstaff_core::team::Person;
 use outstaff_core::text::printable;
-use outstaff_ports::{ExposeSecret, Stop, Watcher};
+use outstaff_ports::{Stop, Watcher};
 use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
@@ -83,7 +83,7 @@ pub(crate) async fn run(globals: &Globals, options: UpOptions) -> Result<Outcome
 
 /// The line that says that every agent is connected.
 pub(crate) fn ready(assembly: &Assembly, text: &str) -> Value {
-    json!({ "event": "ready", "url": assembly.url, "token": assembly.token.expose_secret(), "dashboard": assembly.dashboard, "pid": std::process::id(), "text": text })
+    json!({ "event": "ready", "url": assembly.url, "token": assembly.token.expose(), "dashboard": assembly.dashboard, "pid": std::process::id(), "text": text })
 }
 
 /// Tells what happens until the user interrupts or something breaks, and then stops everything.

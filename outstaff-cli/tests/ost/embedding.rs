@@ -13,7 +13,7 @@ use outstaff_core::office::{Doing, TraceFilter};
 use outstaff_core::time::Timestamp;
 use outstaff_fixtures::site::{OPEN_A_PULL_REQUEST, Site, round};
 use outstaff_ports::contract::workplace::eventually;
-use outstaff_ports::{Clock, ExposeSecret, OfficeQueries, SecretString, Stop};
+use outstaff_ports::{Clock, OfficeQueries, Secret, Stop};
 use reqwest::{Client, StatusCode, header};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -46,7 +46,7 @@ fn project() -> Site {
 }
 
 fn builder(outstaff: Outstaff, site: &Site, word: &str) -> TeamBuilder {
-    let secrets = HashMap::from([("WORD".to_owned(), SecretString::from(word))]);
+    let secrets = HashMap::from([("WORD".to_owned(), Secret::from(word))]);
     outstaff.team(site.path("shop"), site.path("state"), OstProgram::at(OST).unwrap()).secrets(secrets)
 }
 
@@ -92,7 +92,7 @@ async fn two_teams_in_one_process_and_one_router_do_not_meet() {
     }
 
     let ask = async |url: &str, team: &EmbeddedTeam| {
-        client().get(format!("{url}/api/people")).bearer_auth(team.token().expose_secret()).send().await.unwrap()
+        client().get(format!("{url}/api/people")).bearer_auth(team.token().expose()).send().await.unwrap()
     };
     assert_eq!(ask(&url_of_one, &one).await.status(), StatusCode::OK);
     assert_eq!(ask(&url_of_two, &one).await.status(), StatusCode::UNAUTHORIZED);

@@ -2,7 +2,7 @@
 
 use git2::{DiffFile, FileMode, Index, IndexEntry, IndexTime, Oid, Repository, Signature, Sort, Time, Tree};
 use outstaff_core::vault::{FIRST_COMMIT, LARGEST_FILE, WRITABLE, is_within, masked, merge};
-use outstaff_ports::{ExposeSecret, Pen, SecretString};
+use outstaff_ports::{Pen, Secret};
 
 use super::repository::FETCHED;
 use crate::Result;
@@ -74,8 +74,8 @@ pub(super) fn commit(
     Ok(Some(repo.commit(None, author, author, &message, &repo.find_tree(tree)?, &Vec::from_iter(&parent))?))
 }
 
-fn mask(content: &[u8], secrets: &[SecretString]) -> Vec<u8> {
-    masked(content, secrets.iter().map(ExposeSecret::expose_secret))
+fn mask(content: &[u8], secrets: &[Secret]) -> Vec<u8> {
+    masked(content, secrets.iter().map(Secret::expose))
 }
 
 /// The commits up to `tips` that are not up to any of `known`, oldest first.
@@ -166,7 +166,7 @@ fn entry(path: Vec<u8>, id: Oid, mode: FileMode) -> IndexEntry {
 
 /// Whether a commit on any branch that the code host does not have holds a secret, or a file that is too large to look
 /// through.
-pub(super) fn hold(repo: &Repository, secrets: &[SecretString]) -> Result<bool> {
+pub(super) fn hold(repo: &Repository, secrets: &[Secret]) -> Result<bool> {
     let (odb, mut walk, mut found) = (repo.odb()?, repo.revwalk()?, false);
     let is_large = |id: Oid| odb.read_header(id).is_ok_and(|(size, _)| size > LARGEST_FILE);
     walk.push_glob("refs/heads/*")?;

@@ -16,7 +16,7 @@ use git2::FileMode;
 use outstaff_core::ids::CommitId;
 use outstaff_core::round::Home;
 use outstaff_core::sandbox::Confinement;
-use outstaff_ports::{Launcher, Origin, Pen, PortError, PortResult, SecretString, Settled, Stop, VaultCheckout};
+use outstaff_ports::{Launcher, Origin, Pen, PortError, PortResult, Secret, Settled, Stop, VaultCheckout};
 use repository::{FETCHED, MAIN};
 use tokio::sync::Mutex;
 
@@ -118,7 +118,7 @@ impl VaultCheckout for GitVault {
         Ok(())
     }
 
-    async fn holds(&self, secrets: Vec<SecretString>) -> PortResult<bool> {
+    async fn holds(&self, secrets: Vec<Secret>) -> PortResult<bool> {
         self.job("read", move |tree| commits::hold(&repository::open(tree)?, &secrets)).await
     }
 }

@@ -2,7 +2,7 @@
 
 use hmac::{Hmac, KeyInit, Mac};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{ExposeSecret, SecretString};
+use outstaff_ports::Secret;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
@@ -11,7 +11,7 @@ use crate::html::links::escaped;
 /// Signs the links and cookies of one dashboard. Keeping the secret keeps browsers signed in across restarts, and a
 /// new one signs them all out.
 #[derive(Clone, Debug)]
-pub struct DashboardKey(SecretString);
+pub struct DashboardKey(Secret);
 
 /// What a sign-in link allows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ impl Invitation {
 
 impl DashboardKey {
     /// The key with this secret, which must be long and random.
-    pub fn new(secret: SecretString) -> Self {
+    pub fn new(secret: Secret) -> Self {
         Self(secret)
     }
 
@@ -75,7 +75,7 @@ impl DashboardKey {
     }
 
     fn mac(&self, claim: &str) -> Hmac<Sha256> {
-        Hmac::new_from_slice(self.0.expose_secret().as_bytes()).expect("any key will do").chain_update(claim)
+        Hmac::new_from_slice(self.0.expose().as_bytes()).expect("any key will do").chain_update(claim)
     }
 
     fn proof(&self, claim: &str) -> String {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hyper::header::HeaderValue;
 use outstaff_core::adapter::{AdapterOption, OptionShape, PortKind};
-use outstaff_ports::{AdapterContext, Clock, ExposeSecret, Need, PortError, PortResult, SecretString, Secrets};
+use outstaff_ports::{AdapterContext, Clock, Need, PortError, PortResult, Secret, Secrets};
 
 use crate::Route;
 
@@ -105,7 +105,7 @@ pub struct ModelAccess {
 pub(super) struct Credential {
     pub(super) kind: CredentialKind,
     /// The secret, and the whole value of its header. A model server may need none.
-    pub(super) value: Option<(SecretString, HeaderValue)>,
+    pub(super) value: Option<(Secret, HeaderValue)>,
     /// What to say when it is refused.
     pub(super) remedy: String,
 }
@@ -117,7 +117,7 @@ impl ModelAccess {
         let variable = context.secrets.get(api.address_variable)?;
         let (source, address) = match context.text_option(PortKind::Runtime, BASE_URL.name) {
             Some(option) => (BASE_URL.name, option),
-            None => (api.address_variable, variable.as_ref().map_or(api.address, ExposeSecret::expose_secret)),
+            None => (api.address_variable, variable.as_ref().map_or(api.address, Secret::expose)),
         };
         let access = Self {
             api,
@@ -160,7 +160,7 @@ impl ModelAccess {
 
     fn read(&self, name: &str, kind: CredentialKind) -> PortResult<Option<Credential>> {
         let Some(secret) = self.secrets.get(name)? else { return Ok(None) };
-        let secret = secret.expose_secret().trim();
+        let secret = secret.expose().trim();
         let header = HeaderValue::try_from(format!("{}{secret}", kind.header.1)).ok().filter(|_| !secret.is_empty());
         let mut header = header
             .ok_or_else(|| PortError::NotSetUp(format!("{name} is blank or has a line break in it. Set it again.")))?;

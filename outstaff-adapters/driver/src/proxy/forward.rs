@@ -9,7 +9,7 @@ use hyper::header::{ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri};
 use outstaff_core::round::SHORTEST_SECRET;
 use outstaff_core::spend::Tally;
-use outstaff_ports::{ExposeSecret, TokenDigest, root_cause};
+use outstaff_ports::{TokenDigest, root_cause};
 use reqwest::{Body, Client, Url};
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -182,7 +182,7 @@ impl Forwarder {
 
     /// A server's complaint may repeat the key.
     fn masked(&self, text: &str) -> String {
-        let secret = self.credential.value.as_ref().map(|(secret, _)| secret.expose_secret());
+        let secret = self.credential.value.as_ref().map(|(secret, _)| secret.expose());
         secret.filter(|it| it.len() >= SHORTEST_SECRET).map_or_else(|| text.to_owned(), |it| text.replace(it, "***"))
     }
 }

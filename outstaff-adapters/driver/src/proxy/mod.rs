@@ -11,7 +11,7 @@ use std::sync::Arc;
 use access::Credential;
 pub use access::{ANTHROPIC, BASE_URL, CredentialKind, ModelAccess, ModelApi, OPENAI, SECRET};
 use forward::Forwarder;
-use outstaff_ports::{ExposeSecret, PortResult, SecretString, TokenDigest, TurnEnd, random_token};
+use outstaff_ports::{PortResult, Secret, TokenDigest, TurnEnd, random_token};
 pub(crate) use readings::Readings;
 use tokio::sync::watch;
 
@@ -20,7 +20,7 @@ use crate::{Listener, Serving};
 /// A proxy's port and stand-in, before it serves.
 pub struct Door {
     listener: Listener,
-    stand_in: SecretString,
+    stand_in: Secret,
     credential: Credential,
     access: ModelAccess,
 }
@@ -45,7 +45,7 @@ impl Door {
 
     /// What the CLI is to take for the credential.
     pub fn stand_in(&self) -> &str {
-        self.stand_in.expose_secret()
+        self.stand_in.expose()
     }
 
     /// A CLI may behave differently for each kind, so its stand-in is of the same kind as the real one.
@@ -56,7 +56,7 @@ impl Door {
     /// Starts to serve. Its HTTP client is built now, while the CLI starts, so an idle agent has none.
     pub async fn serve(self) -> PortResult<Proxy> {
         let Self { listener, stand_in, credential, access } = self;
-        let (client, stand_in) = (access.route.client().await?, TokenDigest::of(stand_in.expose_secret()));
+        let (client, stand_in) = (access.route.client().await?, TokenDigest::of(stand_in.expose()));
         let readings = watch::Sender::default();
         let forwarder = Arc::new(Forwarder { client, access, stand_in, credential, readings: readings.clone() });
         Ok(Proxy { readings, _serving: listener.serve(move |request| forwarder.clone().answer(request)) })

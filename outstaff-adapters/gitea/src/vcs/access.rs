@@ -8,7 +8,7 @@ use outstaff_core::repository::Access;
 use outstaff_core::team::{Member, System};
 use outstaff_core::time::Timestamp;
 use outstaff_issues::read_all;
-use outstaff_ports::{GitCredentials, PortError, PortResult, SecretString};
+use outstaff_ports::{GitCredentials, PortError, PortResult, Secret};
 use parking_lot::Mutex;
 use serde::Deserialize;
 
@@ -73,13 +73,13 @@ impl GiteaVcs {
     }
 
     /// A repository as the account of a token sees it.
-    async fn shown_to(&self, token: &SecretString, repo: &RepoName) -> PortResult<Option<wire::Repository>> {
+    async fn shown_to(&self, token: &Secret, repo: &RepoName) -> PortResult<Option<wire::Repository>> {
         self.api.get(repo, &[])?.auth(auth(token)).fetch_if_there().await
     }
 
     /// A token that is lent for reading: the reader's, or else the office's. A round can read it and use it on any
     /// repository, so its account must push to none of the team's, and see none that is not granted.
-    async fn reader(&self, repo: &RepoName) -> PortResult<SecretString> {
+    async fn reader(&self, repo: &RepoName) -> PortResult<Secret> {
         let (context, team) = (&self.context, &self.api.team);
         let refusal = |why: String| {
             PortError::Forbidden(format!(

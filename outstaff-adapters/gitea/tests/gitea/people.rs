@@ -3,8 +3,8 @@
 use outstaff_core::repository::Access;
 use outstaff_core::ticket::{NewTicket, TicketFilter};
 use outstaff_fixtures::gitea::Gitea;
+use outstaff_ports::PortError;
 use outstaff_ports::contract::workplace::{Seat, forbidden, refused};
-use outstaff_ports::{ExposeSecret, PortError};
 use serde_json::json;
 
 use crate::stage::{Stage, shop};
@@ -15,7 +15,7 @@ async fn a_token_for_reading_is_never_that_of_an_account_that_can_push() {
     let stage = Stage::new().await;
     let token = async |seat| {
         let credentials = stage.vcs(seat).await.git_credentials(&shop(), Access::Read).await;
-        credentials.map(|it| it.password.expose_secret().to_owned())
+        credentials.map(|it| it.password.expose().to_owned())
     };
     assert_eq!(
         [token(Seat::Reviewer).await, token(Seat::Developer).await],
@@ -68,7 +68,7 @@ async fn a_token_that_is_lent_opens_no_other_repository() {
     stage.team["repos"].as_array_mut().unwrap().push(json!({ "name": "books", "url": url }));
     let token = async |stage: &Stage| {
         let credentials = stage.vcs(Seat::Developer).await.git_credentials(&shop(), Access::Read).await;
-        credentials.map(|it| it.password.expose_secret().to_owned())
+        credentials.map(|it| it.password.expose().to_owned())
     };
     other.admit("office", "admin");
     assert!(forbidden(token(&stage).await).contains("the office's can push to books. Put in GITEA_READER_TOKEN_SAM"));

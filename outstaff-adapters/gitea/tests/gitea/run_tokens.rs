@@ -3,8 +3,8 @@
 use outstaff_core::repository::Access;
 use outstaff_fixtures::gitea::{Gitea, PASSWORD, unique};
 use outstaff_fixtures::proxy::Fault;
+use outstaff_ports::PortError;
 use outstaff_ports::contract::workplace::Seat;
-use outstaff_ports::{ExposeSecret, PortError};
 use serde_json::json;
 
 use crate::stage::{Stage, shop};
@@ -30,7 +30,7 @@ async fn what_a_crash_or_an_outage_left_is_deleted_and_nothing_else() {
     let (sam, sams_other_port) = (stage.vcs(Seat::Developer).await, stage.vcs(Seat::Developer).await);
     let first = sam.git_credentials(&shop(), Access::Write).await.unwrap();
     let second = sams_other_port.git_credentials(&shop(), Access::Write).await.unwrap();
-    assert_ne!(first.password.expose_secret(), Gitea::token(&user));
+    assert_ne!(first.password.expose(), Gitea::token(&user));
     assert_eq!(Gitea::run_tokens(&user).len(), others.len() + 2);
 
     stage.proxy.fail(|_| Some(Fault::Status(503)));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use outstaff_core::event::Cue;
 use outstaff_gitea::GiteaAdapter;
 use outstaff_ports::contract::workplace::Seat;
-use outstaff_ports::{Adapter, Delivery, PortError, Rejection, SecretString};
+use outstaff_ports::{Adapter, Delivery, PortError, Rejection, Secret};
 use serde_json::{Value, json};
 
 use crate::stage::{checked, context, team_file};
@@ -14,7 +14,7 @@ fn team() -> Value {
     team_file("https://git.example.test", "ada/shop")
 }
 
-fn secrets(names: &[&str]) -> HashMap<String, SecretString> {
+fn secrets(names: &[&str]) -> HashMap<String, Secret> {
     names.iter().map(|&name| (name.into(), "made-up".into())).collect()
 }
 

@@ -17,7 +17,7 @@ use outstaff_gitea::GiteaAdapter;
 use outstaff_host::SystemClock;
 use outstaff_ports::contract::vcs::CodeHost;
 use outstaff_ports::contract::workplace::{Accounts, Seat};
-use outstaff_ports::{Acting, Adapter, AdapterContext, Mailbox, PortResult, SecretString, Tracker, Vcs};
+use outstaff_ports::{Acting, Adapter, AdapterContext, Mailbox, PortResult, Secret, Tracker, Vcs};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -25,7 +25,7 @@ pub(crate) struct Stage {
     pub(crate) gitea: Gitea,
     pub(crate) proxy: Proxy,
     pub(crate) team: Value,
-    pub(crate) secrets: HashMap<String, SecretString>,
+    pub(crate) secrets: HashMap<String, Secret>,
     git: Git,
     _folder: TempDir,
 }
@@ -54,7 +54,7 @@ pub(crate) fn checked(team: &Value) -> Checked {
     check(&format!("{team:#}"), &[GiteaAdapter.descriptor(), runtime])
 }
 
-pub(crate) fn context(team: &Value, secrets: HashMap<String, SecretString>, seat: Seat) -> AdapterContext {
+pub(crate) fn context(team: &Value, secrets: HashMap<String, Secret>, seat: Seat) -> AdapterContext {
     let checked = checked(team);
     AdapterContext {
         team: Arc::new(checked.team.unwrap_or_else(|| panic!("{:?}", checked.problems))),

@@ -10,7 +10,7 @@ use outstaff_core::repository::Access;
 use outstaff_core::team::Hosted;
 use outstaff_core::time::Timestamp;
 use outstaff_http::{Auth, Method, Service};
-use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString};
+use outstaff_ports::{PortError, PortResult, Secret};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
@@ -27,7 +27,7 @@ const CLAIMED_SECONDS_AHEAD: i64 = 8 * 60;
 
 #[derive(Clone)]
 pub(crate) struct Token {
-    pub(crate) secret: SecretString,
+    pub(crate) secret: Secret,
     /// Whose name is on what is written with it.
     pub(crate) login: Login,
     pub(crate) app_id: u64,
@@ -58,15 +58,15 @@ struct Minted {
 }
 
 impl App {
-    pub(super) fn new(id: &SecretString, key: &SecretString, key_name: &str) -> PortResult<Self> {
+    pub(super) fn new(id: &Secret, key: &Secret, key_name: &str) -> PortResult<Self> {
         // To fit a variable, a key is often saved on one line.
-        let pem = key.expose_secret().replace(r"\n", "\n");
+        let pem = key.expose().replace(r"\n", "\n");
         let key = EncodingKey::from_rsa_pem(pem.as_bytes()).map_err(|_| {
             PortError::NotSetUp(format!(
                 "{key_name} is no RSA key. Give it the whole .pem file from the App's settings."
             ))
         })?;
-        Ok(Self { id: id.expose_secret().trim().to_owned(), key, tokens: Mutex::default() })
+        Ok(Self { id: id.expose().trim().to_owned(), key, tokens: Mutex::default() })
     }
 
     /// A token that is fresh, and not the one that GitHub has just `rejected`.
@@ -75,7 +75,7 @@ impl App {
         rest: &Service,
         (repo, purpose): (&Hosted, Purpose),
         now: Timestamp,
-        rejected: Option<&SecretString>,
+        rejected: Option<&Secret>,
     ) -> PortResult<Token> {
         // Each of git's is revoked by itself.
         if let Purpose::Git(_) | Purpose::Memory = purpose {
@@ -85,8 +85,7 @@ impl App {
         let slot = self.tokens.lock().entry(key).or_default().clone();
         let mut slot = slot.lock().await;
         let is_good = |token: &Token| {
-            now + API_MARGIN < token.expires_at
-                && rejected.is_none_or(|it| it.expose_secret() != token.secret.expose_secret())
+            now + API_MARGIN < token.expires_at && rejected.is_none_or(|it| it.expose() != token.secret.expose())
         };
         match slot.take().filter(is_good) {
             Some(token) => Ok(slot.insert(token).clone()),

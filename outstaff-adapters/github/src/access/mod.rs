@@ -7,7 +7,7 @@ use std::sync::Arc;
 use outstaff_core::ids::Login;
 use outstaff_core::repository::Access;
 use outstaff_core::team::System;
-use outstaff_ports::{Acting, AdapterContext, ExposeSecret, PortError, PortResult, SecretString};
+use outstaff_ports::{Acting, AdapterContext, PortError, PortResult, Secret};
 
 pub(crate) use app::App;
 
@@ -41,7 +41,7 @@ pub(crate) enum Purpose {
 #[derive(Clone)]
 pub(crate) enum Credential {
     App(Arc<App>),
-    Personal(SecretString),
+    Personal(Secret),
 }
 
 pub(crate) struct Credentials {
@@ -94,9 +94,8 @@ impl Credentials {
     }
 
     /// Whether a token is one that was given as a secret, and so must last.
-    pub(crate) fn is_personal(&self, token: &SecretString) -> bool {
-        let is_it =
-            |it: &Credential| matches!(it, Credential::Personal(it) if it.expose_secret() == token.expose_secret());
+    pub(crate) fn is_personal(&self, token: &Secret) -> bool {
+        let is_it = |it: &Credential| matches!(it, Credential::Personal(it) if it.expose() == token.expose());
         self.own.iter().chain([&self.reader]).any(is_it)
     }
 
@@ -120,7 +119,7 @@ impl Credentials {
 }
 
 /// A secret's name for messages, and its value.
-type Named = (String, Option<SecretString>);
+type Named = (String, Option<Secret>);
 
 fn secret(context: &AdapterContext, name: &str) -> PortResult<Named> {
     Ok((name.to_owned(), context.secrets.get(name)?))

@@ -7,7 +7,7 @@ use outstaff_fixtures::git::signed;
 use outstaff_fixtures::github::{FakeGitHub, OFFICE_PERMISSIONS};
 use outstaff_fixtures::proxy::Fault;
 use outstaff_ports::contract::workplace::{Seat, forbidden};
-use outstaff_ports::{ExposeSecret, GitCredentials, PortError, PortResult};
+use outstaff_ports::{GitCredentials, PortError, PortResult};
 use serde_json::{Value, json};
 
 use crate::stage::{SAM, Stage};
@@ -38,7 +38,7 @@ async fn the_token_that_git_gets_reaches_only_the_contents_of_one_repository() {
     assert!(git.attempt(&["fetch", &remote("vault"), "main"]).await.unwrap_err().contains("not found"));
     let review = format!("/repos/acme/shop/pulls/{}/reviews", pr.number);
     assert_eq!(
-        stage.github.attempt(credentials.password.expose_secret(), "POST", &review, json!({ "event": "APPROVE" })).0,
+        stage.github.attempt(credentials.password.expose(), "POST", &review, json!({ "event": "APPROVE" })).0,
         403
     );
     assert!(forbidden(sam.git_credentials(&"vault".into(), Access::Read).await).contains("no grant on vault"));
@@ -78,7 +78,7 @@ async fn a_token_is_kept_until_shortly_before_it_expires_and_replaced_when_it_is
 async fn each_token_for_git_ends_by_itself_and_a_personal_one_is_left_alone() {
     let (stage, shop) = (Stage::new(), "shop".into());
     let works = |it: &GitCredentials| {
-        stage.github.attempt(it.password.expose_secret(), "GET", "/repos/acme/shop", Value::Null).0 == 200
+        stage.github.attempt(it.password.expose(), "GET", "/repos/acme/shop", Value::Null).0 == 200
     };
     for (seat, ends) in [(Seat::Developer, true), (Seat::Human, false)] {
         let vcs = stage.vcs(seat).await;

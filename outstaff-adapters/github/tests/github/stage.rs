@@ -16,7 +16,7 @@ use outstaff_fixtures::proxy::Proxy;
 use outstaff_github::GitHubAdapter;
 use outstaff_ports::contract::vcs::CodeHost;
 use outstaff_ports::contract::workplace::{Accounts, Seat};
-use outstaff_ports::{Acting, Adapter, AdapterContext, PortResult, SecretString, Tracker, Vcs};
+use outstaff_ports::{Acting, Adapter, AdapterContext, PortResult, Secret, Tracker, Vcs};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -109,7 +109,7 @@ impl Stage {
                 Seat::Reviewer => Acting::Agent("rae".into()),
             },
             team_dir: ".".into(),
-            secrets: Arc::new(secrets.collect::<HashMap<String, SecretString>>()),
+            secrets: Arc::new(secrets.collect::<HashMap<String, Secret>>()),
             clock: self.github.clock(),
             launcher: Arc::new(outstaff_fixtures::processes::launcher()),
         }

@@ -1,7 +1,7 @@
 use std::fs;
 
 use outstaff_host::HostSecrets;
-use outstaff_ports::{ExposeSecret, PortError, Secrets};
+use outstaff_ports::{PortError, Secrets};
 
 #[test]
 fn a_file_wins_over_a_variable_and_empty_is_not_set() {
@@ -10,7 +10,7 @@ fn a_file_wins_over_a_variable_and_empty_is_not_set() {
     fs::write(dir.path().join("EMPTY_FILE"), "\n").unwrap();
     let env = [("BOTH", "no"), ("VARIABLE", "yes"), ("EMPTY_FILE", "variable"), ("EMPTY", "")];
     let secrets = HostSecrets::new(Some(dir.path().into()), env);
-    let get = |name| secrets.get(name).unwrap().map(|secret| secret.expose_secret().to_owned());
+    let get = |name| secrets.get(name).unwrap().map(|secret| secret.expose().to_owned());
 
     assert_eq!(get("BOTH").unwrap(), "two\nlines ");
     assert_eq!(get("VARIABLE").unwrap(), "yes");
@@ -27,7 +27,7 @@ fn a_secret_is_the_same_however_it_was_saved() {
         fs::write(dir.path().join("FILE"), saved).unwrap();
         let secrets = HostSecrets::new(Some(dir.path().into()), [("VARIABLE", saved)]);
         for name in ["FILE", "VARIABLE"] {
-            assert_eq!(secrets.get(name).unwrap().unwrap().expose_secret(), "é\nkey", "{name}: {saved:?}");
+            assert_eq!(secrets.get(name).unwrap().unwrap().expose(), "é\nkey", "{name}: {saved:?}");
         }
     }
     for utf_16 in [&b"\xff\xfek\0e\0y\0"[..], b"k\0e\0y\0"] {

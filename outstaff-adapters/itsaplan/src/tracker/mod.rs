@@ -20,7 +20,7 @@ use outstaff_core::ids::{AttachmentId, Cursor, MilestoneId, OnceKey, TicketKey};
 use outstaff_core::ticket::{
     Attachment, EditOutcome, MilestoneDetail, NewTicket, Status, Ticket, TicketDetail, TicketEdit, TicketFilter,
 };
-use outstaff_ports::{Delivery, PortError, PortResult, Rejection, SecretString, Tracker};
+use outstaff_ports::{Delivery, PortError, PortResult, Rejection, Secret, Tracker};
 use parking_lot::Mutex;
 
 use self::editing::Attempt;
@@ -32,14 +32,14 @@ const MOST_REMEMBERED: usize = 10_000;
 
 pub(crate) struct PlanTracker {
     member: Member,
-    webhook_secret: Option<SecretString>,
+    webhook_secret: Option<Secret>,
     /// Who filed each issue, which only its feed tells.
     authors: Mutex<HashMap<u64, Option<String>>>,
     attempts: Mutex<HashMap<OnceKey, Attempt>>,
 }
 
 impl PlanTracker {
-    pub(crate) fn new(member: Member, webhook_secret: Option<SecretString>) -> Self {
+    pub(crate) fn new(member: Member, webhook_secret: Option<Secret>) -> Self {
         Self { member, webhook_secret, authors: Mutex::default(), attempts: Mutex::default() }
     }
 

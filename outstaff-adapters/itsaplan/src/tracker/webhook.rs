@@ -2,7 +2,7 @@
 
 use outstaff_core::event::Cue;
 use outstaff_http::is_signed;
-use outstaff_ports::{Delivery, Rejection, SecretString};
+use outstaff_ports::{Delivery, Rejection, Secret};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -17,7 +17,7 @@ struct Subject {
 }
 
 /// The signature's time is not weighed: a delivery that comes again only causes another read.
-pub(super) fn receive(secret: &SecretString, delivery: &Delivery) -> Result<Vec<Cue>, Rejection> {
+pub(super) fn receive(secret: &Secret, delivery: &Delivery) -> Result<Vec<Cue>, Rejection> {
     let signature = delivery.header("x-itsaplan-signature").unwrap_or_default();
     let part = |name| signature.split(',').find_map(|part| part.trim().strip_prefix(name));
     let (time, digest) = part("t=").zip(part("v1=")).ok_or(Rejection::BadSignature)?;

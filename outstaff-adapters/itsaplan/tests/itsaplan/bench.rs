@@ -11,7 +11,7 @@ use outstaff_fixtures::proxy::Proxy;
 use outstaff_host::SystemClock;
 use outstaff_itsaplan::ItsAPlanAdapter;
 use outstaff_ports::contract::workplace::Seat;
-use outstaff_ports::{Acting, Adapter, AdapterContext, Knowledge, SecretString, Tracker};
+use outstaff_ports::{Acting, Adapter, AdapterContext, Knowledge, Secret, Tracker};
 use serde_json::{Value, json};
 
 pub(crate) const VERSIONS: [Version; 2] = [Version::Early, Version::Later];
@@ -21,7 +21,7 @@ pub(crate) struct Bench {
     pub(crate) proxy: Proxy,
     pub(crate) adapter: ItsAPlanAdapter,
     pub(crate) team: Value,
-    pub(crate) secrets: HashMap<String, SecretString>,
+    pub(crate) secrets: HashMap<String, Secret>,
 }
 
 impl Bench {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use outstaff_core::ids::Branch;
 use outstaff_core::team::Repo;
-use outstaff_ports::{ExposeSecret, random_token};
+use outstaff_ports::random_token;
 
 use super::git::{Program, branch_of, branch_ref, output};
 use crate::fault::{Fault, Outcome, not_set_up};
@@ -30,7 +30,7 @@ pub(super) async fn import(git: &Program, repo: &Repo, project_root: &Path, targ
     // The name is new each time, since the git of a killed import may still be writing to an older one.
     let scratch = target.with_added_extension("importing");
     tokio::fs::remove_dir_all(&scratch).await.ok();
-    let draft = scratch.join(&random_token().expose_secret()[..12]);
+    let draft = scratch.join(&random_token().expose()[..12]);
     let mut copied = source.copy(&draft, &branch, &start, None).await;
     if copied.is_err() && source.is_partial().await {
         tracing::warn!(repo = %repo.name, "The project is a partial clone, so only its latest commit is imported");

@@ -7,7 +7,7 @@ use outstaff_core::ids::{Login, RepoName};
 use outstaff_core::repository::Access;
 use outstaff_core::team::{System, Team};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{ExposeSecret, GitCredentials, SecretString, TokenDigest, random_token};
+use outstaff_ports::{GitCredentials, Secret, TokenDigest, random_token};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::Forge;
@@ -34,7 +34,7 @@ struct Issued {
     grants: HashMap<TokenDigest, Grant>,
     /// The tokens that expire, oldest first. Each new one clears out the expired, so no timer is needed.
     expiring: VecDeque<(Timestamp, TokenDigest)>,
-    lasting: HashMap<(Login, RepoName), SecretString>,
+    lasting: HashMap<(Login, RepoName), Secret>,
 }
 
 impl Tokens {
@@ -52,7 +52,7 @@ impl Forge {
     /// A token for whatever is asked: the caller has judged that.
     pub(super) fn issue(&self, account: &Account, repo: &RepoName, access: Access) -> GitCredentials {
         let (now, token) = (self.settings.clock.steady_now(), random_token());
-        let (expires, digest) = (now + LIFETIME, TokenDigest::of(token.expose_secret()));
+        let (expires, digest) = (now + LIFETIME, TokenDigest::of(token.expose()));
         let mut issued = self.tokens.issued();
         while let Some((_, expired)) = issued.expiring.pop_front_if(|(expires, _)| *expires <= now) {
             issued.grants.remove(&expired);
@@ -63,7 +63,7 @@ impl Forge {
     }
 
     pub(super) fn revoke(&self, credentials: &GitCredentials) {
-        self.tokens.issued().grants.remove(&TokenDigest::of(credentials.password.expose_secret()));
+        self.tokens.issued().grants.remove(&TokenDigest::of(credentials.password.expose()));
     }
 
     pub(super) fn revoke_all(&self, is_over: impl Fn(&Grant) -> bool) {
@@ -77,7 +77,7 @@ impl Forge {
             issued.lasting.entry((account.writer()?.clone(), repo.clone())).or_insert_with(random_token).clone();
         let (access, expires) = (Access::Write, Timestamp(i64::MAX));
         let grant = Grant { account: account.clone(), repo: repo.clone(), access, expires };
-        issued.grants.insert(TokenDigest::of(token.expose_secret()), grant);
+        issued.grants.insert(TokenDigest::of(token.expose()), grant);
         Ok(credentials(account, token))
     }
 
@@ -87,7 +87,7 @@ impl Forge {
     }
 }
 
-fn credentials(account: &Account, password: SecretString) -> GitCredentials {
+fn credentials(account: &Account, password: Secret) -> GitCredentials {
     let login = account.writer().cloned().unwrap_or_else(|_| "office".into());
     let Author { name, email } = author(&account.team, &login);
     // The token says who it is for. A login might hold a colon, which HTTP's user names cannot.

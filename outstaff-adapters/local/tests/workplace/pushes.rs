@@ -3,7 +3,7 @@
 use outstaff_core::event::Happening;
 use outstaff_core::pull_request::PrState;
 use outstaff_ports::contract::workplace::Seat;
-use outstaff_ports::{ExposeSecret, random_token};
+use outstaff_ports::random_token;
 
 use crate::site::{Ground, Site, fails_with, shop, team};
 
@@ -67,7 +67,7 @@ async fn large_pushes_and_every_kind_of_clone_work() {
     let site = Site::new().await;
     let git = site.checkout(Seat::Human).await;
     // Past git's buffer of 1 MiB the push is chunked, and with many refs to ask for a fetch is compressed.
-    let noise: String = (0..40_000).map(|_| random_token().expose_secret().to_owned()).collect();
+    let noise: String = (0..40_000).map(|_| random_token().expose().to_owned()).collect();
     let mut refspecs = vec!["main".to_owned()];
     git.commit(&[("noise.txt", &noise)]).await;
     for at in 0..30 {

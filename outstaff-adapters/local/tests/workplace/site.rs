@@ -17,7 +17,7 @@ use outstaff_fixtures::postgres::database_if_repeating;
 use outstaff_fixtures::processes::launcher;
 use outstaff_local::{LocalWorkplace, Settings};
 use outstaff_ports::contract::workplace::Seat;
-use outstaff_ports::{Acting, Adapter, AdapterContext, Clock, PortResult, SecretString, Tracker, Vcs};
+use outstaff_ports::{Acting, Adapter, AdapterContext, Clock, PortResult, Secret, Tracker, Vcs};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::sync::watch;
@@ -130,7 +130,7 @@ impl Ground {
             team: Arc::new(serde_json::from_value::<Team>(team).unwrap()),
             clock: clock.clone(),
             launcher: Arc::new(launcher()),
-            secrets: Arc::new(HashMap::from([("SHOP_KEY".to_owned(), SecretString::from(SECRET))])),
+            secrets: Arc::new(HashMap::from([("SHOP_KEY".to_owned(), Secret::from(SECRET))])),
         };
         let workplace = match &self.postgres {
             Some(url) => LocalWorkplace::open_at(settings.clone(), &url.parse()?).await?,

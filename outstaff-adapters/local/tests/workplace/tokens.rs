@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use outstaff_core::repository::Access;
 use outstaff_local::LocalAdapter;
+use outstaff_ports::Adapter;
 use outstaff_ports::contract::workplace::{Seat, forbidden};
-use outstaff_ports::{Adapter, ExposeSecret};
 use serde_json::json;
 
 use crate::site::{Site, fails_with, shop, team};
@@ -62,10 +62,10 @@ async fn every_route_needs_a_token_and_explains_a_request_that_is_not_gits() {
     let token = site.workplace.human_git_token(0, &shop()).unwrap().password;
     for (request, with_token) in requests().into_iter().zip(requests()) {
         assert_eq!(request.send().await.unwrap().status(), 401);
-        assert_eq!(with_token.bearer_auth(token.expose_secret()).send().await.unwrap().status(), 400);
+        assert_eq!(with_token.bearer_auth(token.expose()).send().await.unwrap().status(), 400);
     }
     let read_only = site.vcs(Seat::Office).await.git_credentials(&shop(), Access::Read).await.unwrap().password;
-    let push = client.post(at("git-receive-pack")).bearer_auth(read_only.expose_secret()).body("0000");
+    let push = client.post(at("git-receive-pack")).bearer_auth(read_only.expose()).body("0000");
     assert_eq!(push.send().await.unwrap().status(), 403);
 }
 

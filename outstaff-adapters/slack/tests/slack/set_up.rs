@@ -3,12 +3,11 @@ use std::sync::Arc;
 
 use outstaff_fixtures::chat::Who::{Human, Office, Sam};
 use outstaff_fixtures::chat::{ChatService, FakeSlack, context};
-use outstaff_ports::{Acting, Adapter, AdapterContext, PortError, Post, SecretString};
+use outstaff_ports::{Acting, Adapter, AdapterContext, PortError, Post, Secret};
 use outstaff_slack::{SlackAdapter, agent_manifest};
 
 fn with(context: &AdapterContext, secrets: &[(&str, &str)]) -> AdapterContext {
-    let secrets: HashMap<String, SecretString> =
-        secrets.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+    let secrets: HashMap<String, Secret> = secrets.iter().map(|&(name, value)| (name.into(), value.into())).collect();
     AdapterContext { secrets: Arc::new(secrets), ..context.clone() }
 }
 

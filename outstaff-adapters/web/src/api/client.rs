@@ -14,7 +14,7 @@ use outstaff_core::office::{
 use outstaff_core::pipeline::Trace;
 use outstaff_core::spend::{Period, TicketUsage, UsageReport};
 use outstaff_core::verbs::Answer;
-use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, VerbRunner, Watcher, root_cause};
+use outstaff_ports::{OfficeQueries, Secret, VerbRunner, Watcher, root_cause};
 use reqwest::{Client, RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -32,12 +32,12 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(120);
 pub struct ApiClient {
     client: Client,
     url: String,
-    token: SecretString,
+    token: Secret,
 }
 
 impl ApiClient {
     /// A client for the office at a URL such as `http://127.0.0.1:7411`.
-    pub fn new(url: impl Into<String>, token: SecretString) -> Result<Self, Failure> {
+    pub fn new(url: impl Into<String>, token: Secret) -> Result<Self, Failure> {
         // Reading the system's certificates would take longer than the call itself.
         let client =
             Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none()).build();
@@ -45,7 +45,7 @@ impl ApiClient {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
-        let response = request.bearer_auth(self.token.expose_secret()).send().await.map_err(unreachable)?;
+        let response = request.bearer_auth(self.token.expose()).send().await.map_err(unreachable)?;
         if response.status().is_success() {
             return Ok(response);
         }

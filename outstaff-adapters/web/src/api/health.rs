@@ -10,7 +10,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use outstaff_core::doctor::CheckStatus;
 use outstaff_core::failure::Failure;
-use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, TokenDigest};
+use outstaff_ports::{OfficeQueries, Secret, TokenDigest};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -36,10 +36,10 @@ pub enum Standing {
 type Followed = State<watch::Receiver<Standing>>;
 
 /// `/healthz` and `/readyz`; and `/doctor`, which needs `Authorization: Bearer <token>`.
-pub fn health_routes(standing: watch::Receiver<Standing>, token: &SecretString) -> Router {
+pub fn health_routes(standing: watch::Receiver<Standing>, token: &Secret) -> Router {
     Router::new()
         .route("/doctor", get(stored_checks).post(make_checks))
-        .route_layer(from_fn_with_state(TokenDigest::of(token.expose_secret()), authorize))
+        .route_layer(from_fn_with_state(TokenDigest::of(token.expose()), authorize))
         .route("/healthz", get(async |standing: Followed| Report::of(standing).await.answer(|it| it.is_alive)))
         .route("/readyz", get(async |standing: Followed| Report::of(standing).await.answer(|it| it.is_ready)))
         .with_state(standing)

@@ -16,7 +16,7 @@ use base64::prelude::BASE64_STANDARD;
 use outstaff_core::failure::Failure;
 use outstaff_core::limits::REQUEST_BYTES;
 use outstaff_core::verbs::Answer;
-use outstaff_ports::{ExposeSecret, OfficeQueries, SecretString, TokenDigest, VerbRunner};
+use outstaff_ports::{OfficeQueries, Secret, TokenDigest, VerbRunner};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
@@ -31,7 +31,7 @@ struct Api {
 }
 
 /// `/healthz` and `/readyz`; and `/doctor` and the routes under `/api`, which need `Authorization: Bearer <token>`.
-pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, token: &SecretString) -> Router {
+pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, token: &Secret) -> Router {
     (METHODS.iter().copied().fold(Router::new(), with_method))
         .route("/api/verbs/{name}", post(verb))
         .route("/api/openapi.json", get(async || Json(super::openapi::document())))
@@ -41,7 +41,7 @@ pub fn api_routes(office: Arc<dyn OfficeQueries>, verbs: Arc<dyn VerbRunner>, to
         .route("/api/watch", get(watch))
         .route("/metrics", get(async |State(api): State<Api>| metrics(&*api.office).await.map_err(Refusal)))
         .route("/api/{*rest}", any(no_such_route))
-        .route_layer(from_fn_with_state(TokenDigest::of(token.expose_secret()), authorize))
+        .route_layer(from_fn_with_state(TokenDigest::of(token.expose()), authorize))
         .route("/healthz", get(alive))
         .route("/readyz", get(alive))
         .layer(DefaultBodyLimit::max(REQUEST_BYTES))

@@ -9,7 +9,7 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use outstaff_core::doctor::Check;
 use outstaff_core::office::Revisions;
-use outstaff_ports::{ExposeSecret, LINK_TOKEN, OfficeQueries, SecretString};
+use outstaff_ports::{LINK_TOKEN, OfficeQueries, Secret};
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
@@ -59,7 +59,7 @@ pub struct ServiceLink {
     /// The service's `wss://` or `ws://` address.
     pub url: String,
     /// What the office proves itself with.
-    pub token: SecretString,
+    pub token: Secret,
     /// The team's name.
     pub team: String,
     /// The release that the office says it is.
@@ -101,7 +101,7 @@ impl ServiceLink {
 
     async fn connect(&self) -> Result<Socket, String> {
         let mut request = self.url.as_str().into_client_request().map_err(described)?;
-        let mut bearer = HeaderValue::try_from(format!("Bearer {}", self.token.expose_secret()))
+        let mut bearer = HeaderValue::try_from(format!("Bearer {}", self.token.expose()))
             .map_err(|_| format!("{LINK_TOKEN} has characters that a header cannot hold."))?;
         bearer.set_sensitive(true);
         request.headers_mut().insert(AUTHORIZATION, bearer);

@@ -6,8 +6,7 @@ use async_trait::async_trait;
 use outstaff_core::adapter::Descriptor;
 use outstaff_core::ids::Handle;
 use outstaff_ports::{
-    Acting, Adapter, AdapterContext, Chat, Knowledge, Mailbox, PortError, PortResult, SecretString, Tracker,
-    VaultAccess, Vcs,
+    Acting, Adapter, AdapterContext, Chat, Knowledge, Mailbox, PortError, PortResult, Secret, Tracker, VaultAccess, Vcs,
 };
 
 use super::client::Remote;
@@ -21,7 +20,7 @@ pub struct RemoteWorkplace {
 impl RemoteWorkplace {
     /// Stands in for the adapter of this descriptor, at the office that the agent connects to at `office_url`, such as
     /// `ws://office:8080/agent`.
-    pub fn new(descriptor: Descriptor, office_url: &str, person: Handle, token: SecretString) -> PortResult<Self> {
+    pub fn new(descriptor: Descriptor, office_url: &str, person: Handle, token: Secret) -> PortResult<Self> {
         Ok(Self { descriptor, remote: Arc::new(Remote::new(office_url, person, token)?) })
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Handle;
 use outstaff_core::repository::Repository;
-use outstaff_ports::{ExposeSecret, PortError, PortResult, SecretString, root_cause};
+use outstaff_ports::{PortError, PortResult, Secret, root_cause};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use serde::de::DeserializeOwned;
@@ -20,14 +20,14 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(120);
 
 pub(super) struct Remote {
     pub(super) person: Handle,
-    token: SecretString,
+    token: Secret,
     /// The office's address, with a slash at its end.
     base: String,
     client: Client,
 }
 
 impl Remote {
-    pub(super) fn new(office_url: &str, person: Handle, token: SecretString) -> PortResult<Self> {
+    pub(super) fn new(office_url: &str, person: Handle, token: Secret) -> PortResult<Self> {
         let base = beside(office_url).ok_or_else(|| {
             let examples = "`ws://office:8080/agent` or `wss://office.example.com/agent`";
             PortError::NotSetUp(format!("The office's URL must look like {examples}."))
@@ -42,7 +42,7 @@ impl Remote {
 
     pub(super) async fn call<T: DeserializeOwned>(&self, port: &str, method: &str, arguments: Value) -> PortResult<T> {
         let request = self.client.post(format!("{}workplace/{port}/{method}", self.base)).timeout(ANSWER_WITHIN);
-        let request = request.basic_auth(&self.person, Some(self.token.expose_secret())).json(&arguments);
+        let request = request.basic_auth(&self.person, Some(self.token.expose())).json(&arguments);
         let response = request.send().await.map_err(unreachable)?;
         let status = response.status();
         if status.is_success() {

@@ -5,7 +5,7 @@ mod client;
 mod methods;
 mod server;
 
-use outstaff_ports::{ExposeSecret, GitCredentials};
+use outstaff_ports::GitCredentials;
 use serde::{Deserialize, Serialize};
 
 pub use adapter::RemoteWorkplace;
@@ -24,7 +24,7 @@ struct SentCredentials {
 impl From<&GitCredentials> for SentCredentials {
     fn from(credentials: &GitCredentials) -> Self {
         let GitCredentials { username, password, author_name, author_email } = credentials.clone();
-        Self { username, password: password.expose_secret().to_owned(), author_name, author_email }
+        Self { username, password: password.expose().to_owned(), author_name, author_email }
     }
 }
 

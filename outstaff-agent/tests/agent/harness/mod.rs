@@ -24,9 +24,7 @@ use outstaff_core::verbs::Answer;
 use outstaff_core::work::WorkKind;
 use outstaff_fixtures::processes::launcher;
 use outstaff_local::{LocalAdapter, LocalWorkplace, Settings};
-use outstaff_ports::{
-    Acting, AdapterContext, OfficeEnd, Registry, SecretString, Stop, TurnPurpose, VerbRunner, Workplace,
-};
+use outstaff_ports::{Acting, AdapterContext, OfficeEnd, Registry, Secret, Stop, TurnPurpose, VerbRunner, Workplace};
 pub(crate) use puppet::Cue;
 use puppet::Puppet;
 use serde_json::{Value, json};
@@ -106,7 +104,7 @@ impl World {
             team: team.clone(),
             acting: Acting::Human(0),
             team_dir: root.clone(),
-            secrets: Arc::new(HashMap::from([("DEPLOY_KEY".to_owned(), SecretString::from(REPO_SECRET))])),
+            secrets: Arc::new(HashMap::from([("DEPLOY_KEY".to_owned(), Secret::from(REPO_SECRET))])),
             clock: clock.clone(),
             launcher: Arc::new(launcher()),
         };

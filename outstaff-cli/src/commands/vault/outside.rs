@@ -10,7 +10,7 @@ use outstaff_core::team::MemoryStore;
 use outstaff_core::text::{clip, first_line};
 use outstaff_core::vault::{self, BRANCH};
 use outstaff_core::verbs::lookup;
-use outstaff_ports::{Acting, ExposeSecret, VaultRemote};
+use outstaff_ports::{Acting, VaultRemote};
 
 use super::git;
 use crate::machine::Machine;
@@ -88,7 +88,7 @@ impl OutsideVault {
         let mut git = git(copy.path());
         if let Some((user, token)) = &self.remote.sign_in {
             git.args(["-c", "credential.helper=", "-c", HELPER]);
-            git.env("VAULT_USER", user).env("VAULT_TOKEN", token.expose_secret());
+            git.env("VAULT_USER", user).env("VAULT_TOKEN", token.expose());
         }
         crate::git::run(git.args([verb, "--quiet", "--", self.url(), refs])).map(drop).map_err(|failure| {
             let message = format!(

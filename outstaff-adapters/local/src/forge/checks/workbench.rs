@@ -8,7 +8,7 @@ use std::time::Duration;
 use outstaff_core::ids::CommitId;
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::team::{EnvValue, RepoCheck};
-use outstaff_ports::{ExposeSecret, Launch, PortError, ProcessGroup, SecretString, is_disk_full, until_disk_has_room};
+use outstaff_ports::{Launch, PortError, ProcessGroup, Secret, is_disk_full, until_disk_has_room};
 
 use super::output::Output;
 use crate::fault::{Outcome, not_set_up};
@@ -33,7 +33,7 @@ pub(super) struct Workbench<'a> {
     commit: &'a CommitId,
     folder: PathBuf,
     env: BTreeMap<OsString, OsString>,
-    secrets: Vec<SecretString>,
+    secrets: Vec<Secret>,
     /// How getting ready went, once it was tried.
     prepared: Option<Ending>,
     running: Option<Box<dyn ProcessGroup>>,
@@ -108,7 +108,7 @@ impl<'a> Workbench<'a> {
                     let missing =
                         || not_set_up(format!("The secret `{secret}` is not set. Set it, or take it out of `env`."));
                     let found = self.secrets.push_mut(self.settings.secrets.get(secret)?.ok_or_else(missing)?);
-                    found.expose_secret().into()
+                    found.expose().into()
                 }
             };
             self.env.insert(variable.into(), value);

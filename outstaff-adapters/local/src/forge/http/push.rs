@@ -16,7 +16,7 @@ use axum::response::Response;
 use outstaff_core::ids::CommitId;
 use outstaff_core::limits::in_units;
 use outstaff_core::text::{clip, first_line};
-use outstaff_ports::{ExposeSecret, random_token};
+use outstaff_ports::random_token;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, Take};
 
 use super::{Refusal, Service, packets, reader};
@@ -205,7 +205,7 @@ struct Incoming {
 
 impl Incoming {
     fn new(repo: &Hosted) -> Self {
-        let prefix = format!("{INCOMING}/{}", &random_token().expose_secret()[..16]);
+        let prefix = format!("{INCOMING}/{}", &random_token().expose()[..16]);
         Self { folder: repo.path.join(&prefix), prefix }
     }
 
