@@ -7,6 +7,7 @@ use outstaff_adapters::store::{Lease, Location, OfficeTables, SqlStore, is_fille
 use outstaff_core::failure::Failure;
 use outstaff_ports::Secrets;
 
+use crate::embedding::host_store;
 use crate::output::cannot;
 use crate::state::{Claim, StateDir, secrets_in};
 
@@ -66,6 +67,7 @@ impl Databases {
 
     /// Those that the environment names, or else the state directory's own.
     pub(crate) fn of(state: &StateDir) -> Result<Self, Failure> {
+        host_store::refuse_if_used_by(state)?;
         if let Some(url) = secrets_in(state.secrets()).get(STORE_VARIABLE)? {
             return Self::at(url.expose(), state)
                 .map_err(|failure| Failure::new("env.store_url", format!("{STORE_VARIABLE}: {}", failure.message)));

@@ -77,7 +77,7 @@ async fn serve(globals: &Globals, interrupted: Stop) -> Result<(), Failure> {
             _ => None,
         };
         let (serving, machine) = (Serving::Ourselves(listener), Machine::of(&state)?);
-        let setup = Setup { serving, public_url, token, agents: Agents::Elsewhere, machine };
+        let setup = Setup { serving, public_url, token, agents: Agents::Elsewhere, machine, store: None };
         Ok::<_, Failure>((Assembly::open(&project, &state, claim, setup).await?, webhooks))
     };
     let Some(started) = interrupted.unless_raised(start).await else { return Ok(()) };

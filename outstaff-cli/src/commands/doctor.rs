@@ -10,6 +10,7 @@ use tokio::task::JoinSet;
 
 use crate::args::Globals;
 use crate::databases::{Databases, STORE_VARIABLE};
+use crate::embedding::host_store;
 use crate::examiner::HostExaminer;
 use crate::machine::Machine;
 use crate::output::{Outcome, answer, columns, indented};
@@ -66,8 +67,11 @@ pub(crate) async fn examine_here(globals: &Globals, state: StateDir) -> Result<V
     Ok(checks)
 }
 
-/// Whether an office could start on the store, unless that is the state directory's own.
+/// Whether an office could start on the store, unless that is the state directory's own or an embedding program's.
 async fn check_store(state: &StateDir) -> Option<Check> {
+    if host_store::is_used_by(state) {
+        return None;
+    }
     let look = async {
         let databases = Databases::of(state)?;
         databases.check_against(state).await?;

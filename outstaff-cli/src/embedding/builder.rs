@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use outstaff_core::failure::Failure;
-use outstaff_ports::{Clock, Secret, Secrets, Stop, random_token};
+use outstaff_ports::{Clock, Secret, Secrets, Stop, Store, random_token};
 use tokio::sync::{oneshot, watch};
 
-use super::{EmbeddedTeam, OstProgram, crashed};
+use super::{EmbeddedTeam, OstProgram, crashed, host_store};
 use crate::Outstaff;
 use crate::databases::{Databases, NO_STANDBY};
 use crate::machine::Machine;
@@ -27,6 +27,7 @@ pub struct TeamBuilder {
     ost: OstProgram,
     clock: Option<Arc<dyn Clock>>,
     secrets: Option<Arc<dyn Secrets>>,
+    store: Option<Arc<dyn Store>>,
     store_url: Option<Secret>,
     token: Option<Secret>,
     public_origin: Option<String>,
@@ -44,6 +45,7 @@ impl Outstaff {
             ost,
             clock: None,
             secrets: None,
+            store: None,
             store_url: None,
             token: None,
             public_origin: None,
@@ -67,6 +69,12 @@ impl TeamBuilder {
     /// which an embedded team does not read.
     pub fn store_url(self, url: Secret) -> Self {
         Self { store_url: Some(url), ..self }
+    }
+
+    /// Keeps the office's state and history in this store, which the state directory needs at every start from then
+    /// on. The built-in workplace still keeps its tables in its database.
+    pub fn store(self, store: impl Store + 'static) -> Self {
+        Self { store: Some(Arc::new(store)), ..self }
     }
 
     /// Has this token open the API, and not a new one at each start. It must be long and random.
@@ -129,14 +137,20 @@ impl TeamBuilder {
         if project.team.sandbox.users {
             users::make_way(&state, &machine.ost)?;
         }
+        if self.store.is_none() {
+            host_store::refuse_if_used_by(&state)?;
+        }
         let databases = match &self.store_url {
             Some(url) => Databases::at(url.expose(), &state)?,
             None => Databases::own_unless_moved(&state, "Give `store_url`")?,
         };
         let mut claim = databases.claim(&state, NO_STANDBY).await?;
         claim.mark_embedded()?;
-        let token = self.token.unwrap_or_else(random_token);
-        let setup = Setup { serving: Serving::ByHost(mount), public_url, token, agents: Agents::Here, machine };
+        if self.store.is_some() {
+            host_store::adopt(&state, &claim.databases).await?;
+        }
+        let (token, store) = (self.token.unwrap_or_else(random_token), self.store);
+        let setup = Setup { serving: Serving::ByHost(mount), public_url, token, agents: Agents::Here, machine, store };
         Ok(Assembly::open(&project, &state, claim, setup).await?.0)
     }
 }

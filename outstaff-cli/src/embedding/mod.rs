@@ -1,6 +1,7 @@
 //! A team at work inside another program.
 
 mod builder;
+pub(crate) mod host_store;
 mod ost_program;
 
 use std::sync::Arc;

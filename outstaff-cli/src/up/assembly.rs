@@ -10,7 +10,6 @@ use axum::Router;
 use outstaff_adapters::dashboard::Dashboard;
 use outstaff_adapters::host::check_sandbox;
 use outstaff_adapters::local::{LocalWorkplace, Settings};
-use outstaff_adapters::store::SqlStore;
 use outstaff_adapters::web::{
     HttpNotifier, agent_routes, api_routes, for_loopback_only, webhook_routes, workplace_routes,
 };
@@ -21,7 +20,7 @@ use outstaff_core::repository::Repository;
 use outstaff_core::time::TimeZone;
 use outstaff_office::Office;
 use outstaff_ports::{
-    AdapterContext, OfficeQueries, PortResult, Registry, Secret, Stop, TokenDigest, Watcher, random_token,
+    AdapterContext, OfficeQueries, PortResult, Registry, Secret, Stop, Store, TokenDigest, Watcher, random_token,
 };
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
@@ -30,6 +29,7 @@ use tokio::task::JoinHandle;
 use super::agents::{Agents, admission};
 use super::front_desk::{FrontDesk, Ordered};
 use super::link::Uplink;
+use super::office_store::OfficeStore;
 use super::serving::Serving;
 use super::staff::Staff;
 use super::watch::Watch;
@@ -57,6 +57,8 @@ pub(crate) struct Setup {
     pub(crate) token: Secret,
     pub(crate) agents: Agents,
     pub(crate) machine: Machine,
+    /// In place of the office's database.
+    pub(crate) store: Option<Arc<dyn Store>>,
 }
 
 /// A team at work.
@@ -81,7 +83,7 @@ pub(crate) struct Assembly {
     stop_office: Stop,
     server: Option<JoinHandle<std::io::Result<()>>>,
     pub(super) workplace: LocalWorkplace,
-    pub(super) store: SqlStore,
+    pub(super) store: OfficeStore,
     pub(super) claim: Claim,
 }
 
@@ -101,7 +103,8 @@ impl Assembly {
         port: Option<u16>,
     ) -> Result<(Self, Box<dyn Watcher>), Failure> {
         let (serving, machine) = (Serving::Ourselves(listen(port).await?), Machine::of(state)?);
-        let setup = Setup { serving, public_url: None, token: random_token(), agents: Agents::Here, machine };
+        let setup =
+            Setup { serving, public_url: None, token: random_token(), agents: Agents::Here, machine, store: None };
         Self::open(project, state, claim, setup).await
     }
 
@@ -110,7 +113,7 @@ impl Assembly {
         project: &Project,
         state: &StateDir,
         claim: Claim,
-        Setup { serving, public_url, token, agents, machine }: Setup,
+        Setup { serving, public_url, token, agents, machine, store }: Setup,
     ) -> Result<(Self, Box<dyn Watcher>), Failure> {
         let (mount, watch) = (serving.mount()?, Watch::of(&project.source.path));
         let (url, is_private) = (mount.url(), public_url.is_none() && mount.is_loopback);
@@ -124,7 +127,7 @@ impl Assembly {
         context.team = Arc::new(served);
         let team = &context.team;
 
-        let (store, key) = (SqlStore::open_at(&claim.databases.office), state.dashboard_key()?);
+        let (store, key) = (OfficeStore::open(store, &claim.databases.office), state.dashboard_key()?);
         let (workplace, store) =
             tokio::try_join!(open_workplace(project, state, &claim, &context, &public_url), store)?;
         let registry = project.registry().clone().with(workplace.adapter());
@@ -143,7 +146,7 @@ impl Assembly {
                 Some(repo) if team.is_built_in(PortKind::Vcs) => Some(ports.vcs.repository(&repo.name).await?),
                 _ => None,
             };
-            let builder = Office::builder(team.clone(), Arc::new(store.clone()), ports, context.clock.clone())
+            let builder = Office::builder(team.clone(), store.port(), ports, context.clock.clone())
                 .policies(project.source.outstaff.policies.clone())
                 .doctor(agents.examiner(examiner.clone()), TimeZone::system())
                 .transcripts(Arc::new(state.transcripts()))

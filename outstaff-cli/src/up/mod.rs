@@ -5,6 +5,7 @@ pub(crate) mod assembly;
 mod background;
 mod front_desk;
 mod link;
+mod office_store;
 mod reload;
 pub(crate) mod serving;
 mod staff;

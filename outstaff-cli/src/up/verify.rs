@@ -21,7 +21,7 @@ impl Assembly {
     /// nothing, so the office's other orders do not wait for it.
     pub(super) fn verify(&self, person: Option<String>) -> impl Future<Output = Result<Vec<Finding>, Failure>> + use<> {
         let (team, state, agents) = (self.context.team.clone(), self.state.clone(), self.staff.agents);
-        let (office, store) = (self.office.clone(), self.store.clone());
+        let (office, store) = (self.office.clone(), self.store.port());
         let folders = ["office", "transcripts", "workplace", "workplace/vaults"].map(|name| state.path().join(name));
         let environment = PathBuf::from(format!("/proc/{}/environ", std::process::id()));
         let probes = Probes {
@@ -45,7 +45,7 @@ impl Assembly {
                 return findings;
             }
             office.tend_vaults().await;
-            let flaw = verify_ledger(&store, &state.transcripts(), None).await?.err();
+            let flaw = verify_ledger(&*store, &state.transcripts(), None).await?.err();
             let trial = flaw.map_or(Trial::Pass, |flaw| Trial::Fail(flaw.to_string()));
             Ok(vec![Finding { check: Promise::LedgerHolds, person: None, trial }])
         }

@@ -7,13 +7,14 @@ use async_trait::async_trait;
 use axum::Router;
 use axum::routing::get;
 use outstaff_adapters::host::SystemClock;
+use outstaff_adapters::store::SqlStore;
 use outstaff_cli::{EmbeddedTeam, OstProgram, Outstaff, TeamBuilder};
 use outstaff_core::event::{Account, FeedEntry, Happening};
 use outstaff_core::office::{Doing, TraceFilter};
 use outstaff_core::time::Timestamp;
 use outstaff_fixtures::site::{OPEN_A_PULL_REQUEST, Site, round};
 use outstaff_ports::contract::workplace::eventually;
-use outstaff_ports::{Clock, OfficeQueries, Secret, Stop};
+use outstaff_ports::{Clock, OfficeQueries, Secret, Stop, Store};
 use reqwest::{Client, StatusCode, header};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -146,7 +147,26 @@ async fn a_state_directory_has_one_team_at_a_time_and_is_free_after_a_refusal() 
     assert!(site.refused(&["up", "--port", "0"]).starts_with("office.already_running"));
     stop.raise();
     team.stopped().await.unwrap();
+    let with_another_store = builder(Outstaff::new(), &site, "word").store(SqlStore::in_memory().await.unwrap());
+    assert_eq!(refusal(with_another_store, &url).await, "store.elsewhere");
     assert!(site.up().interrupt().success());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_team_works_on_the_hosts_store_and_does_not_start_again_without_it() {
+    let ((listener, url), site, stop) = (listen().await, project(), Stop::new());
+    let store = SqlStore::in_memory().await.unwrap();
+    let team = builder(Outstaff::new(), &site, "word").store(store.clone()).start(&url, stop.clone()).await.unwrap();
+    tokio::spawn(axum::serve(listener, team.routes()).into_future());
+    deliver(&team, "Say hi").await;
+    stop.raise();
+    team.stopped().await.unwrap();
+    assert!(!store.traces(&TraceFilter::latest(1)).await.unwrap().is_empty());
+    assert!(!site.path("state/office/office.db").exists());
+
+    let forgetful = builder(Outstaff::new(), &site, "word").start(&url, Stop::new()).await;
+    assert_eq!(forgetful.err().unwrap().code, "store.with_host");
+    assert!(site.refused(&["up", "--port", "0"]).starts_with("store.with_host"));
 }
 
 #[tokio::test]
