@@ -23,7 +23,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
 use outstaff_core::mail::{MailId, MailState};
 use outstaff_core::protocol::{AgentMessage, Offer, OfficeMessage};
-use outstaff_core::round::{Ending, Home, last_message};
+use outstaff_core::round::{Home, RoundEnd, last_message};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::work::{FeedbackKind, WorkKind};
 use outstaff_ports::{PortResult, ProcessGroup, Stop, is_disk_full, until_disk_has_room, within};
@@ -94,14 +94,14 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
         let ending = match stage {
             Some(Ok(stage)) => {
                 let turns =
-                    async { if cut.is_raised() { Ok(Ending::interrupted("")) } else { stage.play(&cut).await } };
+                    async { if cut.is_raised() { Ok(RoundEnd::interrupted("")) } else { stage.play(&cut).await } };
                 let ending = caught(turns).await;
                 usage = stage.host.meter.lock().total();
                 stage.strike().await;
                 ending
             }
             Some(Err(failure)) => Err(failure),
-            None => Ok(Ending::interrupted("")),
+            None => Ok(RoundEnd::interrupted("")),
         };
         accepted.then_some(ending)
     };
@@ -114,9 +114,9 @@ async fn play(desk: &Arc<Desk>, offer: &Arc<Offer>, stop: &Stop) -> Option<Agent
     let ending = tokio::select! { biased; ending = work => ending, never = time_limit => never }?;
 
     let is_out_of_time = cut.is_raised() && !stop.is_raised();
-    let ending = if is_out_of_time { ending.and_then(Ending::at_time_limit) } else { ending };
+    let ending = if is_out_of_time { ending.and_then(RoundEnd::at_time_limit) } else { ending };
     let ending = match ending {
-        Err(_) if is_for_want_of_room(desk, offer, stop).await => Ok(Ending::for_want_of_room()),
+        Err(_) if is_for_want_of_room(desk, offer, stop).await => Ok(RoundEnd::for_want_of_room()),
         ending => ending,
     };
     Some(last_message(offer, ending, usage))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use outstaff_core::failure::Failure;
 use outstaff_core::prompt::{Briefing, WorktreeBrief};
 use outstaff_core::protocol::Offer;
-use outstaff_core::round::{Ending, Env, FailedSetup, Holdings, Site, profile, round_env};
+use outstaff_core::round::{Env, FailedSetup, Holdings, RoundEnd, Site, profile, round_env};
 use outstaff_core::sandbox::Confinement;
 use outstaff_core::verbs;
 use outstaff_ports::{PortError, RoundHost, SessionSpec, Stop, Tool};
@@ -87,9 +87,9 @@ impl Stage {
         })
     }
 
-    pub(super) async fn play(&self, stop: &Stop) -> Result<Ending, Failure> {
+    pub(super) async fn play(&self, stop: &Stop) -> Result<RoundEnd, Failure> {
         let work = async {
-            let Some(failed) = stop.unless_raised(self.set_up()).await else { return Ok(Ending::interrupted("")) };
+            let Some(failed) = stop.unless_raised(self.set_up()).await else { return Ok(RoundEnd::interrupted("")) };
             turns::converse(self, failed?, stop).await
         };
         let ended = self.host.transcript.forwarding(&self.host, work).await;

@@ -6,7 +6,7 @@ use outstaff_core::failure::Failure;
 use outstaff_core::ids::Subject;
 use outstaff_core::prompt;
 use outstaff_core::protocol::AgentMessage;
-use outstaff_core::round::{Conclusion, Ending, FailedSetup, Journal};
+use outstaff_core::round::{Conclusion, FailedSetup, Journal, RoundEnd};
 use outstaff_core::work::{HandBackStatus, WorkKind};
 use outstaff_ports::{
     PortError, RoundHost, RuntimeEvent, Session, SessionSpec, Stop, Turn, TurnEnd, TurnPurpose, within,
@@ -19,14 +19,14 @@ const GRACE: Duration = Duration::from_secs(5);
 
 const SESSION_RESTARTED: &str = "The stored session could not be resumed, so a new one was started from the journal.";
 
-pub(super) async fn converse(stage: &Stage, failed_setups: Vec<FailedSetup>, stop: &Stop) -> Result<Ending, Failure> {
-    let Some(opened) = stop.unless_raised(open(stage)).await else { return Ok(Ending::interrupted("")) };
+pub(super) async fn converse(stage: &Stage, failed_setups: Vec<FailedSetup>, stop: &Stop) -> Result<RoundEnd, Failure> {
+    let Some(opened) = stop.unless_raised(open(stage)).await else { return Ok(RoundEnd::interrupted("")) };
     let (session, restarted) = opened?;
     let mut talk = Talk { stage, session, stop, message: String::new() };
     let prompt = stop.unless_raised(stage.prompt(failed_setups, restarted)).await;
     let ending = talk.work(prompt.unwrap_or_default()).await;
     within(&*stage.host.desk.kit.clock, GRACE, talk.session.close()).await;
-    ending.map(|Ending { summary, journal, status, to_review, setback }| Ending {
+    ending.map(|RoundEnd { summary, journal, status, to_review, setback }| RoundEnd {
         summary: stage.host.mask(&summary),
         journal: stage.host.mask(&journal),
         status,
@@ -60,7 +60,7 @@ struct Talk<'a> {
 }
 
 impl Talk<'_> {
-    async fn work(&mut self, prompt: String) -> Result<Ending, Failure> {
+    async fn work(&mut self, prompt: String) -> Result<RoundEnd, Failure> {
         let host = &self.stage.host;
         host.transcribe_offered_messages();
         let mut turn = Turn { purpose: TurnPurpose::Work, prompt };
@@ -68,10 +68,10 @@ impl Talk<'_> {
             let purpose = turn.purpose;
             match self.turn(turn).await {
                 TurnEnd::Finished => {}
-                TurnEnd::Interrupted => return Ok(Ending::interrupted(&self.message)),
+                TurnEnd::Interrupted => return Ok(RoundEnd::interrupted(&self.message)),
                 TurnEnd::Failed(reason) => return Err(Failure::new("round.failed", reason)),
                 TurnEnd::SetBack(setback, reason) => {
-                    let ending = Ending { setback: Some((setback, reason)), ..Ending::interrupted(&self.message) };
+                    let ending = RoundEnd { setback: Some((setback, reason)), ..RoundEnd::interrupted(&self.message) };
                     // Whatever takes over has only the journal and the worktree to go by.
                     if !self.message.is_empty() {
                         let (item, text) = (host.offer.run.item, host.mask(&ending.journal));
@@ -98,7 +98,7 @@ impl Talk<'_> {
             None if host.offer.kind == WorkKind::Chat => Journal::from_message(&summary),
             None => self.ask_for_journal().await.unwrap_or_else(|| Journal::from_message(&summary)),
         };
-        Ok(Ending { status, summary, to_review, journal: journal.to_string(), setback: None })
+        Ok(RoundEnd { status, summary, to_review, journal: journal.to_string(), setback: None })
     }
 
     async fn conclude(&mut self) -> Conclusion {

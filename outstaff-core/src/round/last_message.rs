@@ -13,7 +13,7 @@ const FAILURE_LIMIT: usize = 20_000;
 
 /// How a round is handed back.
 #[derive(Clone, Debug)]
-pub struct Ending {
+pub struct RoundEnd {
     /// Where it leaves its item.
     pub status: HandBackStatus,
     /// What it has to say.
@@ -26,7 +26,7 @@ pub struct Ending {
     pub setback: Option<(Setback, String)>,
 }
 
-impl Ending {
+impl RoundEnd {
     /// That of a round that was cut short after saying this.
     pub fn interrupted(last_message: &str) -> Self {
         let journal = Journal::from_message(last_message).to_string();
@@ -51,14 +51,14 @@ impl Ending {
 }
 
 /// The message that ends a round. Its summary or its reason is cut to fit a frame.
-pub fn last_message(offer: &Offer, ending: Result<Ending, Failure>, usage: Vec<ModelUsage>) -> AgentMessage {
+pub fn last_message(offer: &Offer, ending: Result<RoundEnd, Failure>, usage: Vec<ModelUsage>) -> AgentMessage {
     let run = offer.run;
     match ending {
-        Ok(Ending { setback: Some((setback, reason)), .. }) => {
+        Ok(RoundEnd { setback: Some((setback, reason)), .. }) => {
             let reason = clip(&reason, FAILURE_LIMIT).into_owned();
             AgentMessage::SetBack { run, setback, reason, on_fallback: offer.on_fallback, usage }
         }
-        Ok(Ending { status, summary, to_review, journal, setback: None }) => AgentMessage::Handback(HandBack {
+        Ok(RoundEnd { status, summary, to_review, journal, setback: None }) => AgentMessage::Handback(HandBack {
             run,
             status,
             links: links_in(&summary),

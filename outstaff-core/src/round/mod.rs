@@ -23,7 +23,7 @@ pub use environment::{Env, command_env, round_env};
 pub use holdings::{CloneState, FailedSetup, Holdings};
 pub use home::Home;
 pub use journal::{Journal, links_in};
-pub use last_message::{Ending, last_message};
+pub use last_message::{RoundEnd, last_message};
 pub use limits::{may_call, may_change, may_merge, may_open};
 pub(crate) use masking::SHORTEST_LINE;
 pub use masking::{SHORTEST_SECRET, giveaways, mask};

@@ -1,7 +1,7 @@
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::Subject;
 use outstaff_core::protocol::{AgentMessage, FRAME_LIMIT};
-use outstaff_core::round::{Deeds, Ending, Journal, last_message, links_in};
+use outstaff_core::round::{Deeds, Journal, RoundEnd, last_message, links_in};
 use outstaff_core::ticket::Status;
 use outstaff_core::verbs::{Handback, Verb};
 use outstaff_core::work::HandBackStatus;
@@ -57,15 +57,15 @@ fn the_status_follows_from_what_the_round_did() {
 
 #[test]
 fn the_time_limit_fails_only_a_round_that_it_cut_short() {
-    assert_eq!(Ending::interrupted("Halfway.").at_time_limit().unwrap_err().code, "round.timed_out");
-    let finished = Ending { status: HandBackStatus::Done, ..Ending::interrupted("Finished.") };
+    assert_eq!(RoundEnd::interrupted("Halfway.").at_time_limit().unwrap_err().code, "round.timed_out");
+    let finished = RoundEnd { status: HandBackStatus::Done, ..RoundEnd::interrupted("Finished.") };
     assert_eq!(finished.at_time_limit().unwrap().status, HandBackStatus::Done);
 }
 
 #[test]
 fn the_last_message_fits_a_frame_and_keeps_a_link_that_was_cut_off() {
     let said = format!("{} https://x.example/4", "\u{1}".repeat(FRAME_LIMIT));
-    let endings = [Ok(Ending::interrupted(&said)), Err(Failure::new("round.failed", said))];
+    let endings = [Ok(RoundEnd::interrupted(&said)), Err(Failure::new("round.failed", said))];
     let messages = endings.map(|ending| last_message(&offer(Assigned, &[]), ending, Vec::new()));
     assert!(messages.iter().all(|message| serde_json::to_vec(message).unwrap().len() < FRAME_LIMIT));
     let [AgentMessage::Handback(handed_back), AgentMessage::Fail { .. }] = messages else { panic!("other messages") };
