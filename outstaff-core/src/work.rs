@@ -67,7 +67,7 @@ impl WorkKind {
     }
 
     /// Whether the end of such a round may move its ticket.
-    pub fn hands_ticket_back(self) -> bool {
+    pub(crate) fn hands_ticket_back(self) -> bool {
         use WorkKind::*;
         !matches!(self, Chat | Question | Review | Unblock | Milestone | Reconcile | TicketClosed)
     }

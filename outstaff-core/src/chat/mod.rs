@@ -90,7 +90,7 @@ impl ChatMessage {
     }
 
     /// Whether a trusted human wrote it to the account that reads it.
-    pub fn is_request(&self, team: &Team) -> bool {
+    pub(crate) fn is_request(&self, team: &Team) -> bool {
         self.reach != Reach::Overheard && self.actor(team).is_trusted_human()
     }
 

@@ -39,8 +39,8 @@ pub enum Actor {
 impl Actor {
     /// Who an account is. Only an exact identity in the team file makes it an agent, however its name looks.
     ///
-    /// A human whom only their permission on a repository could make trusted comes out untrusted: see
-    /// [`Actor::needs_permission`].
+    /// A human whom only their permission on a repository could make trusted comes out untrusted, until the
+    /// office has looked that up.
     pub fn identify(team: &Team, system: System, account: Option<&Account>) -> Self {
         let Some(Account { login, bot }) = account else { return Self::Automation { login: None } };
         match team.member(system, login) {
@@ -60,7 +60,7 @@ impl Actor {
     }
 
     /// The login to look up, when write permission on the repository would make this actor trusted.
-    pub fn needs_permission(&self, team: &Team) -> Option<&Login> {
+    pub(crate) fn needs_permission(&self, team: &Team) -> Option<&Login> {
         match self {
             Self::Human { login, trusted: false, .. } if team.humans.is_none() => Some(login),
             _ => None,

@@ -39,7 +39,7 @@ pub const FRAME_LIMIT: usize = 1 << 20;
 pub const SILENT_BEATS: u32 = 3;
 
 /// The most characters of a round's final message, so that it fits a frame however JSON spells it.
-pub const SUMMARY_LIMIT: usize = 100_000;
+pub(crate) const SUMMARY_LIMIT: usize = 100_000;
 
 /// One message: `{id, replyTo, type, payload}`.
 #[derive(Clone, Debug, Serialize, Deserialize)]

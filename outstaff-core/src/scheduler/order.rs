@@ -23,7 +23,7 @@ pub enum Placement {
 
 impl Placement {
     /// That an item is now there, as a sentence.
-    pub fn told_of(self, item: ItemId) -> String {
+    pub(crate) fn told_of(self, item: ItemId) -> String {
         match self {
             Self::Next => format!("{item} runs next."),
             Self::Last => format!("{item} runs last."),

@@ -65,7 +65,7 @@ impl TeamFile {
     }
 
     /// The first declared one of a person's role and those that they extend. It gives their permissions.
-    pub fn leading_role<'a>(&'a self, person: &'a Person) -> Option<(&'a RoleId, &'a Role)> {
+    pub(crate) fn leading_role<'a>(&'a self, person: &'a Person) -> Option<(&'a RoleId, &'a Role)> {
         [&person.role].into_iter().chain(&person.extends).find_map(|id| Some((id, self.role(id)?)))
     }
 
@@ -75,7 +75,7 @@ impl TeamFile {
     }
 
     /// What a person does, in a sentence.
-    pub fn role_summary<'a>(&'a self, person: &'a Person) -> Option<&'a str> {
+    pub(crate) fn role_summary<'a>(&'a self, person: &'a Person) -> Option<&'a str> {
         self.leading_role(person).map(|(_, role)| role.summary.as_str())
     }
 }
