@@ -28,11 +28,13 @@ struct Ports {
     /// Apart, so that a service that hangs holds up no other.
     tracker_turns: Semaphore,
     vcs_turns: Semaphore,
+    knowledge_turns: Semaphore,
 }
 
 impl Observer {
     pub(crate) fn new(workplace: Workplace) -> Self {
-        let ports = Ports { workplace, tracker_turns: Semaphore::new(AT_ONCE), vcs_turns: Semaphore::new(AT_ONCE) };
+        let turns = || Semaphore::new(AT_ONCE);
+        let ports = Ports { workplace, tracker_turns: turns(), vcs_turns: turns(), knowledge_turns: turns() };
         Self { ports: Arc::new(ports), running: JoinSet::new(), numbers: HashMap::new() }
     }
 
@@ -84,6 +86,7 @@ impl Ports {
         let _turn = match (&read, read.source()) {
             (Read::Feed(..) | Read::Nudge(..), _) => None,
             (_, Source::Tracker) => self.tracker_turns.acquire().await.ok(),
+            (_, Source::Knowledge) => self.knowledge_turns.acquire().await.ok(),
             _ => self.vcs_turns.acquire().await.ok(),
         };
         Ok(match read {
@@ -101,6 +104,7 @@ impl Ports {
             Read::Ticket(key) => O::Tickets(vec![tracker()?.ticket(&key).await?]),
             Read::OpenTickets => O::Tickets(tracker()?.list(&TicketFilter::open()).await?),
             Read::Detail(key, comments) => O::Detail(Box::new(tracker()?.detail(&key, comments).await?)),
+            Read::Doc(id) => O::Doc(Box::new(knowledge()?.doc(&id, None).await?.summary)),
             Read::Pr(id) => O::Prs(vec![vcs.pull_request(&id).await?]),
             Read::OpenPrs(repo) => O::Prs(vcs.pull_requests(&repo, PrState::Open, None).await?),
             Read::RecentMerges(repo, count) => O::Prs(vcs.pull_requests(&repo, PrState::Merged, Some(count)).await?),

@@ -226,6 +226,7 @@ pub(crate) struct LineComment {
     pub(crate) comment: Comment,
     pub(crate) pull_request_review_id: u64,
     pub(crate) resolver: Option<User>,
+    pub(crate) html_url: Option<String>,
     pub(crate) path: String,
     /// The line in the new file; 0 for one that was removed. The server takes any number from anyone.
     pub(crate) position: u64,

@@ -9,7 +9,7 @@ use crate::pull_request::{Check, CheckState, PrState, ReviewThread};
 use crate::scheduler::{Item, Reference};
 use crate::team::System;
 use crate::ticket::TicketDetail;
-use crate::wake::{self, Snapshot};
+use crate::wake::{self, Reviewed, Snapshot};
 use crate::work::WorkKind;
 use crate::world::{MergeOutcome, PrRecord, ReadNo};
 
@@ -35,12 +35,13 @@ impl Office {
                     self.ticket_brief(key, *role, since).map(|brief| snapshot.tickets.extend(brief))
                 }
                 Subject::Pr(id) => self.pr_brief(id, *role, item, since).map(|brief| snapshot.prs.extend(brief)),
-                Subject::Doc(id) => self.doc_brief(id, *role).map(|brief| snapshot.docs.push(brief)),
+                Subject::Doc(id) => self.doc_brief(id, *role, since).map(|brief| snapshot.docs.push(brief)),
                 _ => Ok(()),
             });
         }
-        for (id, ticket) in self.reviewed_prs(item) {
-            needs.push(self.threads(&id, since).map(|threads| snapshot.reviewed.push((id, ticket, threads))));
+        for reviewed in self.reviewed_prs(item, &linked) {
+            let threads = self.threads(&reviewed.pr, since);
+            needs.push(threads.map(|threads| snapshot.reviewed.push(Reviewed { threads, ..reviewed })));
         }
         if item.run.is_some() {
             needs.push(self.stored_journal(item.id).map(|journal| snapshot.journal = journal));
@@ -127,22 +128,35 @@ impl Office {
         Ok(Some(PrBrief { pr, role, ticket: record.ticket.clone(), own, stacked_on, threads }))
     }
 
-    fn doc_brief(&mut self, id: &DocId, role: RefRole) -> Ready<DocBrief> {
-        self.stored(RecordKey::Doc(id.clone()))?;
+    fn doc_brief(&mut self, id: &DocId, role: RefRole, since: ReadNo) -> Ready<DocBrief> {
+        let stored = self.stored(RecordKey::Doc(id.clone()));
+        let read = self.ask_port(&Read::Doc(id.clone()), since);
+        let (title, url) = match (read?, stored?) {
+            (Some(Observation::Doc(doc)), ()) => (Some(doc.title), doc.url),
+            _ => (None, None),
+        };
         let record = self.doc(&Subject::Doc(id.clone()));
         let (author, ticket) = (record.map(|doc| doc.author.clone()), record.and_then(|doc| doc.ticket.clone()));
-        Ok(DocBrief { id: id.clone(), role, author, ticket })
+        Ok(DocBrief { id: id.clone(), title, url, role, author, ticket })
     }
 
-    /// The pull requests whose reviews bind an item: the open and merged ones of its ticket and of that one's parent.
-    fn reviewed_prs(&self, item: &Item) -> Vec<(PrId, TicketKey)> {
-        let own = item.ticket.as_ref().and_then(|key| self.world.ticket(key));
-        let parent = own.and_then(|ticket| self.world.ticket(ticket.parent.as_ref()?));
-        let prs = own.into_iter().chain(parent).flat_map(|ticket| {
-            let reviewed = ticket.prs.iter().rev().filter(|&(_, &state)| state != PrState::Closed);
-            reviewed.map(|(id, _)| (id.clone(), ticket.key.clone()))
-        });
-        prs.take(self.team.pipeline.context.items).collect()
+    /// The open and merged pull requests of the tickets that the work is on, and of their parents. Each comes once,
+    /// for the closest ticket that it binds, and as yet without its threads.
+    fn reviewed_prs(&self, item: &Item, linked: &[Reference]) -> Vec<Reviewed> {
+        let own_work = linked.iter().filter(|it| it.role.is_own_work());
+        let others = own_work.filter_map(|it| self.world.ticket_for(&it.subject));
+        let mut reviewed: Vec<Reviewed> = Vec::new();
+        for bound in item.ticket.iter().chain(others).filter_map(|key| self.world.ticket(key)) {
+            for ticket in [bound].into_iter().chain(bound.parent.as_ref().and_then(|key| self.world.ticket(key))) {
+                for (pr, _) in ticket.prs.iter().rev().filter(|&(_, &state)| state != PrState::Closed) {
+                    if reviewed.len() < self.team.pipeline.context.items && reviewed.iter().all(|it| it.pr != *pr) {
+                        let (pr, ticket, binds) = (pr.clone(), ticket.key.clone(), bound.key.clone());
+                        reviewed.push(Reviewed { pr, ticket, binds, threads: Vec::new() });
+                    }
+                }
+            }
+        }
+        reviewed
     }
 
     /// An open pull request's threads are read for each wake; a merged one's are kept until an event names it.

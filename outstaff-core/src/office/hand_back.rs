@@ -75,7 +75,7 @@ impl Office {
         all(prs.iter().map(|id| best_effort(self.fresh_pr(id, since))))?;
         ending.others.clear();
         for subject in &created {
-            let key = subject.ticket().or_else(|| self.world.pr(subject.pr()?)?.ticket.as_ref());
+            let key = self.world.ticket_for(subject);
             ending
                 .others
                 .extend(key.filter(|&key| Some(key) != round.ticket.as_ref() && !ending.others.contains(key)).cloned());

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
+use crate::doc::DocSummary;
 use crate::event::{Page, Source};
-use crate::ids::{Branch, CommitId, Cursor, Login, PrId, RepoName, TicketKey};
+use crate::ids::{Branch, CommitId, Cursor, DocId, Login, PrId, RepoName, TicketKey};
 use crate::pull_request::{Check, PullRequest, ReviewThread};
 use crate::repository::Access;
 use crate::ticket::{Ticket, TicketDetail};
@@ -28,6 +29,8 @@ pub enum Read {
     OpenTickets,
     /// A ticket with this many of its last comments: `Detail`.
     Detail(TicketKey, usize),
+    /// A document, without its text: `Doc`.
+    Doc(DocId),
     /// One pull request: `Prs`.
     Pr(PrId),
     /// A repository's open pull requests: `Prs`.
@@ -56,6 +59,7 @@ impl Read {
         match self {
             Self::Feed(source, _) | Self::Nudge(source, _) => *source,
             Self::Ticket(_) | Self::OpenTickets | Self::Detail(..) => Source::Tracker,
+            Self::Doc(_) => Source::Knowledge,
             _ => Source::Vcs,
         }
     }
@@ -69,6 +73,7 @@ pub enum Observation {
     Nudge,
     Tickets(Vec<Ticket>),
     Detail(Box<TicketDetail>),
+    Doc(Box<DocSummary>),
     Prs(Vec<PullRequest>),
     Threads(Vec<ReviewThread>),
     Files(Vec<String>),

@@ -153,9 +153,7 @@ impl Office {
         self.memory.touch(RecordKey::Books);
         let mut item = Item::new(ItemId(self.books.items), person.clone(), kind, trigger, subject.clone(), self.now);
         let pr = subject.pr().and_then(|id| self.world.pr(id));
-        let of_subject =
-            subject.ticket().or_else(|| pr?.ticket.as_ref()).or_else(|| self.doc(subject)?.ticket.as_ref());
-        item.ticket = of_subject.cloned();
+        item.ticket = self.world.ticket_for(subject).or_else(|| self.doc(subject)?.ticket.as_ref()).cloned();
         let ticket = subject.ticket().and_then(|key| self.world.ticket(key));
         if let Some(title) = pr.map(|pr| &pr.title).or(ticket.map(|ticket| &ticket.title)) {
             item.title = first_line(title, 300).into_owned();

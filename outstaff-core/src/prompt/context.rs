@@ -78,7 +78,9 @@ fn ticket(team: &Team, brief: &TicketBrief) -> Vec<String> {
     let mut lines = describe::ticket(&brief.detail, &|login| author(team, System::Tracker, login));
     lines.extend(brief.reviews.iter().map(|review| {
         let state = if review.resolved { "resolved, and still binding" } else { "unresolved" };
-        let did = format!("wrote in a review of {} at {} ({state})", review.pr, word(&review.place));
+        let link = review.url.as_ref().map(|url| format!(", {}", word(url))).unwrap_or_default();
+        let (pr, ticket, place) = (&review.pr, &review.ticket, word(&review.place));
+        let did = format!("wrote in a review of {pr} for {ticket} at {place} ({state}{link})");
         said(author(team, System::Vcs, &review.comment.author), &did, &review.comment.body)
     }));
     lines.extend(
@@ -97,6 +99,8 @@ fn pr(team: &Team, brief: &PrBrief) -> Vec<String> {
 
 fn doc(brief: &DocBrief) -> Vec<String> {
     let facts = [
+        brief.title.as_deref().map(phrase),
+        brief.url.as_ref().map(word),
         Some(format!("Read it with `ost doc show {}`.", word(&brief.id))),
         describe::fact("Written by", &brief.author),
         describe::fact("For", &brief.ticket),

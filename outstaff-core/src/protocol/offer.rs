@@ -122,6 +122,12 @@ pub struct WakeContext {
 pub struct DocBrief {
     /// The document.
     pub id: DocId,
+    /// Its title, unless the knowledge base could not be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// Where a person reads it, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// Why it is here.
     pub role: RefRole,
     /// The agent who wrote it, if one did.
@@ -170,6 +176,13 @@ words! {
     }
 }
 
+impl RefRole {
+    /// Whether it is part of the item's own work, and not merely around it.
+    pub fn is_own_work(self) -> bool {
+        matches!(self, Self::Subject | Self::Created | Self::Attached)
+    }
+}
+
 /// A ticket in a wake context.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -179,7 +192,7 @@ pub struct TicketBrief {
     pub detail: TicketDetail,
     /// Why it is here.
     pub role: RefRole,
-    /// What was said in reviews of its pull requests and its parent's, newest first.
+    /// If the work is on it: what was said in reviews of its pull requests and its parent's, newest first.
     #[serde(default)]
     pub reviews: Vec<ReviewDecision>,
     /// How many older review comments were left out.
@@ -196,6 +209,9 @@ pub struct ReviewDecision {
     pub ticket: TicketKey,
     /// The line that it is about.
     pub place: Place,
+    /// Where a person reads its thread, if that has a page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// Whether its thread is resolved.
     pub resolved: bool,
     /// The comment.

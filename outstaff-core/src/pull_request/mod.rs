@@ -226,6 +226,9 @@ pub struct ReviewThread {
     /// The line that it is about.
     #[serde(flatten)]
     pub place: Place,
+    /// Where a person reads it, if it has a page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// Whether someone marked it as settled.
     pub resolved: bool,
     /// Its comments, oldest first.

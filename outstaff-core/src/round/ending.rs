@@ -72,8 +72,7 @@ impl Deeds {
 
     fn to_review(&self, offer: &Offer) -> Vec<Subject> {
         let standing = offer.context.wake.prs.iter().filter(|brief| {
-            let of_item = matches!(brief.role, RefRole::Subject | RefRole::Created | RefRole::Attached)
-                || (brief.ticket.is_some() && brief.ticket == offer.ticket);
+            let of_item = brief.role.is_own_work() || (brief.ticket.is_some() && brief.ticket == offer.ticket);
             of_item && brief.own && brief.pr.is_in_review()
         });
         let handed_in = self.moves.iter().filter(|(_, to)| to.is_closed() || *to == Status::Review);

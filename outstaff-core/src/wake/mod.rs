@@ -45,12 +45,22 @@ pub(crate) struct Snapshot {
     /// Each with all its threads.
     pub(crate) prs: Vec<PrBrief>,
     pub(crate) docs: Vec<DocBrief>,
-    /// The threads of the pull requests whose reviews bind the item, each with its ticket.
-    pub(crate) reviewed: Vec<(PrId, TicketKey, Vec<ReviewThread>)>,
+    pub(crate) reviewed: Vec<Reviewed>,
     pub(crate) merge: Option<MergeContext>,
     pub(crate) failed_checks: Vec<FailedCheck>,
     pub(crate) threads: Vec<ThreadBrief>,
     pub(crate) work: Option<CurrentWork>,
+}
+
+/// A pull request whose reviews bind the work on a ticket.
+#[derive(Debug)]
+pub(crate) struct Reviewed {
+    pub(crate) pr: PrId,
+    /// Its own ticket.
+    pub(crate) ticket: TicketKey,
+    /// That one, or a sub-ticket of it.
+    pub(crate) binds: TicketKey,
+    pub(crate) threads: Vec<ReviewThread>,
 }
 
 /// Hands out the room in a context, and remembers whether anything had to give.
@@ -121,8 +131,8 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
         mut journal,
         mut tickets,
         mut prs,
-        docs,
-        reviewed,
+        mut docs,
+        mut reviewed,
         mut merge,
         mut failed_checks,
         mut threads,
@@ -162,6 +172,7 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
             !thread.comments.is_empty()
         });
     }
+    docs.iter_mut().flat_map(|brief| &mut brief.title).for_each(|title| room.shorten(title, LINE_CHARS));
     for thread in &mut threads {
         room.keep_latest(&mut thread.messages, limits.messages, |room, message| room.fit_body(&mut message.text));
     }
@@ -169,11 +180,11 @@ pub(crate) fn build(team: &Team, item: &Item, snapshot: Snapshot) -> OfferContex
     if let Some(merge) = &mut merge {
         room.shorten_checks(&mut merge.base_checks);
     }
-    if let Some(own) = tickets.iter_mut().find(|brief| Some(&brief.detail.ticket.key) == item.ticket.as_ref()) {
-        own.reviews = review_decisions(team, reviewed);
-        own.earlier_reviews =
-            room.keep_latest(&mut own.reviews, limits.reviews, |room, it| room.fit_body(&mut it.comment.body));
-        own.reviews.reverse();
+    for brief in &mut tickets {
+        brief.reviews = review_decisions(team, reviewed.extract_if(.., |it| it.binds == brief.detail.ticket.key));
+        brief.earlier_reviews =
+            room.keep_latest(&mut brief.reviews, limits.reviews, |room, it| room.fit_body(&mut it.comment.body));
+        brief.reviews.reverse();
     }
 
     let instruction = |text| JournalEntry { at: item.created_at, kind: JournalKind::Instruction, by: None, text };
@@ -203,14 +214,14 @@ fn within_a_frame(mut context: OfferContext) -> OfferContext {
 
 /// All of each thread that a human opened, and only the humans' comments of the others, oldest first. Where
 /// `humans` lists who is trusted, a stranger decides nothing.
-fn review_decisions(team: &Team, reviewed: Vec<(PrId, TicketKey, Vec<ReviewThread>)>) -> Vec<ReviewDecision> {
+fn review_decisions(team: &Team, reviewed: impl Iterator<Item = Reviewed>) -> Vec<ReviewDecision> {
     let by_a_human = |comment: &Comment| match team.member(System::Vcs, &comment.author) {
         Some(member) => matches!(member, Member::Human(_)),
         None => team.humans.is_none() && !comment.author.as_str().ends_with("[bot]"),
     };
     let mut decisions = Vec::new();
-    for (pr, ticket, threads) in reviewed {
-        for ReviewThread { place, resolved, comments, .. } in threads {
+    for Reviewed { pr, ticket, threads, .. } in reviewed {
+        for ReviewThread { place, url, resolved, comments, .. } in threads {
             let whole = comments.first().is_some_and(by_a_human);
             let kept = comments.into_iter().filter(|comment| whole || by_a_human(comment));
             let (pr, ticket) = (|| pr.clone(), || ticket.clone());
@@ -218,6 +229,7 @@ fn review_decisions(team: &Team, reviewed: Vec<(PrId, TicketKey, Vec<ReviewThrea
                 pr: pr(),
                 ticket: ticket(),
                 place: place.clone(),
+                url: url.clone(),
                 resolved,
                 comment,
             }));
@@ -267,7 +279,7 @@ pub(crate) fn handed_over(context: &WakeContext, linked: &[Reference]) -> Vec<Ha
                 let brief = context.prs.iter().find(|brief| brief.pr.id == *id)?;
                 (brief.pr.url.clone(), brief.threads.len(), 0)
             }
-            Subject::Doc(id) if context.docs.iter().any(|brief| brief.id == *id) => (None, 0, 0),
+            Subject::Doc(id) => (context.docs.iter().find(|brief| brief.id == *id)?.url.clone(), 0, 0),
             _ => return None,
         };
         let Reference { subject, role, source, .. } = reference.clone();

@@ -17,7 +17,7 @@ pub use pr::PrRecord;
 pub use situation::{DocRecord, Situation};
 pub use ticket::TicketRecord;
 
-use crate::ids::{Branch, Handle, Login, MilestoneId, PrId, RepoName, TicketKey};
+use crate::ids::{Branch, Handle, Login, MilestoneId, PrId, RepoName, Subject, TicketKey};
 use crate::index::set_under;
 use crate::team::Person;
 use crate::time::Timestamp;
@@ -64,6 +64,11 @@ impl World {
 
     pub(crate) fn pr(&self, id: &PrId) -> Option<&Arc<PrRecord>> {
         self.prs.get(id)
+    }
+
+    /// A subject that is a ticket, or the ticket of one that is a pull request.
+    pub(crate) fn ticket_for<'a>(&'a self, subject: &'a Subject) -> Option<&'a TicketKey> {
+        subject.ticket().or_else(|| self.pr(subject.pr()?)?.ticket.as_ref())
     }
 
     pub(crate) fn tickets(&self) -> impl Iterator<Item = &Arc<TicketRecord>> {

@@ -43,7 +43,8 @@ impl Thread {
 
     pub(super) fn shown(&self) -> ReviewThread {
         let comments = self.0.iter().map(|it| it.comment.shown()).collect();
-        ReviewThread { id: self.id(), place: self.place(), resolved: self.is_resolved(), comments }
+        let url = self.0[0].html_url.clone();
+        ReviewThread { id: self.id(), place: self.place(), url, resolved: self.is_resolved(), comments }
     }
 
     pub(super) fn inline(&self, line: &LineComment) -> InlineComment {

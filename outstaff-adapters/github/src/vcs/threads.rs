@@ -60,7 +60,8 @@ impl Repo<'_> {
                 Some(thread) => thread.comments.push(comment),
                 None => {
                     let resolved = nodes.iter().any(|it| it.is_resolved && it.first_comment == Some(inline.comment.id));
-                    threads.push(ReviewThread { id, place: inline.place(), resolved, comments: vec![comment] });
+                    let url = Some(inline.comment.html_url.clone());
+                    threads.push(ReviewThread { id, place: inline.place(), url, resolved, comments: vec![comment] });
                 }
             }
         }

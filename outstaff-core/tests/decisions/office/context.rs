@@ -1,9 +1,9 @@
 //! What an offer carries.
 
 use outstaff_core::event::Source;
-use outstaff_core::ids::Subject;
-use outstaff_core::office::Read;
+use outstaff_core::ids::{ItemId, Subject};
 use outstaff_core::office::ReadErrorKind::Outage;
+use outstaff_core::office::{Command, Read};
 use outstaff_core::pipeline::Sequel;
 use outstaff_core::protocol::{DocBrief, RefRole, WakeContext};
 use outstaff_core::pull_request::Check;
@@ -53,12 +53,26 @@ fn a_tickets_documents_reach_its_later_rounds_and_its_sub_tickets() {
     bed.file_with("ada", |it| (it.parent, it.assignee) = (Some("ACME-1".into()), Some("kim".into())));
 
     let (author, ticket) = (Some("sam".into()), Some("ACME-1".into()));
-    let plan = [DocBrief { id: "plan".into(), role: RefRole::Inferred, author, ticket }];
+    let (title, url) = (Some("The plan".into()), Some("https://docs.test/plan".into()));
+    let plan = [DocBrief { id: "plan".into(), title, url, role: RefRole::Inferred, author, ticket }];
     for person in ["sam", "kim"] {
         assert_eq!(bed.offer(person).context.wake.docs, plan);
     }
     let told = bed.judged("ticket.commented").pop().unwrap().sequels.remove(0).1.to_string();
-    assert!(told.ends_with("doc:plan (inferred)"), "{told}");
+    assert!(told.contains("doc:plan (inferred)") && told.contains("https://docs.test/plan"), "{told}");
+}
+
+#[test]
+fn a_document_that_cannot_be_read_is_still_named() {
+    let mut bed = Bed::built_in();
+    bed.file("ada", "sam");
+    bed.made("sam", Subject::Doc("plan".into()));
+    bed.hand_back("sam", Done);
+    bed.take_down(Source::Knowledge, Outage(None));
+    bed.comment("ada", "ACME-1", "Please shorten the plan.");
+    bed.wait(MINUTE);
+    let doc = bed.offer("sam").context.wake.docs.remove(0);
+    assert_eq!((doc.id.as_str(), doc.title, doc.url), ("plan", None, None));
 }
 
 #[test]
@@ -125,6 +139,32 @@ fn what_humans_decided_in_a_parents_review_outlives_the_merge_and_is_read_once()
         bed.crash();
     }
     assert_eq!(bed.reads.iter().filter(|read| matches!(read, Read::Threads(_))).count(), 1);
+}
+
+#[test]
+fn each_ticket_that_the_work_is_on_has_its_reviews_and_none_is_told_twice() {
+    let mut bed = Bed::built_in();
+    bed.file("ada", "sam");
+    bed.file_with("ada", |it| it.parent = Some("ACME-1".into()));
+    bed.file_with("ada", |_| ());
+    for (by, key) in [("sam", "ACME-1"), ("sam", "ACME-2"), ("bob", "ACME-3")] {
+        let number = bed.open_pr_with(by, |pr| (pr.title, pr.draft) = (key.into(), true));
+        bed.review("ada", number, Commented, &[&format!("On {key}.")]);
+    }
+    bed.steer(Command::Pause { person: None }).unwrap();
+    bed.fail("sam");
+    bed.steer(Command::Tell { item: ItemId(1), text: "Mind ACME-3.".into(), by: None }).unwrap();
+    bed.wait(2 * MINUTE);
+    bed.steer(Command::Resume { person: None }).unwrap();
+
+    let offer = bed.offer("sam");
+    assert_eq!(offer.run.to_string(), "w1.2");
+    let told = offer.context.wake.tickets.iter().flat_map(|brief| {
+        brief.reviews.iter().map(|it| format!("{}: {} {}", brief.detail.ticket.key, it.pr, it.comment.body))
+    });
+    assert_eq!(told.collect::<Vec<_>>(), ["ACME-1: shop#1 On ACME-1.", "ACME-2: shop#2 On ACME-2."]);
+    let link = offer.context.wake.tickets[0].reviews[0].url.as_deref();
+    assert!(link.is_some_and(|link| link.starts_with("https://forge.test/shop/1#")), "{link:?}");
 }
 
 #[test]

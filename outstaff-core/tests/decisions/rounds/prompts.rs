@@ -52,7 +52,12 @@ fn reviewed(words: &str) -> Offer {
                 "key": "ACME-1", "title": words, "status": "active", "assignee": "sam-bot", "author": "ada",
                 "labels": [words], "updatedAt": 0, "body": words, "comments": [comment(words)], "earlierComments": 2,
                 "role": "inferred",
+                "reviews": [{
+                    "pr": "shop#3", "ticket": "ACME-0", "place": { "path": "a.rs", "line": 1 }, "resolved": true,
+                    "url": "https://forge.test/shop/pull/3#r1", "comment": comment("ada-gh"),
+                }],
             }],
+            "docs": [{ "id": "7", "title": words, "url": words, "role": "inferred" }],
         },
     });
     let offer = offer_on(WorkKind::ReviewFeedback, brief);
@@ -83,10 +88,18 @@ fn a_review_after_a_lost_session() {
 #[test]
 fn a_document_is_named_with_the_way_to_read_it() {
     let mut offer = offer(WorkKind::Assigned, &[]);
-    let doc = json!({ "id": "7", "role": "inferred", "author": "dot", "ticket": "ACME-1" });
+    let doc = json!({
+        "id": "7", "title": "The plan", "url": "https://docs.test/7", "role": "inferred", "author": "dot",
+        "ticket": "ACME-1",
+    });
     offer.context.wake.docs.push(changed(doc, json!({})));
     let prompt = prompt("sam", &offer, false);
-    for line in ["Document (inferred)", "`ost doc show 7`", "Written by: dot", "For: ACME-1"] {
+    for line in [
+        "Document (inferred)\n\"The plan\"\nhttps://docs.test/7\n",
+        "`ost doc show 7`",
+        "Written by: dot",
+        "For: ACME-1",
+    ] {
         assert!(prompt.contains(line), "{prompt}");
     }
 }

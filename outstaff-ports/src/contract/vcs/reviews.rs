@@ -48,7 +48,10 @@ pub async fn inline_comments_start_threads<Host: CodeHost>(host: &Host) {
     let review = stage.human.review(&pr, &new, None).await.unwrap().id;
     let thread = stage.office.threads(&pr).await.unwrap().remove(0);
     assert_eq!((&thread.place, thread.resolved), (&place, false));
-    assert_eq!(stage.office.pull_request(&pr).await.unwrap().unresolved_threads, 1);
+    let read = stage.office.pull_request(&pr).await.unwrap();
+    assert_eq!(read.unresolved_threads, 1);
+    let page = thread.url.as_deref().map(|url| url.split('#').next().unwrap_or(url).trim_end_matches("/files"));
+    assert_eq!(page, read.url.as_deref(), "a thread's link leads to its pull request's pages, if that has any");
     let inline =
         |id, body: &str| vec![InlineComment { id, thread: thread.id.clone(), place: place.clone(), body: body.into() }];
     let comments = inline(thread.comments[0].id.clone(), "Why b?");

@@ -36,7 +36,7 @@ pub(in crate::forge) async fn threads(db: &impl ConnectionTrait, id: &PrId) -> O
     load(db, id).await?;
     let thread = |remarks: Vec<Remark>| {
         let (id, ThreadStart { place, resolved }) = (remarks[0].id.to_string().into(), remarks[0].detail()?);
-        Ok(ReviewThread { id, place, resolved, comments: remarks.into_iter().map(Into::into).collect() })
+        Ok(ReviewThread { id, place, url: None, resolved, comments: remarks.into_iter().map(Into::into).collect() })
     };
     Topic::ReviewThreads(id).threads(db).await?.into_iter().map(thread).collect()
 }

@@ -149,6 +149,7 @@ impl Bed {
         });
         let comments: Vec<_> = comments.collect();
         let threads = comments.clone().into_iter().map(|InlineComment { id, thread, place, body }| ReviewThread {
+            url: Some(format!("https://forge.test/shop/{number}#{thread}")),
             id: thread,
             place,
             resolved: false,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
+use outstaff_core::doc::DocSummary;
 use outstaff_core::event::{Account, FeedEntry, Happening, Page, Source};
 use outstaff_core::ids::{Cursor, OnceKey, PrId, TicketKey};
 use outstaff_core::office::{Observation, Read, ReadError, ReadErrorKind};
@@ -201,6 +202,16 @@ impl Workplace {
                 detail.earlier_comments = detail.comments.drain(..detail.comments.len().saturating_sub(*most)).count();
                 Observation::Detail(Box::new(detail))
             }
+            Read::Doc(id) => Observation::Doc(Box::new(DocSummary {
+                id: id.clone(),
+                title: format!("The {id}"),
+                url: Some(format!("https://docs.test/{id}")),
+                parent: None,
+                author: "sam".into(),
+                version: 1,
+                updated_by: "sam".into(),
+                updated_at: self.now,
+            })),
             Read::Pr(id) => Observation::Prs(vec![self.pulls.get(id)?.pr.clone()]),
             Read::OpenPrs(repo) => Observation::Prs(prs(PrState::Open).filter(|pr| pr.id.repo == *repo).collect()),
             Read::RecentMerges(_, most) => Observation::Prs(prs(PrState::Merged).rev().take(*most).collect()),
