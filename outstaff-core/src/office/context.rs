@@ -2,7 +2,7 @@
 
 use super::reads::{Ready, all, best_effort};
 use super::{Observation, Office, Read, Record, RecordKey};
-use crate::ids::{CommitId, DocId, PrId, Subject, TicketKey};
+use crate::ids::{CommitId, DocId, ItemId, PrId, Subject, TicketKey};
 use crate::pipeline::HandedOver;
 use crate::protocol::{DocBrief, FailedCheck, MergeContext, OfferContext, PrBrief, RefRole, TicketBrief};
 use crate::pull_request::{Check, CheckState, PrState, ReviewThread};
@@ -57,6 +57,20 @@ impl Office {
         let context = wake::build(&self.team, item, snapshot);
         let handed_over = wake::handed_over(&context.wake, &linked);
         Ok((context, handed_over))
+    }
+
+    /// Has an item refer to the tickets that its feedback names and that were not in memory at its wake: closed ones.
+    pub(super) fn refer_to_named_tickets(&mut self, id: ItemId) -> Ready {
+        let Some(item) = self.scheduler.item(id) else { return Ok(()) };
+        let is_new = |key: &TicketKey| item.refs.iter().all(|it| it.subject.ticket() != Some(key));
+        let mut keys: Vec<_> = item.wakes.named_tickets().filter(is_new).collect();
+        let looked_up = all(keys.iter().map(|key| self.stored(RecordKey::Ticket(key.clone()))));
+        keys.retain(|key| self.world.ticket(key).is_some());
+        let now = self.now;
+        for key in keys {
+            self.edit_item(id, |item| item.refer(Subject::Ticket(key), RefRole::Mentioned, None, now));
+        }
+        looked_up
     }
 
     /// What an item refers to, and two steps along the links from there: the closest first, and not too many.

@@ -43,11 +43,12 @@ impl Office {
         if event.what.is_only_a_cue() {
             return own;
         }
-        let named = self.stored_named_tickets(event);
-        if let Happening::ChatMessage { addressed, origin: Some(_), .. } = &event.what {
-            self.stored_thread(addressed, &subject)?;
+        if let Happening::ChatMessage { addressed, body, origin: Some(_), .. } = &event.what {
+            // Its session is offered at once, so the tickets that it names share its thread's lookup.
+            let named = all(ticket_keys_in(body).map(|key| self.stored(RecordKey::Ticket(key))));
+            all([named, self.stored_thread(addressed, &subject)])?;
         }
-        all([own, named, self.settle_trust(&mut event.actor, &subject)])?;
+        all([own, self.settle_trust(&mut event.actor, &subject)])?;
         if handed_back {
             self.gather_hand_back(event, since)?;
         }
@@ -79,13 +80,6 @@ impl Office {
             all(ticket.blocks.iter().map(|blocked| self.with_its_blockers(blocked, since)))?;
         }
         Ok(())
-    }
-
-    /// A wake refers to the tickets that its feedback names, and the closed ones among those have left memory.
-    fn stored_named_tickets(&mut self, event: &Event) -> Ready {
-        let feedback = event.feedback();
-        let keys = feedback.iter().flat_map(|said| ticket_keys_in(&said.body));
-        all(keys.map(|key| self.stored(RecordKey::Ticket(key))))
     }
 
     fn with_its_blockers(&mut self, key: &TicketKey, since: ReadNo) -> Ready {

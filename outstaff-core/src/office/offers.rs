@@ -53,6 +53,7 @@ impl Office {
 
     /// Offers an item once its context is read, unless it turns out that it should not run.
     fn offer(&mut self, id: ItemId, since: ReadNo) -> Ready {
+        let named = self.refer_to_named_tickets(id);
         let Some(item) = self.scheduler.item(id).cloned() else { return Ok(()) };
         if self.is_over_budget(&item)? {
             return Ok(());
@@ -65,6 +66,7 @@ impl Office {
             return Ok(());
         }
         let (context, linked) = self.gather_context(&item, since)?;
+        named?;
         self.await_ticket(&item)?;
         if self.call_off_if_moot(id) {
             return Ok(());

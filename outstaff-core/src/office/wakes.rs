@@ -8,7 +8,6 @@ use crate::event::{Actor, Event, Happening};
 use crate::ids::{EventId, Handle, ItemId, Subject, TicketKey};
 use crate::policies::Wake;
 use crate::protocol::RefRole;
-use crate::pull_request::ticket_keys_in;
 use crate::scheduler::{Item, Wakes};
 use crate::text::first_line;
 use crate::ticket::Standing;
@@ -45,10 +44,8 @@ impl Office {
         if trigger == Trigger::Human {
             self.forget_recent_runs(person.clone(), Item::guarded_subject(kind, &wake.subject));
         }
-        let mentioned = wakes.feedback.iter().flat_map(|said| ticket_keys_in(&said.body));
-        let mentioned = mentioned
-            .filter(|key| self.world.ticket(key).is_some())
-            .map(|key| (Subject::Ticket(key), RefRole::Mentioned));
+        let known = wakes.named_tickets().filter(|key| self.world.ticket(key).is_some());
+        let mentioned = known.map(|key| (Subject::Ticket(key), RefRole::Mentioned));
         let refs: Vec<_> = [(event.what.subject(), RefRole::Trigger)].into_iter().chain(mentioned).collect();
 
         let joined = self.halted_item_for(wake, event).or_else(|| self.item_to_join(wake, event));

@@ -9,6 +9,7 @@ use crate::chat::{Filed, Origin};
 use crate::event::Round;
 use crate::ids::{EventId, Handle, ItemId, Login, RepoName, RunId, SessionId, Subject, TicketKey};
 use crate::protocol::RefRole;
+use crate::pull_request::ticket_keys_in;
 use crate::ticket::{Standing, Status};
 use crate::time::Timestamp;
 use crate::work::{Feedback, FeedbackKind, ItemStatus, Trigger, WorkKind};
@@ -161,6 +162,11 @@ impl Wakes {
     pub(crate) fn counted(&self) -> String {
         let answers = self.feedback.iter().filter(|said| said.kind == FeedbackKind::Answer).count();
         format!("{} new feedback and {answers} answers", self.feedback.len() - answers)
+    }
+
+    /// What looks like a ticket's key in their feedback.
+    pub(crate) fn named_tickets(&self) -> impl Iterator<Item = TicketKey> {
+        self.feedback.iter().flat_map(|said| ticket_keys_in(&said.body))
     }
 
     /// The first teammate whose answer is among them.

@@ -3,7 +3,7 @@
 use outstaff_core::event::Source;
 use outstaff_core::ids::{ItemId, Subject};
 use outstaff_core::office::ReadErrorKind::Outage;
-use outstaff_core::office::{Command, Read};
+use outstaff_core::office::{Command, Read, RecordKey};
 use outstaff_core::pipeline::Sequel;
 use outstaff_core::protocol::{DocBrief, RefRole, WakeContext};
 use outstaff_core::pull_request::Check;
@@ -86,6 +86,25 @@ fn a_closed_ticket_that_a_message_names_comes_with_its_pull_request() {
 }
 
 #[test]
+fn the_tickets_that_a_comment_names_are_looked_up_once_and_only_for_a_round() {
+    let mut bed = Bed::in_review();
+    bed.merge("ada", 1);
+    bed.file("ada", "bob");
+    bed.lookups.clear();
+    for by in ["eve", "ada"] {
+        bed.comment(by, "ACME-2", "As in ACME-1, and in UTF-8.");
+    }
+    assert_eq!(bed.lookups, [[]; 0]);
+
+    bed.comment("ada", "ACME-2", "@sam: as in ACME-1, and in UTF-8.");
+    bed.wait(MINUTE);
+    assert_eq!(linked(&bed.offer("sam").context.wake), ["ACME-2 subject", "ACME-1 mentioned", "shop#1 inferred"]);
+    for key in ["ACME-1", "UTF-8"] {
+        assert_eq!(bed.lookups.iter().filter(|keys| keys.contains(&RecordKey::Ticket(key.into()))).count(), 1, "{key}");
+    }
+}
+
+#[test]
 fn a_chat_sessions_trace_counts_the_messages_that_it_was_given() {
     let mut bed = Bed::chatty("sam", "");
     bed.write(1, None, "Hello.");
@@ -159,6 +178,7 @@ fn each_ticket_that_the_work_is_on_has_its_reviews_and_none_is_told_twice() {
 
     let offer = bed.offer("sam");
     assert_eq!(offer.run.to_string(), "w1.2");
+    assert!(linked(&offer.context.wake).contains(&"ACME-3 mentioned".to_owned()));
     let told = offer.context.wake.tickets.iter().flat_map(|brief| {
         brief.reviews.iter().map(|it| format!("{}: {} {}", brief.detail.ticket.key, it.pr, it.comment.body))
     });

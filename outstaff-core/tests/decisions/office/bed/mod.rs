@@ -21,7 +21,7 @@ pub(crate) use agent::hand_back;
 pub(crate) use deeds::{check, pr};
 use outstaff_core::event::Source;
 use outstaff_core::ids::Handle;
-use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Observation, Office, Read};
+use outstaff_core::office::{Activity, ConnectionId, Effect, Input, Level, Observation, Office, Read, RecordKey};
 use outstaff_core::pipeline::Pipeline;
 use outstaff_core::protocol::{FRAME_LIMIT, OfficeMessage};
 use outstaff_core::team::Team;
@@ -79,6 +79,8 @@ pub(crate) struct Bed {
     pub(crate) frozen: bool,
     /// The reads since a test last emptied this.
     pub(crate) reads: Vec<Read>,
+    /// The records of each lookup since a test last emptied this.
+    pub(crate) lookups: Vec<Vec<RecordKey>>,
     /// When the office asked for its own checks.
     pub(crate) examinations: Vec<Timestamp>,
     /// The time spent inside the office.
@@ -140,6 +142,7 @@ impl Bed {
             stutters: false,
             frozen: true,
             reads: Vec::new(),
+            lookups: Vec::new(),
             examinations: Vec::new(),
             spent: Duration::ZERO,
             calls: Vec::new(),
@@ -279,6 +282,7 @@ impl Bed {
             let Some(lookup) = self.timed(|office| office.advance(now)) else { break };
             let found = self.store.look_up(&lookup);
             self.timed(|office| office.found(found));
+            self.lookups.extend(Some(lookup.records).filter(|records| !records.is_empty()));
         }
         for (no, read) in self.timed(Office::reads_to_start) {
             match read {
