@@ -52,7 +52,9 @@ impl Office {
         if handed_back {
             self.gather_hand_back(event, since)?;
         }
-        let Some(key) = self.world.ticket_of(&event.what, self.doc(&subject)) else { return Ok(()) };
+        let Some(key) = self.world.ticket_of(&event.what, self.doc(&subject)) else {
+            return all(self.world.relatives_of(&event.what, None).iter().map(|other| self.fresh_ticket(other, since)));
+        };
         if subject.pr().is_some() {
             // The code host's events go on through an outage of the tracker, on what the office knows.
             best_effort(self.fresh_ticket(&key, since))?;
@@ -63,7 +65,7 @@ impl Office {
         if matches!(event.what, Happening::PrOpened { .. }) && is_unexplained && self.has_more_to_tell(&ticket) {
             return Err(Wait::Outage);
         }
-        let relatives = self.world.relatives_of(&event.what, &ticket);
+        let relatives = self.world.relatives_of(&event.what, Some(&ticket));
         all(relatives.iter().map(|relative| {
             // A parent's list of sub-tickets changes with no event of its own in some trackers.
             let fresh = handed_back || Some(relative) == ticket.parent.as_ref();

@@ -35,6 +35,9 @@ pub(super) fn start_marks_active(case: &mut Case<'_>) -> Held {
 }
 
 pub(super) fn hand_back_done(case: &mut Case<'_>) -> Held {
+    if hands_in_only_others(case, HandBackStatus::Done) {
+        return case.require(R::EndedDone, true);
+    }
     let Some(back) = hand_back(case)? else { return Ok(()) };
     done_and_not_blocked(case, back)?;
     let Some(requester) = case.requester(back.ticket) else { return Ok(()) };
@@ -54,6 +57,9 @@ pub(super) fn hand_back_done(case: &mut Case<'_>) -> Held {
 }
 
 pub(super) fn hand_back_silent_restores(case: &mut Case<'_>) -> Held {
+    if hands_in_only_others(case, HandBackStatus::Silent) {
+        return case.require(R::EndedSilent, true);
+    }
     let Some(HandBack { agent, round, ending, ticket }) = hand_back(case)? else { return Ok(()) };
     case.require(R::EndedSilent, ending.status == HandBackStatus::Silent)?;
     case.require(R::TicketOpen, !ticket.status.is_closed())?;
@@ -72,11 +78,14 @@ pub(super) fn hand_back_silent_restores(case: &mut Case<'_>) -> Held {
             edits = edits.assign(before.assignee.as_ref());
         }
     }
-    case.act(agent, [edits]);
+    case.act(agent, [edits].into_iter().chain(hand_in_others(case, agent, ending)));
     Ok(())
 }
 
 pub(super) fn hand_back_blocked(case: &mut Case<'_>) -> Held {
+    if hands_in_only_others(case, HandBackStatus::Blocked) {
+        return case.require(R::EndedBlocked, true);
+    }
     let Some(back) = hand_back(case)? else { return Ok(()) };
     blocked(case, back)?;
     case.require(R::NoOtherPm, case.pm_besides(Some(&back.agent.handle)).is_none())?;
@@ -170,14 +179,41 @@ fn block<'a>(case: &mut Case<'a>, back: HandBack<'a>, recipient: &Login) -> bool
         return false;
     }
     let edits = Edits::of(back.ticket).move_to(Status::Blocked).assign(Some(recipient));
-    let mut tickets = vec![edits.note(|| summary(case.team, back))];
-    // Left with the agent, these would wait for a review that nobody is asked for.
-    if let Some(requester) = case.recipient(back.ticket) {
-        let others = others_for_review(case, back, requester).into_iter();
-        tickets.extend(others.map(|other| Edits::of(other).move_to(Status::Review).assign(Some(requester))));
-    }
-    case.act(back.agent, tickets);
+    let edits = edits.note(|| summary(case.team, back));
+    case.act(back.agent, [edits].into_iter().chain(hand_in_others(case, back.agent, back.ending)));
     true
+}
+
+/// Proposes to hand in the other tickets of a round that ended so and has none of its own to change. Says whether
+/// there were any.
+fn hands_in_only_others(case: &mut Case<'_>, status: HandBackStatus) -> bool {
+    let (Happening::AgentHandedBack { round, ending }, Some(agent)) = (&case.event.what, case.acting_agent()) else {
+        return false;
+    };
+    let has_none = case.world.ticket.as_ref().is_none_or(|own| own.status.is_closed())
+        || (status == HandBackStatus::Silent && !round.kind.takes_ticket());
+    if ending.status != status || !has_none || !round.kind.hands_ticket_back() || round.kind == WorkKind::Merge {
+        return false;
+    }
+    let others = hand_in_others(case, agent, ending);
+    if others.is_empty() {
+        return false;
+    }
+    case.run.remark = Some("only the round's other tickets are handed in".into());
+    case.act(agent, others);
+    true
+}
+
+/// Left with the agent, a round's other tickets would wait for a review that nobody is asked for. They go to whoever
+/// asked for its own ticket, or else for each of them.
+fn hand_in_others<'a>(case: &Case<'a>, agent: &Person, ending: &'a Ending) -> Vec<Edits<'a>> {
+    let world = case.world;
+    let hand_in = |other: &'a TicketRecord| {
+        let requester = case.recipient(world.ticket.as_deref().unwrap_or(other))?;
+        waits_for_review(case, other, agent, requester)
+            .then(|| Edits::of(other).move_to(Status::Review).assign(Some(requester)))
+    };
+    world.relatives(&ending.others).filter_map(hand_in).collect()
 }
 
 /// A hand-back never undoes a hand-over: proposes a drop, and says so, when a third party has the ticket.
@@ -197,7 +233,8 @@ fn is_with_either(case: &Case<'_>, ticket: &TicketRecord, agent: &Person, recipi
 /// wait for a review.
 fn for_review<'a>(case: &Case<'a>, back: HandBack<'a>, requester: &Login) -> Vec<&'a TicketRecord> {
     let world = case.world;
-    let others = others_for_review(case, back, requester);
+    let others = world.relatives(&back.ending.others);
+    let others: Vec<_> = others.filter(|other| waits_for_review(case, other, back.agent, requester)).collect();
     let settled = |sub: &TicketRecord| {
         sub.status.is_closed() || sub.status == Status::Review || others.iter().any(|other| other.key == sub.key)
     };
@@ -207,17 +244,15 @@ fn for_review<'a>(case: &Case<'a>, back: HandBack<'a>, requester: &Login) -> Vec
     (!under_way).then_some(back.ticket).into_iter().chain(others).collect()
 }
 
-/// The tickets that a round filed or opened pull requests for, and that wait for a review.
-fn others_for_review<'a>(case: &Case<'a>, back: HandBack<'a>, requester: &Login) -> Vec<&'a TicketRecord> {
-    case.world
-        .relatives(&back.ending.others)
-        .filter(|other| other.key != back.ticket.key && is_with_either(case, other, back.agent, requester))
-        .filter(|other| match other.status {
-            Status::Review => true,
-            Status::Backlog | Status::Ready | Status::Active => case.world.open_prs(other).any(|pr| !pr.draft),
-            _ => false,
-        })
-        .collect()
+/// Whether a ticket that a round filed or opened a pull request for, beside its own, waits for a review.
+fn waits_for_review(case: &Case<'_>, other: &TicketRecord, agent: &Person, requester: &Login) -> bool {
+    let is_reviewable = match other.status {
+        Status::Review => true,
+        Status::Backlog | Status::Ready | Status::Active => case.world.open_prs(other).any(|pr| !pr.draft),
+        _ => false,
+    };
+    let is_own = case.world.ticket.as_ref().is_some_and(|own| own.key == other.key);
+    is_reviewable && !is_own && is_with_either(case, other, agent, requester)
 }
 
 /// The note is made fit to publish here and not by the agent, since an act's echo is known by its text.

@@ -91,10 +91,16 @@ impl World {
         }
     }
 
-    /// The other tickets that judging this event on this ticket takes. Siblings show once the parent is in memory.
-    pub(crate) fn relatives_of(&self, what: &Happening, ticket: &TicketRecord) -> Vec<TicketKey> {
+    /// The other tickets that judging this event takes, beside its own. Siblings show once the parent is in memory.
+    pub(crate) fn relatives_of(&self, what: &Happening, ticket: Option<&TicketRecord>) -> Vec<TicketKey> {
         use Happening as H;
 
+        let Some(ticket) = ticket else {
+            return match what {
+                H::AgentHandedBack { round, ending } if round.kind.hands_ticket_back() => ending.others.clone(),
+                _ => Vec::new(),
+            };
+        };
         let parent = ticket.parent.iter();
         match what {
             H::TicketCreated { .. } | H::TicketAssigned { .. } if ticket.status == Status::Blocked => {
@@ -114,23 +120,22 @@ impl World {
     /// What an event meets, apart from what only the scheduler knows.
     pub(crate) fn situation(&self, what: &Happening, doc: Option<DocRecord>) -> Situation {
         let pr = what.subject().pr().and_then(|id| self.pr(id)).cloned();
-        let Some(ticket) = self.ticket_of(what, doc.as_ref()).and_then(|key| self.projected(&key)) else {
-            return Situation { pr, doc, ..Situation::default() };
-        };
+        let ticket = self.ticket_of(what, doc.as_ref()).and_then(|key| self.projected(&key));
         let relatives: BTreeMap<_, _> = self
-            .relatives_of(what, &ticket)
+            .relatives_of(what, ticket.as_deref())
             .into_iter()
             .filter_map(|key| self.projected(&key).map(|relative| (key, relative)))
             .collect();
-        let other_prs = [&ticket]
-            .into_iter()
+        let other_prs = ticket
+            .iter()
             .chain(relatives.values())
             .flat_map(|ticket| ticket.open_prs())
             .filter(|&id| pr.as_ref().is_none_or(|own| own.id != *id))
             .filter_map(|id| self.pr(id).cloned())
             .collect();
+        let milestone = ticket.as_ref().and_then(|ticket| ticket.milestone.as_ref());
         let open_in_milestone =
-            ticket.milestone.as_ref().map(|milestone| self.open_in_milestone.get(&milestone.id).copied().unwrap_or(0));
-        Situation { ticket: Some(ticket), pr, doc, relatives, other_prs, open_in_milestone, ..Situation::default() }
+            milestone.map(|milestone| self.open_in_milestone.get(&milestone.id).copied().unwrap_or(0));
+        Situation { ticket, pr, doc, relatives, other_prs, open_in_milestone, ..Situation::default() }
     }
 }

@@ -169,6 +169,46 @@ fn what_is_ready_for_review_goes_to_the_requester_though_the_item_is_blocked() {
 }
 
 #[test]
+fn other_tickets_go_to_review_whatever_becomes_of_the_rounds_own() {
+    let with_no_ticket = || {
+        let mut bed = Bed::new(BuiltIn, "sam pia:pm", "");
+        bed.file("ada", "bob");
+        bed.open_pr_with("sam", |_| ());
+        bed.comment_on_pr("bob", 1, "Split this.");
+        bed
+    };
+    let on_a_closed_one = || {
+        let mut bed = Bed::in_review();
+        bed.merge("ada", 1);
+        bed.comment_on_pr("ada", 1, "One more thing.");
+        bed
+    };
+    let comment = |by, words| {
+        let mut bed = Bed::in_review();
+        bed.comment(by, "ACME-1", words);
+        bed
+    };
+    let cases = [
+        (with_no_ticket(), Done, "ready bob"),
+        (with_no_ticket(), Silent, "ready bob"),
+        (with_no_ticket(), Blocked, "ready bob"),
+        (on_a_closed_one(), Done, "done sam"),
+        (on_a_closed_one(), Blocked, "done sam"),
+        (comment("ada", "And the footer?"), Silent, "review ada"),
+        (comment("ada", "@sam, and the footer?"), Silent, "review ada"),
+    ];
+    for (case, (mut bed, status, own)) in cases.into_iter().enumerate() {
+        bed.wait(MINUTE);
+        bed.file("sam", "sam");
+        bed.file_with("sam", |it| it.status = Status::Backlog);
+        bed.open_pr("sam", "ACME-2");
+        bed.hand_back("sam", status);
+        let tickets = ["ACME-1", "ACME-2", "ACME-3"].map(|key| bed.ticket(key));
+        assert_eq!(tickets, [own, "review ada", "backlog nobody"], "case {case}");
+    }
+}
+
+#[test]
 fn work_goes_back_to_whoever_last_asked_for_it() {
     let mut bed = Bed::in_review();
     bed.review("bob", 1, ChangesRequested, &[]);
