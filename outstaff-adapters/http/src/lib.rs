@@ -7,6 +7,7 @@ mod download;
 mod limits;
 pub mod once;
 mod pages;
+mod polls;
 mod reply;
 mod request;
 mod sending;
@@ -24,6 +25,7 @@ pub use crate::auth::{Auth, is_signed};
 use crate::cache::Cache;
 use crate::limits::Embargoes;
 pub use crate::pages::Pages;
+pub use crate::polls::counted;
 pub use crate::reply::Reply;
 pub use crate::request::Request;
 

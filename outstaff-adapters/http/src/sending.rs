@@ -8,7 +8,7 @@ use reqwest::{Response, StatusCode, Upgraded};
 use tokio::time::{Instant, sleep};
 
 use crate::request::Body;
-use crate::{Auth, Reply, Request, limits};
+use crate::{Auth, Reply, Request, limits, polls};
 
 /// A rate limit is waited out in place, so that a series of requests need not start over, unless it asks for more than
 /// this or keeps coming.
@@ -117,6 +117,6 @@ impl Request<'_> {
             }
             None => request,
         };
-        request.send().await.map_err(failed)
+        request.send().await.inspect(|response| polls::count(response.status())).map_err(failed)
     }
 }

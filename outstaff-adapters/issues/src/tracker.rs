@@ -40,7 +40,7 @@ impl<Host> IssueTracker<Host> {
 #[async_trait]
 impl<Host: IssueHost> Tracker for IssueTracker<Host> {
     async fn feed(&self, cursor: Option<Cursor>) -> PortResult<Page> {
-        self.read_feed(cursor.as_ref()).await
+        outstaff_http::counted("tracker", self.read_feed(cursor.as_ref())).await
     }
 
     fn receive(&self, delivery: &Delivery) -> Result<Vec<Cue>, Rejection> {

@@ -122,13 +122,8 @@ impl Office {
         };
         self.intake.passed_over.retain(|_, seen| self.now < *seen + REPEATED_WITHIN);
         for FeedEntry { id, at, by, what } in entries {
-            let subject = what.subject();
-            if subject.pr().is_some_and(|pr| self.team.repo(&pr.repo).is_none()) {
-                let kind = what.event_type();
-                self.log(
-                    Level::Debug,
-                    format!("intake: dropped {source} {kind} on {subject}: not one of the team's repositories"),
-                );
+            if what.subject().pr().is_some_and(|pr| self.team.repo(&pr.repo).is_none()) {
+                self.log_dropped(Level::Debug, source, &what, "not one of the team's repositories");
                 continue;
             }
             let actor = Actor::identify(&self.team, system, by.as_ref());
@@ -171,11 +166,7 @@ impl Office {
             let id = &event.id;
             let was_passed_over = passed_over.get_mut(id).map(|seen| *seen = self.now).is_some();
             if was_passed_over || judged.contains(id) || pending_ids.contains(id) || just_judged.contains(id) {
-                let (kind, subject) = (event.what.event_type(), event.what.subject());
-                self.log(
-                    Level::Debug,
-                    format!("intake: dropped {source} {kind} on {subject}: a duplicate of {}", event.id),
-                );
+                self.log_dropped(Level::Debug, source, &event.what, format_args!("a duplicate of {id}"));
                 continue;
             }
             // Whichever read first shows the ticket closed, the event that follows can say who closed it.
@@ -187,11 +178,20 @@ impl Office {
         }
     }
 
-    /// Notes an event that gets no trace, so that the store cannot tell a repeat of it.
-    pub(super) fn pass_over(&mut self, source: Source, id: EventId) {
-        if self.repeats_itself(source) {
-            self.intake.passed_over.insert(id, self.now);
+    /// Notes an event that gets no trace, so that the store cannot tell a repeat of it. A human may wonder why nothing
+    /// came of what they did, so the log says why.
+    pub(super) fn pass_over(&mut self, source: Source, event: Event, why: &str) {
+        if event.actor != Actor::Office {
+            let level = if matches!(event.actor, Actor::Human { .. }) { Level::Info } else { Level::Debug };
+            self.log_dropped(level, source, &event.what, why);
         }
+        if self.repeats_itself(source) {
+            self.intake.passed_over.insert(event.id, self.now);
+        }
+    }
+
+    fn log_dropped(&mut self, level: Level, source: Source, what: &Happening, why: impl Display) {
+        self.log(level, format!("intake: dropped {source} {} on {}: {why}", what.event_type(), what.subject()));
     }
 
     /// Records an event that is known to be new.

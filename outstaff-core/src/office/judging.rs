@@ -23,7 +23,7 @@ impl Office {
             self.memory.unshelve(RecordKey::Threads(id.clone()));
         }
         if event.what.is_only_a_cue() {
-            return self.pass_over(source, event.id);
+            return self.pass_over(source, event, "it was read again, and no policy sees such a change");
         }
         if !matches!(source, Source::Office | Source::WorkState) {
             let (kind, actor) = (event.what.event_type(), &event.actor);
@@ -39,9 +39,7 @@ impl Office {
                 // Its first read raised nothing, as that might have been a rescan of an old one.
                 record.conditions().into_iter().for_each(|condition| self.raise(condition, &record.head_commit));
                 if record.announced {
-                    let line = format!("intake: dropped {}: {pr} was already opened for review", event.id);
-                    self.log(Level::Debug, line);
-                    return self.pass_over(source, event.id);
+                    return self.pass_over(source, event, "it was already opened for review");
                 }
                 self.edit_pr(pr, |record| record.announced = !record.draft);
                 self.alert_to_delivery(&record);

@@ -59,7 +59,7 @@ impl GiteaVcs {
 #[async_trait]
 impl Vcs for GiteaVcs {
     async fn feed(&self, cursor: Option<Cursor>) -> PortResult<Page> {
-        self.read_feed(cursor.as_ref()).await
+        outstaff_http::counted("vcs", self.read_feed(cursor.as_ref())).await
     }
 
     fn receive(&self, delivery: &Delivery) -> Result<Vec<Cue>, Rejection> {

@@ -64,7 +64,7 @@ impl GitHubVcs {
 #[async_trait]
 impl Vcs for GitHubVcs {
     async fn feed(&self, cursor: Option<Cursor>) -> PortResult<Page> {
-        self.client.feed(cursor.as_ref(), self.mail.as_ref()).await
+        outstaff_http::counted("vcs", self.client.feed(cursor.as_ref(), self.mail.as_ref())).await
     }
 
     fn receive(&self, delivery: &Delivery) -> Result<Vec<Cue>, Rejection> {

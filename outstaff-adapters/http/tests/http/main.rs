@@ -1,6 +1,7 @@
 //! The shared client, against servers on loopback.
 
 mod lists;
+mod polls;
 mod sending;
 mod writing_once;
 

@@ -78,7 +78,7 @@ impl PlanKnowledge {
 #[async_trait]
 impl Knowledge for PlanKnowledge {
     async fn feed(&self, cursor: Option<Cursor>) -> PortResult<Page> {
-        self.read_feed(cursor).await
+        outstaff_http::counted("knowledge", self.read_feed(cursor)).await
     }
 
     async fn link_ticket(&self, doc: &DocId, ticket: &TicketKey) -> PortResult<()> {

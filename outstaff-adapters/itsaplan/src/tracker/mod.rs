@@ -68,7 +68,7 @@ impl PlanTracker {
 #[async_trait]
 impl Tracker for PlanTracker {
     async fn feed(&self, cursor: Option<Cursor>) -> PortResult<Page> {
-        self.read_feed(cursor).await
+        outstaff_http::counted("tracker", self.read_feed(cursor)).await
     }
 
     fn receive(&self, delivery: &Delivery) -> Result<Vec<Cue>, Rejection> {

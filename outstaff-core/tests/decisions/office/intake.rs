@@ -313,3 +313,15 @@ fn another_repositorys_events_are_ignored() {
     bed.settle();
     assert_snapshot!(bed.log(Level::Debug), @"Debug intake: dropped vcs pr.opened on blog#1: not one of the team's repositories");
 }
+
+#[test]
+fn the_log_says_once_why_nothing_came_of_a_humans_edit() {
+    let mut bed = Bed::outside();
+    bed.file("ada", "bob");
+    bed.wait(HOUR);
+    bed.log(Level::Debug);
+    bed.edit("ada", "ACME-1", TicketEdit::Retitle("A secret".into()));
+    bed.edit("sam", "ACME-1", TicketEdit::SetPriority(Some(1)));
+    bed.wait(HOUR);
+    assert_snapshot!(bed.log(Level::Info), @"Info intake: dropped tracker ticket.edited on ACME-1: it was read again, and no policy sees such a change");
+}
