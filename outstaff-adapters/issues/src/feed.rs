@@ -80,7 +80,7 @@ impl<Host: IssueHost> IssueTracker<Host> {
             };
             if now.status != known.status && !is_half_of(&sets_status) {
                 let from = std::mem::replace(&mut known.status, now.status);
-                told.push((event, Happening::TicketMoved { ticket: ticket(), from, to: now.status }));
+                told.push((event, Happening::moved(ticket(), from, now.status)));
             }
             // Putting an agent's label back on is how someone trusted vouches for a stranger's issue.
             if names_agent(&event.deed) || (now.assignee != known.assignee && !is_half_of(&sets_holder)) {

@@ -60,9 +60,17 @@ pub enum Happening {
     /// A ticket was given to someone, or to nobody.
     #[serde(rename = "ticket.assigned")]
     TicketAssigned { ticket: TicketKey, to: Option<Login> },
-    /// A ticket changed its status.
+    /// A ticket changed its status. One that is `unmapped` has the tracker's own name for it.
     #[serde(rename = "ticket.moved")]
-    TicketMoved { ticket: TicketKey, from: Status, to: Status },
+    TicketMoved {
+        ticket: TicketKey,
+        from: Status,
+        to: Status,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        from_name: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        to_name: Option<String>,
+    },
     /// Someone commented on a ticket.
     #[serde(rename = "ticket.commented")]
     TicketCommented { ticket: TicketKey, comment: CommentId, body: String },
@@ -237,6 +245,11 @@ macro_rules! same_variant {
 }
 
 impl Happening {
+    /// A move between two statuses that need no names of the tracker's.
+    pub fn moved(ticket: TicketKey, from: Status, to: Status) -> Self {
+        Self::TicketMoved { ticket, from, to, from_name: None, to_name: None }
+    }
+
     /// Its type.
     pub fn event_type(&self) -> EventType {
         same_variant!(self;

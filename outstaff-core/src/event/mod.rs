@@ -16,6 +16,7 @@ pub use happening::{Ending, EventType, Happening, Round, Staleness};
 pub use mentions::mentioned;
 
 use crate::ids::{ActId, EventId};
+use crate::prompt::quoting::phrase;
 use crate::pull_request::ReviewState;
 use crate::time::Timestamp;
 use crate::work::Trigger;
@@ -74,7 +75,7 @@ impl Event {
     }
 }
 
-/// What happened, as a sentence without its full stop. It never holds what anyone wrote.
+/// What happened, as a sentence without its full stop. It holds no title, comment or message.
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Happening as H;
@@ -85,7 +86,11 @@ impl fmt::Display for Event {
             H::TicketCreated { .. } => write!(f, "{who} filed {it}"),
             H::TicketAssigned { to: Some(to), .. } => write!(f, "{who} assigned {it} to {to}"),
             H::TicketAssigned { to: None, .. } => write!(f, "{who} unassigned {it}"),
-            H::TicketMoved { from, to, .. } => write!(f, "{who} moved {it} from {from} to {to}"),
+            H::TicketMoved { from, to, from_name, to_name, .. } => {
+                let named =
+                    |name: &Option<String>| name.iter().map(|it| format!(" ({})", phrase(it))).collect::<String>();
+                write!(f, "{who} moved {it} from {from}{} to {to}{}", named(from_name), named(to_name))
+            }
             H::TicketCommented { .. } | H::PrComment { .. } | H::DocCommented { .. } => {
                 write!(f, "{who} commented on {it}")
             }

@@ -209,7 +209,7 @@ impl Reading<'_> {
         let to = self.word("to", self.to()).or(self.ticket().map(|ticket| ticket.status));
         let to = to.unwrap_or(Status::Ready);
         let from = self.keys.from.unwrap_or(if to == Status::Ready { Status::Backlog } else { Status::Ready });
-        H::TicketMoved { ticket, from, to }
+        H::moved(ticket, from, to)
     }
 
     fn closed_as(&self) -> Status {

@@ -172,7 +172,7 @@ pub async fn the_feed_tells_who_did_what_in_order(service: &impl Accounts<dyn Tr
     for (seat, what) in [
         (Seat::Human, Happening::TicketCreated { ticket: ticket.clone() }),
         (Seat::Human, Happening::TicketAssigned { ticket: ticket.clone(), to }),
-        (Seat::Developer, Happening::TicketMoved { ticket: ticket.clone(), from: Status::Ready, to: Status::Active }),
+        (Seat::Developer, Happening::moved(ticket.clone(), Status::Ready, Status::Active)),
         (Seat::Developer, Happening::TicketCommented { ticket, comment, body: "On it.".into() }),
     ] {
         let entry = feed.next(&what).await;

@@ -60,12 +60,12 @@ impl PlanTracker {
                     body: once::unmarked(body),
                 },
                 (_, "created") => Happening::TicketCreated { ticket },
-                (_, "status") => {
-                    match row.sides().map(|side| self.status(&side, project).unwrap_or(Status::Unmapped)) {
-                        [from, to] if from == to => continue,
-                        [from, to] => Happening::TicketMoved { ticket, from, to },
+                (_, "status") => match row.sides().map(|side| self.status_or_name(side, project)) {
+                    [(from, _), (to, _)] if from == to => Happening::TicketEdited { ticket },
+                    [(from, from_name), (to, to_name)] => {
+                        Happening::TicketMoved { ticket, from, to, from_name, to_name }
                     }
-                }
+                },
                 (_, "assignee") => match self.assignee(row, &rows[at + 1..], project).await? {
                     Some(to) => Happening::TicketAssigned { ticket, to },
                     None => Happening::TicketEdited { ticket },
@@ -83,6 +83,11 @@ impl PlanTracker {
         let by_name = || project.columns.iter().find(|column| side.value.as_ref() == Some(&column.name));
         let column = side.id.as_u64().and_then(|id| project.column(id)).or_else(by_name)?;
         Some(project.status(column, self.member.statuses()))
+    }
+
+    fn status_or_name(&self, side: Side, project: &Project) -> (Status, Option<String>) {
+        let status = self.status(&side, project).unwrap_or(Status::Unmapped);
+        (status, side.value.filter(|_| status == Status::Unmapped))
     }
 
     /// Whom a row gave its issue to, if that can be told. Version 0.13.0 has only a display name, which anyone can

@@ -93,7 +93,10 @@ pub(crate) fn told(cursor: &mut Option<Cursor>, page: Page) -> Vec<String> {
             Happening::TicketAssigned { ticket, to } => {
                 format!("{by} gave {ticket} to {}", to.unwrap_or("nobody".into()))
             }
-            Happening::TicketMoved { ticket, from, to } => format!("{by} moved {ticket} from {from} to {to}"),
+            Happening::TicketMoved { ticket, from, to, from_name, to_name } => {
+                let (from, to) = (from_name.unwrap_or(from.to_string()), to_name.unwrap_or(to.to_string()));
+                format!("{by} moved {ticket} from {from} to {to}")
+            }
             Happening::TicketEdited { ticket } => format!("{by} edited {ticket}"),
             Happening::TicketCommented { body, .. } | Happening::DocCommented { body, .. } => format!("{by}: {body}"),
             other => panic!("{other:?}"),

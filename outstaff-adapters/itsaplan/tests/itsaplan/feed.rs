@@ -82,11 +82,16 @@ async fn members_and_columns_that_are_new_or_share_a_name_are_told_apart() {
         let qa =
             bench.fake.call("ada", "POST", "/projects/ACME/columns", json!({ "name": "QA", "stateType": "started" }));
         bench.change("ACME-1", json!({ "assigneeUserId": FakePlan::user_id("samuel"), "columnId": qa["id"] }));
-        assert_eq!(reader.news().await, ["ada moved ACME-1 from ready to unmapped", "ada gave ACME-1 to samuel"]);
+        assert_eq!(reader.news().await, ["ada moved ACME-1 from ready to QA", "ada gave ACME-1 to samuel"]);
         bench.change("ACME-1", json!({ "assigneeUserId": FakePlan::user_id("sam") }));
         assert_eq!(reader.news().await, ["ada gave ACME-1 to sam"]);
         bench.change("ACME-1", json!({ "assigneeUserId": null, "priority": "low", "description": "More" }));
         assert_eq!(reader.news().await, ["ada gave ACME-1 to nobody", "ada edited ACME-1"]);
+
+        let column = json!({ "name": "Staging", "stateType": "started" });
+        let staging = bench.fake.call("ada", "POST", "/projects/ACME/columns", column);
+        bench.change("ACME-1", json!({ "columnId": staging["id"] }));
+        assert_eq!(reader.news().await, ["ada edited ACME-1"]);
     }
 }
 

@@ -78,7 +78,7 @@ impl Editor<'_> {
             TicketEdit::Move { to, .. } => {
                 check_status(*to)?;
                 let from = std::mem::replace(&mut self.changed().await?.ticket.status, *to);
-                self.announce(Happening::TicketMoved { ticket, from, to: *to })?;
+                self.announce(Happening::moved(ticket, from, *to))?;
             }
             TicketEdit::Assign { to, .. } => {
                 let to = to.as_ref().map(|login| self.account.colleague(login)).transpose()?;

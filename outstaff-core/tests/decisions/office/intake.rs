@@ -325,3 +325,17 @@ fn the_log_says_once_why_nothing_came_of_a_humans_edit() {
     bed.wait(HOUR);
     assert_snapshot!(bed.log(Level::Info), @"Info intake: dropped tracker ticket.edited on ACME-1: it was read again, and no policy sees such a change");
 }
+
+#[test]
+fn a_move_to_an_unmapped_status_is_told_with_the_trackers_name_for_it() {
+    let mut bed = Bed::built_in();
+    let (ticket, to_name) = (bed.file("ada", "bob"), Some("QA\n\u{1b}[2J".into()));
+    let moved = Happening::TicketMoved { ticket, from: Status::Ready, to: Status::Unmapped, from_name: None, to_name };
+    bed.place.announce(Source::Tracker, Some("ada"), moved);
+    bed.settle();
+    let told = bed.judged("ticket.moved")[0].event.to_string();
+    assert!(
+        told.starts_with("ada moved ACME-1 from ready to unmapped (\"QA ") && !told.contains(char::is_control),
+        "{told}"
+    );
+}

@@ -143,7 +143,7 @@ impl Workplace {
         it.updated_at = at;
         match edit {
             TicketEdit::Move { to, .. } => {
-                return Happening::TicketMoved { ticket, from: std::mem::replace(&mut it.status, to), to };
+                return Happening::moved(ticket, std::mem::replace(&mut it.status, to), to);
             }
             TicketEdit::Assign { to, .. } => {
                 it.assignee.clone_from(&to);
