@@ -49,6 +49,12 @@ words! {
     }
 }
 
+impl EventType {
+    pub(crate) fn is_only_a_cue(self) -> bool {
+        matches!(self, Self::TicketEdited | Self::PrChanged)
+    }
+}
+
 /// What happened, with the facts that cannot be read back later.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all_fields = "camelCase")]
@@ -298,7 +304,7 @@ impl Happening {
 
     /// Whether it only tells the office to read something again.
     pub fn is_only_a_cue(&self) -> bool {
-        matches!(self, Self::TicketEdited { .. } | Self::PrChanged { .. })
+        self.event_type().is_only_a_cue()
     }
 
     /// The round that it is about.

@@ -29,8 +29,8 @@ impl Checker<'_> {
         for (id, key, changes) in self.root.key("pipeline").key("policies").entries() {
             if self.compiled_policies().all(|known| known != id) && !ids.has(&&id.into()) && at.key("custom").is_whole()
             {
-                key.error("pipeline.unknown_policy", || {
-                    format!("there is no policy {}; {}", quoted(id), suggest(id, known()))
+                key.warning("pipeline.unknown_policy", || {
+                    format!("there is no policy {}, so this changes nothing; {}", quoted(id), suggest(id, known()))
                 });
             }
             if let Some(when) = self.team.pipeline.policies.get(&id.into()).and_then(|changed| changed.when.as_ref()) {
@@ -112,6 +112,11 @@ impl Checker<'_> {
             });
         }
         not_empty(&policy.on, at, "on");
+        for (event, at) in at.key("on").each(&policy.on).filter(|(event, _)| event.is_only_a_cue()) {
+            at.warning("policies.never_judged", || {
+                format!("`{event}` only has the office read something again, so no policy sees it; take it out")
+            });
+        }
         not_empty(&policy.then, at, "then");
         if let Some(when) = &policy.when {
             self.condition(when, at.key("when"));

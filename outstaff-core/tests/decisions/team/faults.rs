@@ -35,6 +35,17 @@ fn a_warning_leaves_the_team_usable() {
 }
 
 #[test]
+fn a_policy_or_a_change_that_can_have_no_effect_is_warned_of() {
+    let idle = "
+policies: { custom: [{ id: own, on: [ticket.moved, ticket.edited], then: { drop: {} }, reason: Why. }] }
+pipeline: { policies: { urgent_to_pm: { enabled: false } } }";
+    let checked = check(&format!("{BUILT_IN}{idle}"));
+    assert!(checked.team.is_some(), "{:?}", checked.problems);
+    let codes = Vec::from_iter(checked.problems.iter().map(|problem| problem.code.to_string()));
+    assert_eq!(codes, ["policies.never_judged", "pipeline.unknown_policy"]);
+}
+
+#[test]
 fn problems_are_shown_as_a_compiler_shows_them() {
     let source = BUILT_IN
         .replace("Acme Shop", "Ωμέγα 商店, nmae: x")
