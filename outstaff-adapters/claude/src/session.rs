@@ -281,6 +281,7 @@ fn start_failure(outcome: &Outcome) -> PortError {
     let cause = tail(&outcome.cause());
     match outcome.startup_failure_reason.as_deref() {
         Some("resume_target_not_found") => PortError::NotFound(cause),
+        None if cause.contains("No conversation found") => PortError::NotFound(cause),
         _ => PortError::NotSetUp(format!("Claude Code did not start: {cause}")),
     }
 }

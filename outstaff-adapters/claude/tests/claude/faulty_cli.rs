@@ -40,6 +40,15 @@ async fn a_cli_that_dies_is_quoted() {
 }
 
 #[tokio::test]
+async fn a_lost_session_is_known_by_its_words_when_no_reason_comes_with_them() {
+    for (error, is_lost) in [("No conversation found with session ID: 5b1e", true), ("No settings found", false)] {
+        let result = json!({ "type": "result", "is_error": true, "errors": [error] });
+        let refusal = Stage::fake(&format!("echo '{result}'; exit 1")).open().await.1.err().unwrap();
+        assert_eq!(matches!(refusal, PortError::NotFound(_)), is_lost, "{refusal}");
+    }
+}
+
+#[tokio::test]
 async fn a_cli_that_ignores_an_interrupt_is_ended() {
     let stage = mid_turn("trap '' TERM; echo $$ > \"$HOME/pid\"; exec sleep 600");
     let (round, session) = stage.open().await;

@@ -6,7 +6,7 @@ use outstaff_core::time::Timestamp;
 use outstaff_core::work::UsageWindow;
 use outstaff_fixtures::model::{INPUT_TOKENS, OUTPUT_TOKENS, Step};
 use outstaff_ports::contract::runtime::{TestRound, eventually, interrupt_when, work};
-use outstaff_ports::{RuntimeEvent, SessionSpec, Stop, TurnEnd, TurnResult};
+use outstaff_ports::{PortError, RuntimeEvent, SessionSpec, Stop, TurnEnd, TurnResult};
 
 use crate::stage::{API_KEY, SUBSCRIPTION, Stage};
 
@@ -47,6 +47,23 @@ async fn a_resumed_session_has_its_history_the_current_identity_and_only_its_own
         assert!(seen.mentions("You are Kim.") && !seen.mentions("You are Sam."));
         assert_eq!(session_of(&second), session_of(&first));
         assert_used(&result, 1);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Claude Code"]
+async fn a_session_whose_file_is_damaged_is_lost() {
+    let Some(stage) = Stage::real() else { return };
+    let runtime = stage.runtime_with(API_KEY).await;
+    let (first, _) = stage.play_on(&*runtime, |_| {}, "Go.", [Step::say("Done.")]).await;
+    let (id, projects) = (session_of(&first), stage.home.join(".claude/projects"));
+    let file = std::fs::read_dir(projects).unwrap().next().unwrap().unwrap().path().join(format!("{id}.jsonl"));
+    assert!(file.exists());
+    for left in ["", "{\"type\":\"us\0\0"] {
+        std::fs::write(&file, left).unwrap();
+        let round = stage.round().await;
+        let lost = runtime.open(SessionSpec { resume: Some(id.clone()), ..round.spec() }, round.clone()).await.err();
+        assert!(matches!(lost, Some(PortError::NotFound(_))), "{left:?}: {lost:?}");
     }
 }
 
