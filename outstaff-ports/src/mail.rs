@@ -15,7 +15,8 @@ pub trait Mailbox: Send + Sync {
     /// Sends a mail. A repeat with the same `once` gives the same mail.
     async fn send(&self, to: &Handle, subject: &str, body: &str, once: Option<OnceKey>) -> PortResult<Mail>;
 
-    /// At most `limit` of an agent's mails, the newest first.
+    /// At most `limit` of an agent's mails, the newest first. Those of one who has left the team stay; a name that
+    /// nobody ever had has none.
     async fn list(&self, to: &Handle, with_closed: bool, limit: usize) -> PortResult<Vec<Mail>>;
 
     /// One mail with its messages, oldest first.

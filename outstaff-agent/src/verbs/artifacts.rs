@@ -103,10 +103,11 @@ impl Caller<'_> {
 
     pub(super) async fn artifact_list(&self, options: ArtifactList) -> Result<Answer, Failure> {
         let (shelf, mut places, mut found) = (self.shelf().await?, Vec::new(), Vec::new());
-        let only = options.person.map(|handle| lookup::agent(self.team, &handle)).transpose()?;
-        for person in self.team.people.iter().filter(|person| only.is_none_or(|only| only.handle == person.handle)) {
-            places.extend(shelf.folders(&person.handle).await?.into_iter().map(|folder| (folder, &person.handle)));
+        let only = options.person.as_deref();
+        for owner in lookup::owners(self.team, only)? {
+            places.extend(shelf.folders(&owner).await?.into_iter().map(|folder| (folder, owner.clone())));
         }
+        lookup::check_owner(self.team, only, &places)?;
         places.sort();
         let (limit, mut last_day) = (options.limit.map_or(50, count), None);
         for (folder, owner) in places.iter().rev() {

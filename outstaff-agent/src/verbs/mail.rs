@@ -35,11 +35,13 @@ impl Caller<'_> {
     }
 
     pub(super) async fn mail_list(&self, options: MailList) -> Result<Answer, Failure> {
-        let only = options.person.map(|handle| lookup::agent(self.team, &handle)).transpose()?;
+        let only = options.person.as_deref();
+        let owners = lookup::owners(self.team, only)?;
         let (mailbox, limit, mut mails) = (self.mailbox().await?, options.limit.map_or(50, count), Vec::new());
-        for person in self.team.people.iter().filter(|person| only.is_none_or(|only| only.handle == person.handle)) {
-            mails.extend(mailbox.list(&person.handle, options.all, limit).await?);
+        for owner in &owners {
+            mails.extend(mailbox.list(owner, options.all, limit).await?);
         }
+        lookup::check_owner(self.team, only, &mails)?;
         mails.sort_by_key(|mail| std::cmp::Reverse(mail.at));
         mails.truncate(limit);
         Ok(answers::mail_list(&mails))

@@ -1,4 +1,8 @@
-use outstaff_ports::VerbRunner;
+use outstaff_agent::HumanVerbs;
+use outstaff_core::ledger::sha256;
+use outstaff_core::time::Timestamp;
+use outstaff_core::vault::Publication;
+use outstaff_ports::{Acting, AdapterContext, VerbRunner};
 use serde_json::{Value, json};
 
 use crate::harness::{World, code};
@@ -72,4 +76,27 @@ async fn a_pull_request_is_read_reviewed_and_merged() {
     let merged = text("pr_merge", json!({ "number": 1, "method": "squash" })).await;
     assert_eq!(merged, "Merged shop#1 \"Fix totals\" (merged, by sam, totals into stable, for ACME-1)");
     assert_eq!(text("pr_list", json!({})).await, "No open pull requests.");
+}
+
+#[tokio::test]
+async fn the_mail_and_artifacts_of_someone_who_has_left_are_listed_by_their_handle() {
+    let mut world = World::with(&[("integrations:", "memory: { store: vault }\nintegrations:")]).await;
+    world.verb("mail_send", json!({ "to": "sam", "subject": "Notes", "body": "Please draft them." })).await.unwrap();
+    let (run, title, file) = ("w1.1".parse().unwrap(), "Report".into(), "report.md".into());
+    let publication = Publication { run, title, file, sha256: sha256("Totals") };
+    let artifact = publication.of(b"Totals", "sam".into(), None, Timestamp(0)).unwrap();
+    let changes = artifact.changes(&artifact.folders().next().unwrap(), b"Totals".into());
+    let admin = world.registry.vault_admin(&world.context.acting_as(Acting::Office)).await.unwrap().unwrap();
+    admin.write(&"sam".into(), &changes, "Publish").await.unwrap();
+
+    world.change_team(|team| team.people.clear());
+    let context = AdapterContext { team: world.welcome.team.clone(), ..world.context.clone() };
+    let humans = HumanVerbs::new(world.registry.clone(), context);
+    for (verb, title) in [("mail_list", "Notes"), ("artifact_list", "Report")] {
+        let listed = humans.run(verb, json!({ "person": "sam" }), None).await.unwrap().text;
+        assert!(listed.contains(title), "{listed}");
+        for slip in ["sma", "../sam"] {
+            assert_eq!(code(humans.run(verb, json!({ "person": slip }), None).await), "person.unknown");
+        }
+    }
 }

@@ -7,11 +7,11 @@ use regex::Regex;
 use super::options::{choose_from, typed};
 use super::{QueuePlace, WorkMove};
 use crate::failure::Failure;
-use crate::ids::{DocId, ItemId, Login, PrId, QuestionId, RepoName, Subject, TicketKey};
+use crate::ids::{DocId, Handle, ItemId, Login, PrId, QuestionId, RepoName, Subject, TicketKey};
 use crate::prompt::listed;
 use crate::pull_request::{Check, CheckState, ticket_keys_in};
 use crate::scheduler::Placement;
-use crate::team::{Human, Member, Person, Repo, System, Team};
+use crate::team::{Human, Member, Person, Repo, SLUG, System, Team};
 use crate::text::printable;
 use crate::ticket::{Attachment, Status};
 
@@ -110,6 +110,20 @@ pub fn agent<'a>(team: &'a Team, handle: &str) -> Result<&'a Person, Failure> {
         let handles = team.people.iter().map(|person| person.handle.as_str());
         unknown_person(format!("No agent on the team is called {}.", typed(handle)), handle, handles)
     })
+}
+
+/// Whose mail or artifacts to list: each agent's on the team, or those of this one, who may have left it.
+pub fn owners(team: &Team, only: Option<&str>) -> Result<Vec<Handle>, Failure> {
+    match only {
+        None => Ok(team.people.iter().map(|person| person.handle.clone()).collect()),
+        Some(handle) if SLUG.fits(handle) => Ok(vec![handle.into()]),
+        Some(handle) => Ok(vec![agent(team, handle)?.handle.clone()]),
+    }
+}
+
+/// Refuses a handle that has nothing and is not on the team, as that is more likely a slip than someone who has left.
+pub fn check_owner<T>(team: &Team, only: Option<&str>, found: &[T]) -> Result<(), Failure> {
+    only.filter(|_| found.is_empty()).map_or(Ok(()), |handle| agent(team, handle).map(drop))
 }
 
 /// The index in `humans` of the human with this identity or name, or of the first one.

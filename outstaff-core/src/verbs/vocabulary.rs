@@ -515,7 +515,7 @@ verbs! {
 
     /// List the mail that is not closed, newest first. An agent sees what it got or sent.
     MailList = "mail_list" ["mail", "list"] for Anyone {
-        /// Only the mail to this agent
+        /// Only the mail to this agent, who may have left the team
         person: Option<String>,
         /// Closed mail too
         all: bool,
@@ -555,7 +555,7 @@ verbs! {
 
     /// List the artifacts, newest first. An agent sees its own.
     ArtifactList = "artifact_list" ["artifact", "list"] for Anyone {
-        /// Only this agent's
+        /// Only those of this agent, who may have left the team
         person: Option<String>,
         /// At most this many (default: 50)
         limit: Option<u64>,

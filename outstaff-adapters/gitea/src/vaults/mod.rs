@@ -67,7 +67,7 @@ pub(crate) fn mailbox(context: &AdapterContext) -> PortResult<Option<IssueMailbo
         return Ok(None);
     }
     let api = Arc::new(Api::for_vaults(context)?);
-    Ok(Some(IssueMailbox::new(context, |repo| GiteaIssues { api: api.clone(), repo })))
+    Ok(Some(IssueMailbox::new(context, move |repo| GiteaIssues { api: api.clone(), repo })))
 }
 
 /// The commit that a request for a vault's branch shows.

@@ -33,7 +33,7 @@ pub(crate) fn mailbox(context: &AdapterContext) -> PortResult<Option<IssueMailbo
         return Ok(None);
     }
     let client = Arc::new(Client::for_vaults(context)?);
-    Ok(Some(IssueMailbox::new(context, |name| GitHubIssues { client: client.clone(), name })))
+    Ok(Some(IssueMailbox::new(context, move |name| GitHubIssues { client: client.clone(), name })))
 }
 
 fn no_vault(name: &RepoName) -> PortError {

@@ -148,3 +148,19 @@ async fn what_is_typed_on_githubs_pages_is_mail_too_and_a_lost_reply_doubles_non
     assert_eq!(watch.news().await, [""; 0]);
     assert_eq!(stage.github.take_spent("acme-vaults[bot]"), 1, "only the look for Rae's vault, which is missing");
 }
+
+#[tokio::test]
+async fn the_mail_of_someone_who_has_left_can_still_be_read() {
+    let mut stage = stage();
+    let sam = provide(&stage).await;
+    let human = Accounts::<dyn Mailbox>::port(&stage, Seat::Human).await;
+    let mail = human.send(&sam.handle, "Notes", "Please draft them.", None).await.unwrap();
+    stage.admin().await.dismiss(&sam).await.unwrap();
+    stage.team["people"].as_array_mut().unwrap().retain(|person| person["handle"] != sam.handle.as_str());
+
+    let human = Accounts::<dyn Mailbox>::port(&stage, Seat::Human).await;
+    assert_eq!(human.list(&sam.handle, true, 9).await.unwrap(), std::slice::from_ref(&mail));
+    assert_eq!(human.read(&mail.id).await.unwrap().1[0].body, "Please draft them.");
+    not_found(human.reply(&mail.id, "Are you there?", None).await);
+    assert_eq!(human.list(&"nobody".into(), true, 9).await.unwrap(), []);
+}

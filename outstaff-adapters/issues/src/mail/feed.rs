@@ -13,16 +13,16 @@ use crate::{Deed, Issue, IssueHost, IssueMailbox, Windows, read_all};
 impl<Host: IssueHost> IssueMailbox<Host> {
     /// Whether the window of this name is that of a vault.
     pub fn has_window(&self, name: &RepoName) -> bool {
-        self.vaults.keys().any(|owner| vault::name(&self.team, owner) == *name)
+        self.team.people.iter().any(|owner| vault::name(&self.team, &owner.handle) == *name)
     }
 
     /// Moves each vault's window on, given the host's time. A vault that cannot be read keeps its place, and holds up
     /// nothing else.
     pub async fn follow(&self, windows: &mut Windows, now: Timestamp) {
-        let reads = self.vaults.iter().map(|(owner, host)| {
-            let name = vault::name(&self.team, owner);
+        let reads = self.team.people.iter().map(|person| &person.handle).map(|owner| {
+            let (name, host) = (vault::name(&self.team, owner), self.host(owner));
             let start = windows.start(&name);
-            async move { Ok((name, messages(host, owner, start).await)) }
+            async move { Ok((name, messages(&host, owner, start).await)) }
         });
         for (name, read) in read_all(reads.collect()).await.unwrap_or_default() {
             match read {

@@ -2,7 +2,6 @@
 
 mod feed;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -19,7 +18,8 @@ use crate::{Change, Deed, Issue, IssueHost, IssueQuery, IssueState, NewIssue};
 
 /// The mail in the issues of each agent's vault.
 pub struct IssueMailbox<Host> {
-    vaults: BTreeMap<Handle, Host>,
+    /// The issues of the vault of a name, whose owner may have left the team.
+    vault: Box<dyn Fn(RepoName) -> Host + Send + Sync>,
     team: Arc<Team>,
     acting: Acting,
 }
@@ -71,32 +71,43 @@ async fn move_to(host: &impl IssueHost, issue: &Issue, to: MailState) -> PortRes
 
 impl<Host: IssueHost> IssueMailbox<Host> {
     /// That of whoever acts, given their view of the issues of the vault of each name.
-    pub fn new(context: &AdapterContext, host: impl Fn(RepoName) -> Host) -> Self {
-        let team = context.team.clone();
-        let vaults = team.people.iter().map(|it| (it.handle.clone(), host(vault::name(&team, &it.handle)))).collect();
-        Self { vaults, team, acting: context.acting.clone() }
+    pub fn new(context: &AdapterContext, host: impl Fn(RepoName) -> Host + Send + Sync + 'static) -> Self {
+        Self { vault: Box::new(host), team: context.team.clone(), acting: context.acting.clone() }
     }
 
     fn is_recipient(&self, to: &Handle) -> bool {
         matches!(&self.acting, Acting::Agent(handle) if handle == to)
     }
 
-    fn host(&self, to: &Handle) -> PortResult<&Host> {
-        self.vaults.get(to).ok_or_else(|| PortError::NotFound(format!("The team has no agent {to}.")))
+    fn host(&self, to: &Handle) -> Host {
+        (self.vault)(vault::name(&self.team, to))
+    }
+
+    /// Only the mail of those on the team is changed.
+    fn check_on_team(&self, to: &Handle) -> PortResult<()> {
+        self.team.person(to).map(drop).ok_or_else(|| PortError::NotFound(format!("The team has no agent {to}.")))
+    }
+
+    /// Someone who is not on the team may never have had a vault.
+    fn or_nothing<T: Default>(&self, to: &Handle, read: PortResult<T>) -> PortResult<T> {
+        match read {
+            Err(PortError::NotFound(_) | PortError::NotSetUp(_)) if self.team.person(to).is_none() => Ok(T::default()),
+            read => read,
+        }
     }
 
     /// Tells which of the mails to an agent this account may see.
     async fn sight(&self, to: &Handle) -> PortResult<impl Fn(&Issue) -> bool + Sync + use<Host>> {
         let only_from = match &self.acting {
-            Acting::Agent(handle) if handle != to => Some(self.host(to)?.writer().await?),
+            Acting::Agent(handle) if handle != to => Some(self.host(to).writer().await?),
             _ => None,
         };
         Ok(move |issue: &Issue| only_from.as_ref().is_none_or(|sender| *sender == issue.author.login))
     }
 
-    async fn find(&self, id: &MailId) -> PortResult<(&Host, Issue)> {
-        let host = self.vaults.get(&id.to).ok_or_else(|| no_mail(id))?;
-        let (found, may_see) = (host.issue(id.number).await?, self.sight(&id.to).await?);
+    async fn find(&self, id: &MailId) -> PortResult<(Host, Issue)> {
+        let host = self.host(&id.to);
+        let (found, may_see) = (self.or_nothing(&id.to, host.issue(id.number).await)?, self.sight(&id.to).await?);
         Ok((host, found.filter(may_see).ok_or_else(|| no_mail(id))?))
     }
 
@@ -110,7 +121,8 @@ impl<Host: IssueHost> IssueMailbox<Host> {
 #[async_trait]
 impl<Host: IssueHost> Mailbox for IssueMailbox<Host> {
     async fn send(&self, to: &Handle, subject: &str, body: &str, once: Option<OnceKey>) -> PortResult<Mail> {
-        let (host, labels) = (self.host(to)?, vec![MailState::New.to_string()]);
+        self.check_on_team(to)?;
+        let (host, labels) = (&self.host(to), vec![MailState::New.to_string()]);
         let body = once::marked(body, once.as_ref());
         let new = NewIssue { title: subject, body, labels, assignee: None, milestone: None };
         let sent = async {
@@ -121,14 +133,14 @@ impl<Host: IssueHost> Mailbox for IssueMailbox<Host> {
     }
 
     async fn list(&self, to: &Handle, with_closed: bool, limit: usize) -> PortResult<Vec<Mail>> {
-        let (host, query) = (self.host(to)?, IssueQuery { open: (!with_closed).then_some(true), milestone: None });
+        let (host, query) = (&self.host(to), IssueQuery { open: (!with_closed).then_some(true), milestone: None });
         let listed = async {
             let may_see = self.sight(to).await?;
             let enough = |issues: &[Issue]| issues.iter().filter(|it| may_see(it)).count() >= limit;
             let issues = host.issues(query, &enough).await?;
             Ok(issues.iter().filter(|it| may_see(it)).take(limit).map(|issue| mail(to, issue)).collect())
         };
-        listed.await.map_err(|error| out_of_reach(to, error))
+        self.or_nothing(to, listed.await).map_err(|error| out_of_reach(to, error))
     }
 
     async fn read(&self, id: &MailId) -> PortResult<(Mail, Vec<Comment>)> {
@@ -140,9 +152,10 @@ impl<Host: IssueHost> Mailbox for IssueMailbox<Host> {
     }
 
     async fn reply(&self, id: &MailId, body: &str, once: Option<OnceKey>) -> PortResult<Mail> {
-        let (host, issue) = self.find(id).await?;
+        self.check_on_team(&id.to)?;
+        let (host, issue) = &self.find(id).await?;
         let writer = &host.writer().await?;
-        let moved = Mail { state: MailState::after_message(self.is_recipient(&id.to)), ..mail(&id.to, &issue) };
+        let moved = Mail { state: MailState::after_message(self.is_recipient(&id.to)), ..mail(&id.to, issue) };
         let said_before = |key: OnceKey| async move {
             let said =
                 host.comments(id.number).await?.iter().any(|it| it.author == *writer && once::bears(&it.body, &key));
@@ -150,23 +163,24 @@ impl<Host: IssueHost> Mailbox for IssueMailbox<Host> {
         };
         // It is moved first: a repeat that finds the message does nothing more, and the message starts a round.
         let say = async {
-            move_to(host, &issue, moved.state).await?;
+            move_to(host, issue, moved.state).await?;
             host.comment(id.number, &once::marked(body, once.as_ref())).await.map(|()| moved)
         };
         once::write(once.as_ref(), said_before, say).await
     }
 
     async fn mark(&self, id: &MailId, from: Option<MailState>, to: MailState) -> PortResult<Mail> {
+        self.check_on_team(&id.to)?;
         let (host, issue) = self.find(id).await?;
         let found = mail(&id.to, &issue);
         let is_there = match from {
             Some(from) if from == found.state => true,
-            Some(MailState::New) if self.is_recipient(&id.to) => self.has_news(host, &issue).await?,
+            Some(MailState::New) if self.is_recipient(&id.to) => self.has_news(&host, &issue).await?,
             from => from.is_none(),
         };
         if !is_there {
             return Ok(found);
         }
-        move_to(host, &issue, to).await.map(|()| Mail { state: to, ..found })
+        move_to(&host, &issue, to).await.map(|()| Mail { state: to, ..found })
     }
 }
