@@ -5,7 +5,7 @@ use super::reads::{Ready, all, best_effort};
 use crate::chat::wording::Link;
 use crate::chat::{Filed, RequestKey, Target, wording};
 use crate::failure::Failure;
-use crate::ids::{Handle, ItemId, Subject, TicketKey};
+use crate::ids::{Handle, ItemId, Subject};
 use crate::protocol::RefRole;
 use crate::pull_request::PrState;
 use crate::scheduler::{Item, Wakes};
@@ -26,7 +26,7 @@ impl Office {
         if let Some(id) = target.pr() {
             best_effort(self.fresh_pr(id, now))?;
         }
-        let Some(key) = self.ticket_behind(target) else { return Ok(()) };
+        let Some(key) = self.world.ticket_for(target).cloned() else { return Ok(()) };
         best_effort(self.fresh_ticket(&key, now))?;
         let open: Vec<_> = self.world.ticket(&key).iter().flat_map(|ticket| ticket.open_prs()).cloned().collect();
         let ours: Vec<_> = open.iter().filter(|id| self.team.repo(&id.repo).is_some()).collect();
@@ -42,10 +42,6 @@ impl Office {
         matches!(subject, Subject::Ticket(_) | Subject::Pr(_)).then(|| subject.clone())
     }
 
-    fn ticket_behind(&self, target: &Subject) -> Option<TicketKey> {
-        target.ticket().or_else(|| self.world.pr(target.pr()?)?.ticket.as_ref()).cloned()
-    }
-
     pub(super) fn attach(
         &mut self,
         session: &Item,
@@ -55,7 +51,7 @@ impl Office {
     ) -> Result<Filed, Failure> {
         let Some(named) = self.subject_of(target) else { return self.attach_to_request(session, target, say) };
         let (person, subject) = (&session.person, self.open_work(&session.person, &named, confirmed)?);
-        let ticket = self.ticket_behind(&subject).map(Subject::Ticket);
+        let ticket = self.world.ticket_for(&subject).cloned().map(Subject::Ticket);
         ticket.iter().for_each(|ticket| self.note_request(session, ticket));
         let wakes = session.passes_on(ADD_TO_THE_WORK, session.wakes.feedback.clone());
         let item = match (self.item_working_on(person, &subject), &subject) {
@@ -88,7 +84,7 @@ impl Office {
     /// The pull request, or else the ticket, that a request about `target` may be added to.
     fn open_work(&self, person: &Handle, target: &Subject, confirmed: bool) -> Result<Subject, Failure> {
         let is_own = |system, login| self.team.agent(system, login).is_some_and(|agent| agent.handle == *person);
-        let ticket = self.ticket_behind(target).and_then(|key| self.world.projected(&key));
+        let ticket = self.world.ticket_for(target).cloned().and_then(|key| self.world.projected(&key));
         let of_ticket = ticket.iter().flat_map(|ticket| ticket.open_prs()).filter_map(|id| self.world.pr(id));
         let pr = match target {
             Subject::Pr(id) => self.world.pr(id),
@@ -132,7 +128,7 @@ impl Office {
 
     /// A person's open item that changes this ticket or pull request: one that has yet to start, if there is one.
     pub(super) fn item_working_on(&self, person: &Handle, subject: &Subject) -> Option<ItemId> {
-        let ticket = self.ticket_behind(subject).map(Subject::Ticket);
+        let ticket = self.world.ticket_for(subject).cloned().map(Subject::Ticket);
         let items = self.scheduler.about(ticket.as_ref().unwrap_or(subject));
         let does_it = |item: &&Item| {
             let elsewhere = item.subject.pr().is_some() && item.subject != *subject;
