@@ -15,7 +15,7 @@ use crate::channel::Channel;
 use crate::doctor::Doctor;
 use crate::observe::Observer;
 use crate::staffing::Change;
-use crate::waiting::{Naps, patiently, until};
+use crate::waiting::{Jump, Jumps, patiently, until};
 
 /// The most inputs that share one turn, so that a flood cannot put off the commit for ever.
 const MOST_PER_TURN: usize = 1024;
@@ -62,7 +62,7 @@ pub(crate) struct Turns {
     epoch: Epoch,
     commits: u64,
     clock: Arc<dyn Clock>,
-    naps: Naps,
+    jumps: Jumps,
     activity: broadcast::Sender<Activity>,
     stop: Stop,
     connections: BTreeMap<ConnectionId, FrameSender<OfficeMessage>>,
@@ -96,7 +96,7 @@ impl Turns {
             bell: Bell::default(),
             epoch,
             commits: 0,
-            naps: Naps::on(&*clock),
+            jumps: Jumps::on(&*clock),
             clock,
             activity,
             stop,
@@ -139,7 +139,8 @@ impl Turns {
         (self.epoch, self.commits) = (epoch, 0);
         self.channel = Channel::new(workplace.chat.clone());
         self.calls = Calls::new(self.calls.notifier.take());
-        (self.mind, self.observer) = (Mind::new(pipeline, live, self.clock.now()), Observer::new(workplace));
+        let now = self.now();
+        (self.mind, self.observer) = (Mind::new(pipeline, live, now), Observer::new(workplace));
         self.doctor.attend(&mut self.mind);
         self.revisions.count_new_team();
         self.connections.clear();
@@ -160,12 +161,23 @@ impl Turns {
             Some(mail) = mail.recv() => Some(mail),
             () = until(&*clock, deadline.unwrap_or_default()), if deadline.is_some() => None,
         };
-        let now = self.clock.now();
+        let now = self.now();
         first.into_iter().for_each(|mail| self.open(mail, now));
         while let Some(observed) = self.observer.try_next() {
             self.mind.take(observed, now);
         }
         std::iter::from_fn(|| mail.try_recv().ok()).take(MOST_PER_TURN).for_each(|mail| self.open(mail, now));
+    }
+
+    /// The time, once the core has heard of any jump in it.
+    fn now(&mut self) -> Timestamp {
+        let (now, jump) = self.jumps.read(&*self.clock);
+        match jump {
+            Some(Jump::Ahead) => self.mind.wake_from_sleep(now),
+            Some(Jump::Back(by)) => self.mind.clock_was_set_back(by, now),
+            None => {}
+        }
+        now
     }
 
     fn open(&mut self, mail: Mail, now: Timestamp) {
@@ -195,10 +207,8 @@ impl Turns {
 
     async fn turn(&mut self, commit_at_once: bool) -> Result<(), Failure> {
         loop {
-            if self.naps.has_slept(&*self.clock) {
-                self.mind.wake_from_sleep(self.clock.now());
-            }
-            let lookup = self.mind.advance(self.clock.now());
+            let now = self.now();
+            let lookup = self.mind.advance(now);
             self.observer.start(self.mind.reads_to_start());
             let Some(lookup) = lookup else { break };
             let found = patiently(STORE, &*self.clock, &self.stop, || self.store.look_up(&lookup)).await?;

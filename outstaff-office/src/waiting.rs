@@ -9,23 +9,33 @@ use outstaff_ports::{Clock, PortResult, Stop};
 const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
-const SHORTEST_NAP_MILLIS: i64 = 1000;
+const SHORTEST_JUMP: Duration = Duration::from_secs(1);
 
-/// Tells when the machine has slept, or its clock has jumped ahead.
-pub(crate) struct Naps {
-    /// How far the time of day was ahead of the steady time, in milliseconds.
-    lead: i64,
+/// Tells when the time of day has jumped, as it also does when the machine has slept.
+pub(crate) struct Jumps {
+    now: Timestamp,
+    steady_now: Timestamp,
 }
 
-impl Naps {
+pub(crate) enum Jump {
+    Ahead,
+    Back(Duration),
+}
+
+impl Jumps {
     pub(crate) fn on(clock: &dyn Clock) -> Self {
-        Self { lead: clock.now().0.saturating_sub(clock.steady_now().0) }
+        Self { now: clock.now(), steady_now: clock.steady_now() }
     }
 
-    /// Whether it has since the last call.
-    pub(crate) fn has_slept(&mut self, clock: &dyn Clock) -> bool {
+    /// The time, and how it has jumped since the last call.
+    pub(crate) fn read(&mut self, clock: &dyn Clock) -> (Timestamp, Option<Jump>) {
         let before = std::mem::replace(self, Self::on(clock));
-        self.lead.saturating_sub(before.lead) > SHORTEST_NAP_MILLIS
+        let expected = before.now + self.steady_now.since(before.steady_now);
+        let jump = match expected.since(self.now) {
+            back if back > SHORTEST_JUMP => Some(Jump::Back(back)),
+            _ => (self.now.since(expected) > SHORTEST_JUMP).then_some(Jump::Ahead),
+        };
+        (self.now, jump)
     }
 }
 

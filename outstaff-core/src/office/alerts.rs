@@ -40,7 +40,7 @@ pub struct Alert {
     /// The JSON to send.
     pub body: String,
     url: String,
-    raised_at: Timestamp,
+    pub(super) raised_at: Timestamp,
     attempts: u32,
     /// Why the last attempt failed.
     pub(super) error: Option<String>,

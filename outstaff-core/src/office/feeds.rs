@@ -36,7 +36,7 @@ pub(super) struct Feed {
     reading: bool,
     listening: bool,
     /// When a webhook last called for a read.
-    cued_at: Option<Timestamp>,
+    pub(super) cued_at: Option<Timestamp>,
     /// Every event from before this read began has been received.
     caught_up_to: Option<ReadNo>,
     succeeded_at: Timestamp,

@@ -21,6 +21,10 @@ const TRUST_KEPT: Duration = Duration::from_secs(10 * 60);
 pub(super) struct TrustCache(HashMap<(RepoName, Login), (bool, Timestamp)>);
 
 impl TrustCache {
+    pub(super) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        self.0.values_mut().map(|(_, until)| until)
+    }
+
     pub(super) fn forget_expired(&mut self, now: Timestamp) {
         self.0.retain(|_, (_, until)| *until > now);
     }

@@ -69,6 +69,10 @@ impl Intake {
         self.pending.values().map(|(pending, _)| pending)
     }
 
+    pub(super) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        self.pending.values_mut().map(|(pending, _)| &mut pending.event.at).chain(self.passed_over.values_mut())
+    }
+
     pub(super) fn waiting(&self, source: Source) -> usize {
         self.lanes.get(&source).map_or(0, BTreeSet::len)
     }
@@ -161,7 +165,7 @@ impl Office {
     /// Records the incoming events, but for those that are repeats.
     pub(super) fn admit_incoming(&mut self, judged: &[EventId]) {
         let judged: HashSet<_> = judged.iter().collect();
-        for (source, event) in std::mem::take(&mut self.intake.incoming) {
+        for (source, mut event) in std::mem::take(&mut self.intake.incoming) {
             let Intake { pending_ids, just_judged, passed_over, .. } = &mut self.intake;
             let id = &event.id;
             let was_passed_over = passed_over.get_mut(id).map(|seen| *seen = self.now).is_some();
@@ -173,6 +177,7 @@ impl Office {
             if let Happening::TicketMoved { ticket, to, .. } = &event.what {
                 self.edit_ticket(ticket, |record| record.closed_by = to.is_closed().then(|| event.actor.clone()));
             }
+            event.at = self.timekeeping.date(source, event.at, self.now);
             self.store_cursor(source);
             self.record(source, event);
         }

@@ -12,6 +12,7 @@ use crate::pipeline::Sequel;
 use crate::scheduler::Item;
 use crate::team::System;
 use crate::text::clip;
+use crate::time::Timestamp;
 use crate::work::{JournalEntry, JournalKind};
 use crate::world::{PrRecord, TicketRecord};
 
@@ -124,7 +125,12 @@ impl Office {
     pub(super) fn remember(&mut self, records: Vec<Record>, journal: Vec<(ItemId, JournalEntry)>) {
         let asked = std::mem::take(&mut self.memory.asked);
         self.memory.absent.extend(asked.records);
-        for record in records {
+        for mut record in records {
+            // A closed ticket is not set back with the clock, and what was decided on it must not outrank what comes.
+            if let Record::Ticket(ticket) = &mut record {
+                let ahead = Arc::make_mut(ticket).moments().filter(|at| **at > self.now);
+                ahead.for_each(|at| *at = Timestamp::default());
+            }
             // A step may have made the record between the question and this answer.
             let key = record.key();
             if self.memory.absent.remove(&key) && !self.memory.dirty.contains(&key) {
@@ -142,6 +148,7 @@ impl Office {
     pub(super) fn restore(&mut self, record: Record) {
         match record {
             Record::Books(books) => self.books = books,
+            Record::Timekeeping(timekeeping) => self.timekeeping = timekeeping,
             Record::Bookmark(bookmark) => self.restore_bookmark(bookmark),
             Record::Pending(pending) => self.intake.restore(*pending),
             Record::Owed(owed) => self.outbox.add(owed),
@@ -193,6 +200,7 @@ impl Office {
             RecordKey::Doc(_) | RecordKey::Run(_) | RecordKey::Conversation(..) | RecordKey::DaySpend(_) => {
                 return Some((self.memory.shelved(key)?.clone(), Keep::Always));
             }
+            RecordKey::Timekeeping => Record::Timekeeping(self.timekeeping.clone()),
             RecordKey::Books => Record::Books(self.books.clone()),
             RecordKey::Bookmark(source) => Record::Bookmark(self.feeds.get(source)?.bookmark(*source)?),
             RecordKey::Pending(number) => Record::Pending(Box::new(self.intake.pending(*number)?.clone())),
@@ -216,7 +224,11 @@ impl Office {
 
     pub(super) fn take_changes(&mut self) -> Changes {
         let mut changes = std::mem::take(&mut self.memory.draft);
-        let dirty = std::mem::take(&mut self.memory.dirty);
+        let mut dirty = std::mem::take(&mut self.memory.dirty);
+        if !dirty.is_empty() {
+            self.timekeeping.committed_at = self.now;
+            dirty.insert(RecordKey::Timekeeping);
+        }
         let items = dirty.iter().filter_map(|key| if let RecordKey::Item(id) = key { Some(*id) } else { None });
         self.add_moments(&mut changes, items);
         for key in dirty {

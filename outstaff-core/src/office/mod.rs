@@ -54,6 +54,7 @@ mod start;
 mod steering;
 mod submitting;
 mod ticket_totals;
+mod timekeeping;
 mod timers;
 mod upkeep;
 mod views;
@@ -75,6 +76,7 @@ pub use revisions::Revisions;
 pub use schedules::{ScheduleMark, ScheduleView};
 pub use steering::Command;
 pub use ticket_totals::USAGE_FIELDS;
+pub use timekeeping::Timekeeping;
 pub use views::{
     Health, ItemHistory, ItemView, NeedsHuman, PersonView, Remembered, SourceHealth, StoppedPerson, TraceFilter,
     WaitingPr, WaitingTicket,
@@ -155,6 +157,7 @@ pub struct Office {
     team: Arc<Team>,
     pipeline: Pipeline,
     now: Timestamp,
+    timekeeping: Timekeeping,
     books: Books,
     world: World,
     scheduler: Scheduler,

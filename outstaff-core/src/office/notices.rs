@@ -222,6 +222,10 @@ impl Office {
 }
 
 impl Notices {
+    pub(super) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        [&mut self.first_at, &mut self.last_at].into_iter()
+    }
+
     /// When they go, whatever else is going on.
     fn latest(&self) -> Timestamp {
         if self.held.len() >= MOST_HELD { self.last_at } else { self.first_at + LONGEST_HOLD }

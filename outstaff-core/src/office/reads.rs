@@ -304,13 +304,13 @@ impl Reads {
         self.sightings.retain(|read, sighting| read.source() != source || !matches!(sighting.state, State::Failed(..)));
     }
 
-    /// Keeps each pause as long as it was, on a clock that has been set back.
-    pub(super) fn wind_back(&mut self, by: Duration) {
+    /// When its pauses end.
+    pub(super) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
         let retries = self.sightings.values_mut().filter_map(|sighting| match &mut sighting.state {
             State::Failed(_, retry_at) => Some(retry_at),
             _ => None,
         });
-        retries.chain(self.rate_limited.values_mut()).for_each(|at| *at = *at - by);
+        retries.chain(self.rate_limited.values_mut())
     }
 
     /// Starts a pass over all that waits.

@@ -72,6 +72,8 @@ pub enum Record {
     Schedule(super::ScheduleMark),
     /// The latest checks of the office or of an agent.
     Checkup(super::Checkup),
+    /// What the office knows of its clock.
+    Timekeeping(super::Timekeeping),
 }
 
 /// The key of a [`Record`]. Its `Display` form is unique and never changes.
@@ -100,6 +102,7 @@ pub enum RecordKey {
     Alert(u64),
     Schedule(ScheduleId),
     Checkup(Scope),
+    Timekeeping,
 }
 
 impl fmt::Display for RecordKey {
@@ -128,6 +131,7 @@ impl fmt::Display for RecordKey {
             Self::Alert(number) => write!(f, "alert/{number}"),
             Self::Schedule(id) => write!(f, "schedule/{id}"),
             Self::Checkup(scope) => write!(f, "checkup/{scope}"),
+            Self::Timekeeping => f.write_str("timekeeping"),
         }
     }
 }
@@ -158,6 +162,7 @@ impl Record {
             Self::Alert(alert) => RecordKey::Alert(alert.number),
             Self::Schedule(mark) => RecordKey::Schedule(mark.id.clone()),
             Self::Checkup(checkup) => RecordKey::Checkup(checkup.scope.clone()),
+            Self::Timekeeping(_) => RecordKey::Timekeeping,
         }
     }
 }

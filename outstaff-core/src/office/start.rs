@@ -19,6 +19,7 @@ impl Office {
             team,
             pipeline,
             now,
+            timekeeping: Default::default(),
             books: Books::default(),
             world: Default::default(),
             scheduler: Default::default(),
@@ -47,6 +48,8 @@ impl Office {
             flush_by: None,
         };
         live.into_iter().for_each(|record| office.restore(record));
+        office.now = now.max(office.timekeeping.committed_at);
+        office.set_time(now);
         office.scheduler.team_paused = office.books.paused;
         office.intake.committed(office.books.numbered);
         office.muster();

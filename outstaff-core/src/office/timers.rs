@@ -57,7 +57,7 @@ impl Timers {
     }
 
     /// Only a schedule is for a time of day. The others are for a while from when they were set.
-    fn wind_back(&mut self, by: Duration) {
+    pub(super) fn wind_back(&mut self, by: Duration) {
         let whiles = self.due.iter().filter(|(_, timer)| !matches!(timer, Timer::Schedule(_)));
         for (at, timer) in Vec::from_iter(whiles.cloned()) {
             self.set(timer, Some(at - by));
@@ -81,15 +81,5 @@ impl Office {
             _ => None,
         });
         Vec::from_iter(awaited).into_iter().for_each(|item| self.expect_heartbeat(item));
-    }
-
-    /// When the clock has been set back, so is whatever waits, which would else wait until the clock had caught up.
-    pub(super) fn set_time(&mut self, now: Timestamp) {
-        let back = std::mem::replace(&mut self.now, now).since(now);
-        if !back.is_zero() {
-            self.timers.wind_back(back);
-            self.reads.wind_back(back);
-            self.flush_by = self.flush_by.map(|at| at - back);
-        }
     }
 }

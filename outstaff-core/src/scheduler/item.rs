@@ -278,6 +278,13 @@ impl Item {
         }
     }
 
+    /// The moments that it is ordered by or waits for.
+    pub(crate) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        let late = self.late.iter_mut().map(|(_, late)| &mut late.at);
+        let halt = self.stop.iter_mut().flat_map(|stop| &mut stop.halt).map(|halt| &mut halt.at);
+        [&mut self.wakes.at, &mut self.held_until, &mut self.not_before].into_iter().chain(late).chain(halt)
+    }
+
     /// Whether it is on offer or being run, and so takes up its lane.
     pub(crate) fn holds_lane(&self) -> bool {
         self.status == ItemStatus::Active || (self.status == ItemStatus::Queued && self.offer.is_some())

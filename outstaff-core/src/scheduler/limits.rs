@@ -104,6 +104,11 @@ impl PersonRecord {
         Self { person, paused: false, windows, reported_at, usual_out: None, fallback_out: None }
     }
 
+    pub(crate) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        let spells = self.usual_out.iter_mut().chain(&mut self.fallback_out);
+        spells.flat_map(Spell::moments).chain([&mut self.reported_at])
+    }
+
     /// Whether the report is too old to go by.
     pub(crate) fn is_stale(&self, now: Timestamp) -> bool {
         self.reported_at + USAGE_STALE_AFTER <= now
@@ -183,8 +188,6 @@ impl Scheduler {
 
     /// Why a queued item cannot start now, if it cannot.
     pub(crate) fn hold(&self, team: &Team, item: &Item, now: Timestamp) -> Option<Hold> {
-        // A wait that has yet to begin is from before the clock was set back.
-        let failed_at = item.run.as_ref().and_then(|run| run.ended_at).unwrap_or_default();
         if self.is_paused(&item.person) {
             Some(Hold::Paused)
         } else if let Footing::Nothing(hold) = self.footing(team, &item.person, now) {
@@ -193,9 +196,9 @@ impl Scheduler {
             Some(hold)
         } else if self.lane_is_full(team, item) {
             Some(Hold::LaneFull)
-        } else if (failed_at..item.not_before).contains(&now) {
+        } else if now < item.not_before {
             Some(Hold::Backoff { until: item.not_before })
-        } else if (item.created_at..item.held_until).contains(&now) {
+        } else if now < item.held_until {
             Some(Hold::Coalescing { until: item.held_until })
         } else if self.merge_lane_is_taken(item) {
             Some(Hold::MergeLane)

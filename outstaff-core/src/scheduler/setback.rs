@@ -55,6 +55,10 @@ impl Spell {
         (Self { reason, since: now, until: Some(now + wait) }, waited.is_some())
     }
 
+    pub(super) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        self.until.iter_mut().chain([&mut self.since])
+    }
+
     fn lasts(&self, now: Timestamp) -> bool {
         self.until.is_none_or(|until| now < until)
     }

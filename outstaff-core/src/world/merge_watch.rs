@@ -77,6 +77,11 @@ impl MergeWatch {
         Self { commit, since: now, outcome }
     }
 
+    pub(crate) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        let quiet = if let MergeOutcome::Quiet { since, .. } = &mut self.outcome { Some(since) } else { None };
+        quiet.into_iter().chain([&mut self.since])
+    }
+
     /// Takes in the checks on the merge commit. Returns when the outcome would change if they stayed as they are.
     pub(crate) fn weigh(
         &mut self,

@@ -36,6 +36,11 @@ impl Provenance {
         *self == Self::default()
     }
 
+    pub(super) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        let moved = self.status.iter_mut().flat_map(|change| &mut change.decided_at);
+        moved.chain(self.assignee.iter_mut().flat_map(|change| &mut change.decided_at))
+    }
+
     pub(crate) fn note(&mut self, event: &Event) {
         let (decided_at, by_act) = (event.actor.is_trusted_human().then_some(event.at), event.echo.is_some());
         match &event.what {

@@ -163,6 +163,11 @@ impl TicketRecord {
         !self.status.is_closed() || !self.under_way.is_empty()
     }
 
+    /// The past moments that later ones are compared with.
+    pub(crate) fn moments(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        self.provenance.moments().chain(self.reminded.values_mut()).chain([&mut self.requested_at])
+    }
+
     pub(crate) fn was_read_after(&self, read: ReadNo) -> bool {
         self.read > read
     }

@@ -109,7 +109,7 @@ impl Bed {
     pub(crate) fn on_pr(&mut self, by: Option<&str>, what: Happening, change: impl FnOnce(&mut Pull)) {
         let at = self.place.tick();
         let pull = self.place.pulls.get_mut(what.subject().pr().unwrap()).unwrap();
-        pull.pr.updated_at = at;
+        pull.pr.updated_at = at.max(pull.pr.updated_at);
         change(pull);
         self.place.announce(Source::Vcs, by, what);
         self.follow_through();

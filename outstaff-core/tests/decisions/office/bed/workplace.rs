@@ -140,7 +140,7 @@ impl Workplace {
         let at = self.tick();
         let detail = self.tickets.get_mut(&ticket).unwrap();
         let it = &mut detail.ticket;
-        it.updated_at = at;
+        it.updated_at = at.max(Timestamp(it.updated_at.0 + 1));
         match edit {
             TicketEdit::Move { to, .. } => {
                 return Happening::moved(ticket, std::mem::replace(&mut it.status, to), to);
