@@ -6,11 +6,12 @@ use std::time::Duration;
 use super::timers::Timer;
 use super::{Bookmark, Level, Observation, Office, Read, ReadError, RecordKey, SourceHealth};
 use crate::adapter::PortKind;
-use crate::event::{Cue, Happening, Source};
+use crate::event::{Cue, Event, Happening, Source};
 use crate::failure::Failure;
 use crate::ids::{AdapterName, Cursor};
 use crate::team::{EventMode, Team};
 use crate::text::first_line;
+use crate::ticket::Status;
 use crate::time::Timestamp;
 use crate::world::{ReadNo, TicketRecord};
 
@@ -164,6 +165,23 @@ impl Office {
         self.feeds.get(&Source::Tracker).is_some_and(is_down)
             || !self.has_caught_up(Source::Tracker, ticket.stands_since)
             || self.intake.is_changing_hands(&ticket.key)
+    }
+
+    /// Whether an event would send a ticket to review before the tracker has said if a human put it where it is. `since`
+    /// is the first read that began after the event was recorded.
+    pub(super) fn may_miss_a_move(&mut self, event: &Event, ticket: &TicketRecord, since: ReadNo) -> bool {
+        match (&event.what, ticket.status) {
+            (Happening::PrOpened { .. }, Status::Backlog) => {
+                !ticket.provenance.explains_status(ticket) && self.has_more_to_tell(ticket)
+            }
+            // It may have gone and come back, so a status that is explained proves nothing.
+            (Happening::PrOpened { .. }, Status::Ready | Status::Active)
+            | (Happening::AgentHandedBack { .. }, Status::Active) => {
+                ticket.updated_at > event.at
+                    && (self.has_more_to_tell(ticket) || !self.has_caught_up(Source::Tracker, since))
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn poll_feeds(&mut self) {

@@ -9,7 +9,6 @@ use crate::event::{Actor, Event, Happening, Source};
 use crate::ids::{Login, PrId, RepoName, Subject, TicketKey};
 use crate::pull_request::ticket_keys_in;
 use crate::repository::Access;
-use crate::ticket::Status;
 use crate::time::Timestamp;
 use crate::world::{DocRecord, ReadNo};
 
@@ -65,8 +64,7 @@ impl Office {
         }
         self.known_ticket(&key)?;
         let Some(ticket) = self.world.ticket(&key).cloned() else { return Ok(()) };
-        let is_unexplained = ticket.status == Status::Backlog && !ticket.provenance.explains_status(&ticket);
-        if matches!(event.what, Happening::PrOpened { .. }) && is_unexplained && self.has_more_to_tell(&ticket) {
+        if self.may_miss_a_move(event, &ticket, since) {
             return Err(Wait::Outage);
         }
         let relatives = self.world.relatives_of(&event.what, Some(&ticket));

@@ -93,6 +93,7 @@ requirements! {
     TicketNotCanceled, Status, "the ticket is not canceled";
     TicketNotInBacklog, Status, "the ticket is not in the backlog";
     TicketBeforeReview, Status, "the ticket is in the backlog, ready or active";
+    NotMovedSince, Status, "no human has moved the ticket since";
     TicketReady, Status, "the ticket is ready";
     TicketBlocked, Status, "the ticket is blocked";
     TicketNotBlocked, Status, "the ticket is not blocked";

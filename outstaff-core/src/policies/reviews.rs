@@ -58,6 +58,9 @@ pub(super) fn opened_to_review(case: &mut Case<'_>) -> Held {
     if ticket.status == Status::Backlog && ticket.provenance.moved_at(ticket).is_some() && case.author().is_some() {
         case.require(R::TicketNotInBacklog, false)?;
     }
+    if ticket.provenance.moved_at(ticket) > Some(case.event.at) {
+        case.require(R::NotMovedSince, false)?;
+    }
     case.require(R::NoOpenSubticket, case.world.relatives(&ticket.children).all(|sub| sub.status.is_closed()))?;
     let owner = case.find(R::HasOwner, case.owner())?;
     case.act(owner, [Edits::of(ticket).move_to(Status::Review).note(|| format!("{} is open for review.", pr.id))]);

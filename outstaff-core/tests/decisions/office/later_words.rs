@@ -7,7 +7,7 @@ use outstaff_core::office::{Command, Read, ReadErrorKind};
 use outstaff_core::protocol::AgentMessage;
 use outstaff_core::pull_request::ReviewState;
 use outstaff_core::ticket::Status;
-use outstaff_core::work::HandBackStatus::{Blocked, Silent};
+use outstaff_core::work::HandBackStatus::{Blocked, Done, Silent};
 use outstaff_core::work::{ItemStatus, WorkKind};
 
 use super::bed::{Bed, MINUTE};
@@ -79,6 +79,43 @@ fn a_ticket_that_goes_to_the_backlog_during_a_round_stays_there() {
     bed.move_to("ada", "ACME-1", Status::Backlog);
     bed.hand_back("sam", Blocked);
     assert_eq!(bed.ticket("ACME-1"), "backlog sam");
+}
+
+#[test]
+fn a_move_to_active_stands_against_an_earlier_pull_request_whichever_is_heard_of_first() {
+    let feeds: [fn(&Read) -> bool; 2] =
+        [|read| matches!(read, Read::Feed(Source::Tracker, _)), |read| matches!(read, Read::Feed(Source::Vcs, _))];
+    for late in feeds {
+        let mut bed = Bed::built_in();
+        bed.file("ada", "sam");
+        bed.hand_back("sam", Blocked);
+        bed.delay(late);
+        bed.at_once(|bed| {
+            bed.open_pr("sam", "ACME-1");
+            bed.move_to("ada", "ACME-1", Status::Active);
+        });
+        bed.release();
+        bed.wait(MINUTE);
+        assert_eq!((bed.offer("sam").kind, bed.ticket("ACME-1")), (WorkKind::Assigned, "active sam".into()));
+        assert!(bed.judged("ticket.moved").iter().all(|trace| !trace.event.to_string().ends_with("to review")));
+    }
+}
+
+#[test]
+fn a_move_to_active_just_after_a_hand_back_gets_its_round() {
+    let mut bed = Bed::built_in();
+    bed.file("ada", "sam");
+    bed.open_pr("sam", "ACME-1");
+    let read = Read::Ticket("ACME-1".into());
+    bed.place.failing.insert(read, ReadErrorKind::Outage(None));
+    bed.hand_back("sam", Done);
+    bed.delay(|read| matches!(read, Read::Feed(Source::Tracker, _)));
+    bed.move_to("ada", "ACME-1", Status::Active);
+    bed.place.failing.clear();
+    bed.sleep(MINUTE);
+    bed.release();
+    bed.wait(MINUTE);
+    assert_eq!(bed.work(), ["w2 sam assigned ACME-1 active"]);
 }
 
 #[test]
