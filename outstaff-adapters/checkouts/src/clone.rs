@@ -99,6 +99,7 @@ impl<'a> BaseClone<'a> {
         if !has(&default, head) || also.is_some_and(|tip| !has(&tracking(&tip.branch), &tip.commit)) {
             self.fetch(&[])?;
         }
+        self.salvage_once()?;
         let latest = repo.refname_to_id(&default)?;
         if !repo.find_reference(LATEST).is_ok_and(|found| found.symbolic_target_bytes() == Some(default.as_bytes())) {
             repo.reference_symbolic(LATEST, &default, true, "the default branch")?;
@@ -126,7 +127,7 @@ impl<'a> BaseClone<'a> {
         init(&draft, head)?;
         fs::create_dir_all(self.home.repos())?;
         if names_in(&self.base.files).next().is_some() {
-            self.set_aside(&self.base.files)?;
+            self.set_clone_aside(None)?;
         }
         fs::rename(draft, &self.base.files)?;
         *self.memory = Memory { recovered: true, ..Memory::default() };

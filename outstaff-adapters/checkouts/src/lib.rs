@@ -9,6 +9,7 @@ mod confined;
 mod damage;
 mod git;
 mod leftovers;
+mod salvage;
 mod saving;
 mod settings;
 mod spares;

@@ -52,6 +52,7 @@ impl BaseClone<'_> {
 
     /// Removes the item's worktree, after saving its work.
     pub(crate) fn remove(&mut self, item: ItemId) -> Result<()> {
+        self.forget_news_for(item);
         let tree = Tree::of_item(self.home, self.name, item);
         if !tree.files.exists() {
             return self.drop_admin(&tree, item);

@@ -3,6 +3,7 @@
 mod branches;
 mod clones;
 mod credentials;
+mod damage;
 mod planted;
 mod real_repositories;
 mod removal;
