@@ -21,6 +21,7 @@ use tracing::Instrument;
 use crate::doctor::Doctor;
 use crate::staffing::Terms;
 use crate::turns::{Mail, Phase, Turns};
+use crate::waiting::Outage;
 
 /// How far a watcher may fall behind before it skips ahead.
 const WATCHER_BACKLOG: usize = 1024;
@@ -38,6 +39,7 @@ pub(crate) struct Shared {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) transcripts: Option<Arc<dyn Transcripts>>,
     pub(crate) bell: Bell,
+    pub(crate) outage: Outage,
     pub(crate) workplace: Workplace,
     pub(crate) clock: Arc<dyn Clock>,
     /// Held from choosing an artifact's folder until it is committed.
@@ -166,6 +168,7 @@ impl OfficeBuilder {
             store: store.clone(),
             transcripts: transcripts.clone(),
             bell: Bell::default(),
+            outage: Outage::default(),
             workplace: workplace.clone(),
             clock: clock.clone(),
             publishing: tokio::sync::Mutex::default(),
@@ -178,7 +181,7 @@ impl OfficeBuilder {
         let mind = outstaff_core::office::Office::new(pipeline, live, clock.now());
         let mut turns = Turns::new(mind, workplace, store, epoch, clock, activity, stop);
         (turns.transcripts, turns.bell) = (transcripts, shared.bell.clone());
-        turns.calls.notifier = notifier;
+        (turns.calls.notifier, turns.outage) = (notifier, shared.outage.clone());
         (turns.doctor, turns.published) = (doctor, revisions_out);
         tokio::spawn(turns.run(mail, phase_out).instrument(tracing::info_span!("office", team = %team.team.name)));
         let office = Office(Arc::new(shared));

@@ -36,6 +36,21 @@ impl Office {
         answered.await.map_err(|_| stopped())
     }
 
+    /// A visit that changes nothing, and so can be given up while the office waits out an outage.
+    pub(crate) async fn ask<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&mut Mind, Timestamp) -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        tokio::select! {
+            biased;
+            answer = self.visit(question) => answer,
+            error = self.0.outage.lasts(&*self.0.clock) => Err(Failure::new(
+                "unavailable",
+                format!("The office is waiting, and goes on by itself once this is mended. {error}"),
+            )),
+        }
+    }
+
     /// Returns once the store has all that the office has decided.
     pub(crate) async fn catch_up(&self) -> Result<(), Failure> {
         self.visit(|_, _| ()).await
@@ -45,11 +60,11 @@ impl Office {
 #[async_trait]
 impl OfficeQueries for Office {
     async fn people(&self) -> Result<Vec<PersonView>, Failure> {
-        self.visit(|mind, now| mind.people(now)).await
+        self.ask(|mind, now| mind.people(now)).await
     }
 
     async fn items(&self, person: Option<Handle>) -> Result<Vec<ItemView>, Failure> {
-        self.visit(move |mind, now| {
+        self.ask(move |mind, now| {
             person.iter().try_for_each(|person| mind.check_person(person))?;
             Ok(mind.items(person.as_ref(), now))
         })
@@ -57,28 +72,28 @@ impl OfficeQueries for Office {
     }
 
     async fn item(&self, id: ItemId) -> Result<ItemHistory, Failure> {
-        self.catch_up().await?;
+        self.ask(|_, _| ()).await?;
         let mut found = self.0.store.look_up(&ItemHistory::lookup(id)).await?;
         found.records.extend(self.0.store.look_up(&ItemHistory::lookup_runs(&found)).await?.records);
         ItemHistory::assemble(id, found)
     }
 
     async fn needs_human(&self) -> Result<NeedsHuman, Failure> {
-        self.visit(|mind, now| mind.needs_human(now)).await
+        self.ask(|mind, now| mind.needs_human(now)).await
     }
 
     async fn health(&self) -> Result<Health, Failure> {
-        self.visit(|mind, _| mind.health()).await
+        self.ask(|mind, _| mind.health()).await
     }
 
     async fn usage(&self, period: Period) -> Result<UsageReport, Failure> {
-        let report = self.visit(move |mind, now| mind.usage(period, now)).await??;
+        let report = self.ask(move |mind, now| mind.usage(period, now)).await??;
         let days = self.0.store.look_up(&report.lookup()).await?;
         Ok(report.filled(days))
     }
 
     async fn ticket_usage(&self, key: TicketKey) -> Result<TicketUsage, Failure> {
-        let (team, mut family) = (self.visit(|mind, _| mind.team().clone()).await?, Family::default());
+        let (team, mut family) = (self.ask(|mind, _| mind.team().clone()).await?, Family::default());
         loop {
             match family.usage(&key, &team.budgets) {
                 Ok(usage) => return Ok(usage),
@@ -92,16 +107,16 @@ impl OfficeQueries for Office {
     }
 
     async fn schedules(&self) -> Result<Vec<ScheduleView>, Failure> {
-        self.visit(|mind, now| mind.schedules(now)).await
+        self.ask(|mind, now| mind.schedules(now)).await
     }
 
     async fn traces(&self, filter: TraceFilter) -> Result<Vec<Trace>, Failure> {
-        self.catch_up().await?;
+        self.ask(|_, _| ()).await?;
         Ok(self.0.store.traces(&filter).await?)
     }
 
     async fn trace(&self, event: EventId) -> Result<Option<Trace>, Failure> {
-        self.catch_up().await?;
+        self.ask(|_, _| ()).await?;
         Ok(self.0.store.trace(&event).await?)
     }
 

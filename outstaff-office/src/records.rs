@@ -18,7 +18,7 @@ use crate::{Office, ledger_head, read_transcript, verify_ledger};
 
 impl Office {
     async fn on_file(&self, records: Vec<RecordKey>) -> Result<Vec<Record>, Failure> {
-        self.catch_up().await?;
+        self.ask(|_, _| ()).await?;
         Ok(self.0.store.look_up(&Lookup { records, ..Lookup::default() }).await?.records)
     }
 
@@ -44,11 +44,11 @@ impl OfficeRecords for Office {
     }
 
     async fn open_tickets(&self, limit: usize) -> Result<Vec<Arc<TicketRecord>>, Failure> {
-        self.visit(move |mind, _| mind.open_tickets(limit)).await
+        self.ask(move |mind, _| mind.open_tickets(limit)).await
     }
 
     async fn open_prs(&self, limit: usize) -> Result<Vec<Arc<PrRecord>>, Failure> {
-        self.visit(move |mind, _| mind.open_prs(limit)).await
+        self.ask(move |mind, _| mind.open_prs(limit)).await
     }
 
     async fn known_ticket(&self, key: &TicketKey) -> Result<Option<Arc<TicketRecord>>, Failure> {

@@ -6,7 +6,7 @@ use outstaff_core::scheduler::Run;
 use outstaff_core::transcript::{self, Line, Part};
 use outstaff_ports::{Clock, PortResult, Stop, Transcripts};
 
-use crate::waiting::patiently;
+use crate::waiting::{Outage, patiently};
 
 /// What the log calls them.
 const TRANSCRIPTS: &str = "transcripts";
@@ -18,14 +18,17 @@ pub(crate) async fn transcribe(
     transcripts: &dyn Transcripts,
     clock: &dyn Clock,
     stop: &Stop,
+    outage: &Outage,
 ) -> PortResult<()> {
     let Transcribing { append, seal } = mind.transcribing();
     for (part, lines) in append {
-        unless_refused(patiently(TRANSCRIPTS, clock, stop, || transcripts.append(part, lines.clone())).await)?;
+        unless_refused(patiently(TRANSCRIPTS, clock, stop, outage, || transcripts.append(part, lines.clone())).await)?;
     }
     let mut seals = Vec::new();
-    for seal in
-        join_all(seal.into_iter().map(|part| patiently(TRANSCRIPTS, clock, stop, move || transcripts.seal(part)))).await
+    for seal in join_all(
+        seal.into_iter().map(|part| patiently(TRANSCRIPTS, clock, stop, outage, move || transcripts.seal(part))),
+    )
+    .await
     {
         seals.extend(unless_refused(seal)?);
     }

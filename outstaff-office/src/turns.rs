@@ -15,7 +15,7 @@ use crate::channel::Channel;
 use crate::doctor::Doctor;
 use crate::observe::Observer;
 use crate::staffing::Change;
-use crate::waiting::{Jump, Jumps, patiently, until};
+use crate::waiting::{Jump, Jumps, Outage, patiently, until};
 
 /// The most inputs that share one turn, so that a flood cannot put off the commit for ever.
 const MOST_PER_TURN: usize = 1024;
@@ -59,6 +59,7 @@ pub(crate) struct Turns {
     /// The revisions as of the latest turn that has ended.
     pub(crate) published: watch::Sender<Revisions>,
     pub(crate) bell: Bell,
+    pub(crate) outage: Outage,
     epoch: Epoch,
     commits: u64,
     clock: Arc<dyn Clock>,
@@ -94,6 +95,7 @@ impl Turns {
             revisions: Revisions::default(),
             published: watch::Sender::default(),
             bell: Bell::default(),
+            outage: Outage::default(),
             epoch,
             commits: 0,
             jumps: Jumps::on(&*clock),
@@ -135,7 +137,7 @@ impl Turns {
 
     /// As after a restart, the feeds and the agents repeat whatever the old core had not committed.
     async fn take_up(&mut self, Change { pipeline, workplace, done }: Change) -> Result<(), Failure> {
-        let (epoch, live) = patiently(STORE, &*self.clock, &self.stop, || self.store.load()).await?;
+        let (epoch, live) = patiently(STORE, &*self.clock, &self.stop, &self.outage, || self.store.load()).await?;
         (self.epoch, self.commits) = (epoch, 0);
         self.channel = Channel::new(workplace.chat.clone());
         self.calls = Calls::new(self.calls.notifier.take());
@@ -211,18 +213,20 @@ impl Turns {
             let lookup = self.mind.advance(now);
             self.observer.start(self.mind.reads_to_start());
             let Some(lookup) = lookup else { break };
-            let found = patiently(STORE, &*self.clock, &self.stop, || self.store.look_up(&lookup)).await?;
+            let found =
+                patiently(STORE, &*self.clock, &self.stop, &self.outage, || self.store.look_up(&lookup)).await?;
             self.mind.found(found);
         }
         if let Some(transcripts) = &self.transcripts {
-            crate::transcripts::transcribe(&mut self.mind, &**transcripts, &*self.clock, &self.stop).await?;
+            crate::transcripts::transcribe(&mut self.mind, &**transcripts, &*self.clock, &self.stop, &self.outage)
+                .await?;
         }
         if let Some(batch) = self.mind.flush(commit_at_once || !self.replies.is_empty()) {
             if !batch.changes.is_empty() {
                 self.commits += 1;
                 self.revisions.count(&batch.changes);
                 let commit = Commit { epoch: self.epoch, number: self.commits, changes: batch.changes };
-                patiently(STORE, &*self.clock, &self.stop, || self.store.commit(&commit)).await?;
+                patiently(STORE, &*self.clock, &self.stop, &self.outage, || self.store.commit(&commit)).await?;
             }
             batch.effects.into_iter().for_each(|effect| self.act(effect));
         }

@@ -1,13 +1,17 @@
 //! Waiting by the office's clock.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use outstaff_core::time::Timestamp;
-use outstaff_ports::{Clock, PortResult, Stop};
+use outstaff_ports::{Clock, PortError, PortResult, Stop};
+use parking_lot::Mutex;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+const HICCUP: Duration = Duration::from_secs(2);
 
 const SHORTEST_JUMP: Duration = Duration::from_secs(1);
 
@@ -45,11 +49,28 @@ pub(crate) async fn until(clock: &dyn Clock, deadline: Timestamp) {
     tokio::select! { biased; () = clock.sleep_until(deadline) => {}, () = clock.sleep(left) => {} }
 }
 
+/// The outage that the loop is waiting out, if there is one.
+#[derive(Clone, Default)]
+pub(crate) struct Outage(Arc<Mutex<Option<PortError>>>);
+
+impl Outage {
+    /// Returns once there is one, but not for a hiccup.
+    pub(crate) async fn lasts(&self, clock: &dyn Clock) -> PortError {
+        loop {
+            clock.sleep(HICCUP).await;
+            if let Some(error) = self.0.lock().clone() {
+                return error;
+            }
+        }
+    }
+}
+
 /// Waits out an outage of a port, such as a full disk. Nothing is acknowledged meanwhile, so nothing can be lost.
 pub(crate) async fn patiently<T, F>(
     port: &str,
     clock: &dyn Clock,
     stop: &Stop,
+    outage: &Outage,
     attempt: impl Fn() -> F,
 ) -> PortResult<T>
 where
@@ -60,8 +81,12 @@ where
     loop {
         let error = match attempt().await {
             Err(error) if error.is_outage() && !stop.is_raised() => error,
-            outcome => return outcome,
+            outcome => {
+                *outage.0.lock() = None;
+                return outcome;
+            }
         };
+        *outage.0.lock() = Some(error.clone());
         if told.replace(error.clone()).as_ref() != Some(&error) {
             tracing::error!("{port}: {error} The office waits and tries again.");
         }

@@ -1,8 +1,12 @@
+use std::time::Duration;
+
 use outstaff_core::permissions::{ToolCall, Verdict};
 use outstaff_core::protocol::{AgentMessage, OfficeMessage};
 use outstaff_core::work::{HandBackStatus, WorkKind};
+use outstaff_fixtures::disk::SmallDisk;
+use outstaff_fixtures::network::isolated;
 use outstaff_fixtures::processes::is_running;
-use outstaff_ports::{TurnEnd, TurnPurpose};
+use outstaff_ports::{Clock, TurnEnd, TurnPurpose};
 use serde_json::json;
 
 use crate::harness::{World, code, hear, offer, soon};
@@ -82,6 +86,38 @@ async fn a_round_fails_at_its_time_limit() {
     soon(cue.stop.raised()).await;
     cue.end(TurnEnd::Interrupted, "");
     assert!(office.take_failure().await.contains("time limit"));
+}
+
+#[tokio::test]
+#[ignore = "needs `unshare`, `ip` and `mount`"]
+async fn a_round_waits_for_room_on_a_full_disk_no_longer_than_its_time_limit() {
+    if !isolated() {
+        return;
+    }
+    let mut world = World::new().await;
+    world.verb("ticket_create", json!({ "title": "Totals are wrong", "assignee": "sam" })).await.unwrap();
+    let disk = SmallDisk::at(world.home.root().to_owned());
+    let (_agent, mut office) = world.start().await;
+    let cue = world.begin(&mut office, &offer("w1.1", WorkKind::Assigned)).await;
+    world.clock.advance(60);
+    let limit = world.clock.now() + Duration::from_secs(120 * 60);
+    disk.fill();
+    cue.end(TurnEnd::Failed("No space left.".into()), "");
+
+    // What the round leaves is deleted meanwhile.
+    let keep_full = async {
+        loop {
+            disk.fill();
+            tokio::task::yield_now().await;
+        }
+    };
+    let wait_it_out = async {
+        soon(world.clock.has_alarm_at(limit)).await;
+        world.clock.advance(120 * 60);
+        office.take_failure().await
+    };
+    let failure = tokio::select! { biased; never = keep_full => never, failure = wait_it_out => failure };
+    assert!(failure.contains("No space left."), "{failure}");
 }
 
 #[tokio::test]

@@ -19,6 +19,11 @@ impl TestClock {
         self.now.send_modify(|now| *now = *now + Duration::from_secs(seconds));
     }
 
+    /// Returns once something has begun to wait for this moment.
+    pub(crate) async fn has_alarm_at(&self, moment: Timestamp) {
+        self.alarms.subscribe().wait_for(|alarms| alarms.contains(&moment)).await.unwrap();
+    }
+
     /// Waits for `event`, skipping every sleep of at most this many seconds meanwhile.
     pub(crate) async fn skipping<T>(&self, seconds: u64, event: impl Future<Output = T>) -> T {
         let skip = async {

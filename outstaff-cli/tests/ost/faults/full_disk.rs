@@ -46,6 +46,10 @@ fn a_round_that_meets_a_full_disk_goes_on_once_there_is_room_and_has_not_failed(
     site.write("shared/go", "");
     fill_until_logged(&site, &disk, "the round runs again once there is room");
     fill_until_logged(&site, &disk, "The office waits");
+    site.until("`ost status` says why", || {
+        disk.fill();
+        site.run(&["status"]).err.contains("The office is waiting").then_some(())
+    });
 
     disk.free(ALL);
     timed("From room on a full disk to a round's first command", || site.until_reached("go", 2));
