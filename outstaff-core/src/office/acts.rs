@@ -10,7 +10,7 @@ use crate::ledger::Deed;
 use crate::pipeline::Sequel;
 use crate::protocol::OfficeMessage;
 use crate::text::first_line;
-use crate::ticket::EditOutcome;
+use crate::ticket::{EditOutcome, TicketEdit};
 
 #[derive(Debug, Default)]
 pub(super) struct Outbox {
@@ -113,6 +113,24 @@ impl Office {
             let lines = edits.iter().map(|edit| edit.report(key, EditOutcome::Overtaken)).collect();
             self.edit_ticket(key, |record| record.withdraw_act(&id));
             self.act_answered(&person, ActResult { id, lines, error: None });
+        }
+    }
+
+    /// Answers for an agent the acts that only move or assign, and that the tracker has reported. They leave no mark on
+    /// an outside tracker, so the agent would make them again if a human had undone them meanwhile.
+    pub(super) fn settle_reported_acts(&mut self, person: &Handle) {
+        let reported = |Owed { act, .. }: &Owed| {
+            let mut lines = Vec::new();
+            for op in &act.ops {
+                let (key, edits) = op.ticket_edits()?;
+                let is_bare = edits.iter().all(|it| matches!(it, TicketEdit::Move { .. } | TicketEdit::Assign { .. }));
+                self.world.ticket(key).filter(|ticket| is_bare && ticket.has_heard_all_of(&act.id))?;
+                lines.extend(edits.iter().map(|edit| edit.report(key, EditOutcome::Made)));
+            }
+            Some(ActResult { id: act.id.clone(), lines, error: None })
+        };
+        for result in Vec::from_iter(self.outbox.of(person).filter_map(reported)) {
+            self.act_answered(person, result);
         }
     }
 

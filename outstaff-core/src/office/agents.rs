@@ -84,6 +84,7 @@ impl Office {
             self.send_on(earlier, None, OfficeMessage::Replaced {});
             self.withdraw_offers(person);
         }
+        self.settle_reported_acts(person);
         let running = self.scheduler.taken(person).filter_map(|item| Some((item.run_in(RunState::Running)?.id, item)));
         let (resume, stops): (Vec<_>, Vec<_>) = running.map(|(run, item)| (run, item.stop.clone())).unzip();
         let (numbers, mut acts): (Vec<_>, Vec<_>) =

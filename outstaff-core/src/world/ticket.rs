@@ -261,6 +261,11 @@ impl TicketRecord {
         acts.map(|act| (act.answered, act.shown_from) = (true, next_read)).count() > 0
     }
 
+    /// Whether the tracker has reported each move and assignment of an unanswered act.
+    pub(crate) fn has_heard_all_of(&self, id: &ActId) -> bool {
+        self.under_way.iter().any(|act| act.act == *id && act.edits.is_empty())
+    }
+
     /// The agents that have yet to answer an act that moves or assigns it.
     pub(crate) fn awaited_agents(&self) -> impl Iterator<Item = &Handle> {
         self.under_way.iter().filter(|act| !act.answered).map(|act| &act.by)

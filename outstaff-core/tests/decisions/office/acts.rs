@@ -2,7 +2,7 @@
 
 use outstaff_core::event::{Happening, Source};
 use outstaff_core::ids::Subject;
-use outstaff_core::office::{Level, Read, Remembered};
+use outstaff_core::office::{Command, Level, Read, Remembered};
 use outstaff_core::pipeline::Sequel;
 use outstaff_core::ticket::Status;
 use outstaff_core::work::HandBackStatus::{Blocked, Done};
@@ -36,6 +36,22 @@ fn a_round_starts_once_its_start_act_is_made() {
     let [Sequel::ActDelivered { id }, Sequel::ActAnswered(result)] = &sequels[..] else { panic!("{sequels:?}") };
     assert_eq!(id.as_str(), "office:agent.started:w1.1:start_marks_active");
     assert_eq!(result.lines, ["moved ACME-1 to active"]);
+}
+
+#[test]
+fn a_move_that_a_human_undid_is_not_made_again_by_an_agent_that_crashed_before_its_answer() {
+    let mut bed = Bed::outside();
+    stall(&mut bed, true);
+    bed.file("ada", "sam");
+    bed.wait(2 * MINUTE);
+    bed.steer(Command::Pause { person: None }).unwrap();
+    bed.disconnect("sam");
+    // The start's act, which leaves no mark.
+    bed.move_to("sam", "ACME-1", Status::Active);
+    bed.move_to("ada", "ACME-1", Status::Ready);
+    bed.wait(MINUTE);
+    bed.restart_agent("sam");
+    assert_eq!((bed.ticket("ACME-1"), bed.office.health().owed_acts), ("ready sam".into(), 0));
 }
 
 #[test]
