@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use outstaff_core::round::Env;
 use outstaff_driver::{Cli, Door};
 use outstaff_mcp::SERVER;
-use outstaff_ports::{PortError, PortResult, SessionSpec, random_token};
+use outstaff_ports::{Launch, PortError, PortResult, ProcessGroup, SessionSpec, random_token};
 use serde_json::{Value, json};
 
 pub(crate) const CLI: Cli = Cli { title: "OpenCode", program: "opencode", package: "opencode-ai", tested: [1, 19, 5] };
@@ -70,13 +70,27 @@ pub(crate) fn variables(model: Model, spec: &SessionSpec, door: &Door) -> PortRe
         ("OPENCODE_AUTH_CONTENT", "{}".into()),
         // It serves an API of its own on loopback, by default to anyone.
         ("OPENCODE_SERVER_PASSWORD", random_token().expose().into()),
-        // An earlier round could have left settings and tools in the usual place.
-        ("XDG_CONFIG_HOME", spec.temp_dir.join("opencode").into_os_string()),
-        // Otherwise it downloads a package into that at every start.
+        ("XDG_CONFIG_HOME", config_home(spec).into_os_string()),
+        // Whatever package it may want, a round does not download it.
         ("npm_config_offline", "true".into()),
     ];
     env.extend(own.map(|(name, value)| (name.into(), value)));
     Ok(env)
+}
+
+/// An earlier round could have left settings and tools in the usual place.
+fn config_home(spec: &SessionSpec) -> PathBuf {
+    spec.temp_dir.join("opencode")
+}
+
+/// Has it believe that its kit for plug-ins is installed. Otherwise it loads npm at every start, to get a package that
+/// nothing uses. This runs inside the sandbox, since a repository's set-up may have left links there.
+pub(crate) async fn spare_the_install(spec: &SessionSpec, group: &dyn ProcessGroup) -> PortResult<()> {
+    let lock = json!({ "packages": { "": { "dependencies": { "@opencode-ai/plugin": "*" } } } }).to_string();
+    let line = r#"mkdir -p -- "$0/node_modules" && echo "$1" > "$0/package-lock.json""#;
+    let args = vec!["-c".into(), line.into(), config_home(spec).join("opencode").into(), lock.into()];
+    let (cwd, env) = (spec.work_dir.clone(), spec.env.clone());
+    group.launch(Launch { program: "sh".into(), args, cwd, env, merge_output: false }).await?.exit.await.map(drop)
 }
 
 fn settings(Model { api, context_tokens }: Model, spec: &SessionSpec, door: &Door, identity: &Path) -> Value {

@@ -44,6 +44,7 @@ impl Runtime for AcpRuntime {
     async fn open(&self, mut spec: SessionSpec, host: Arc<dyn RoundHost>) -> PortResult<Box<dyn Session>> {
         let shelf = match self.agent {
             Agent::OpenCode(_) => {
+                opencode::spare_the_install(&spec, host.processes()).await?;
                 Some(Shelf::open(opencode::SHELVES, self.clock.now(), &mut spec, host.processes()).await?)
             }
             Agent::Other { .. } => None,

@@ -105,6 +105,10 @@ fn opencode(site: &Site, model: &ScriptedModel, briefing: Option<&Briefing>) -> 
         settings["instructions"] = json!([site.path("identity.md")]);
         settings["mcp"] = json!({ "ost": { "type": "remote", "url": tools, "oauth": false } });
     }
+    // As after its first start with a network. Without these it tries to install a package each time.
+    let lock = json!({ "packages": { "": { "dependencies": { "@opencode-ai/plugin": "*" } } } });
+    site.write("home/.config/opencode/package-lock.json", lock.to_string());
+    site.write("home/.config/opencode/node_modules/.keep", "");
     let mut command = site.command(opencode_cli());
     command.arg("run").env("OPENCODE_CONFIG_CONTENT", settings.to_string()).env("npm_config_offline", "true");
     let off =
