@@ -1,4 +1,4 @@
-//! 50,000 rounds in one `ost up`, to show what grows. `-- --quick` runs 2,000. It needs Linux.
+//! 50,000 rounds in one `ost up`. It fails if anything grows but the records. `-- --quick` runs 2,000. It needs Linux.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,6 +8,7 @@ use futures_util::{StreamExt, stream};
 use outstaff_adapters::web::ApiClient;
 use outstaff_fixtures::footprint::{descriptors, family, memory};
 use outstaff_fixtures::site::{Ran, Site, person, round};
+use outstaff_fixtures::timing::percentile;
 use outstaff_ports::{OfficeQueries, VerbRunner};
 use serde_json::json;
 
@@ -17,6 +18,9 @@ const READINGS: usize = 10;
 
 /// Long enough for the vaults to be pushed, and for the spare threads and connections to end.
 const SETTLE: Duration = Duration::from_secs(12);
+
+/// How much the median of the later half of the readings may be of the earlier half's.
+const FLAT: f64 = 1.1;
 
 const FOLDERS: [&str; 5] = ["state/office", "state/workplace", "state/transcripts", "state/agents", "tmp"];
 
@@ -31,6 +35,7 @@ async fn main() {
     let up = site.up();
     let office = ApiClient::new(&up.url, up.token.as_str().into()).unwrap();
 
+    let mut readings = Vec::new();
     for reading in 1..=READINGS {
         let (began, count) = (Instant::now(), rounds / READINGS);
         for _ in 0..count / BURST {
@@ -39,13 +44,20 @@ async fn main() {
         let rate = count as f64 / began.elapsed().as_secs_f64();
         tokio::time::sleep(SETTLE).await;
         let disk = BTreeMap::from(FOLDERS.map(|folder| (folder, disk_use(&site, &site.path(folder)))));
-        println!(
-            "{} rounds, {rate:.0} a second: {:.1} MiB, {} descriptors, {} processes; (KiB, files) {disk:?}",
-            reading * count,
-            memory(up.pid()),
-            descriptors(up.pid()),
-            family(up.pid()).len(),
-        );
+        let levels = BTreeMap::from([
+            ("MiB of memory", memory(up.pid())),
+            ("descriptors", descriptors(up.pid()) as f64),
+            ("processes", family(up.pid()).len() as f64),
+            ("temporary files", disk["tmp"].1 as f64),
+        ]);
+        println!("{} rounds, {rate:.0} a second: {levels:.0?}; (KiB, files) {disk:?}", reading * count);
+        readings.push(levels);
+    }
+    let (earlier, later) = readings.split_at(READINGS / 2);
+    for name in readings[0].keys() {
+        let [before, after] =
+            [earlier, later].map(|half| percentile(&Vec::from_iter(half.iter().map(|it| it[name])), 50));
+        assert!(after <= before * FLAT, "the {name} grew from {before} to {after}");
     }
     assert_eq!(site.rounds().len(), rounds, "each ticket runs once");
     assert_eq!(site.ost(&["ticket", "list", "--status", "open"]), json!([]));

@@ -1,6 +1,8 @@
 //! The commands that are not verbs, the routes and the pages.
 
-use outstaff_fixtures::site::{Ran, Site, Up};
+use outstaff_adapters::store::Location;
+use outstaff_fixtures::postgres::fresh_database;
+use outstaff_fixtures::site::{Site, Up};
 
 use crate::SAMPLES;
 use crate::sheet::Sheet;
@@ -18,16 +20,14 @@ const ROUTES: &str = "/healthz /readyz /metrics /doctor /api/openapi.json /api/p
 const COMMANDS: &str = "--version; --help; status; roster; validate; policies; policy test ../scenario.yaml; schedules
     permissions check --person agent0 ls; render agent0; usage; usage TICKET; explain --recent 20; explain TICKET; events
     events retry; work list; work show w1; transcript w1; ledger show; ledger head; vault path agent0; vault log agent0
-    vault diff agent0; open --print; pause; resume; remote add; catalog diff";
+    vault diff agent0; open --print; pause; resume; remote add; catalog diff; schema; completions bash";
 
 /// Those that change the team, or read all of its past.
 const ONCE: &str = "ticket list; ledger verify; replay --since 1m; doctor; backup ../backup; vault revert agent0 COMMIT
-    deploy compose --output ../deploy; catalog eject; catalog upgrade; role new writer";
+    deploy compose --output ../deploy; catalog eject; catalog upgrade; role new writer; hire kim --role developer; fire kim";
 
-/// These run until they are stopped, wait for a person or an outside service, or need a round to be under way.
-const UNTIMED: &str =
-    "up; down; office; agent; demo; watch; mcp; init; setup; slack manifest; restore; store copy; hire; fire
-    work stop; work tell; work move; work queue; work attach";
+/// These run until they are stopped, wait for a person or an outside service, or are only for a chat session.
+const UNTIMED: &str = "up; down; office; agent; demo; watch; mcp; setup; slack manifest; work queue; work attach";
 
 const SCENARIO: &str = "world: { tickets: { ACME-1: { status: ready, assignee: agent0 } } }
 event: { type: ticket.assigned, actor: ada }";
@@ -70,12 +70,26 @@ pub(crate) fn time(sheet: &mut Sheet, site: &Site, samples: &Samples) {
     for line in lines(COMMANDS).flat_map(|line| [line; SAMPLES]).chain(lines(ONCE)).chain(verify) {
         let mut command = site.ost_command(&Vec::from_iter(fill(line).split(' ')));
         let name = if line == "ticket list" { "ost ticket list, of all".to_owned() } else { format!("ost {line}") };
-        let Ran { code, out, err } = sheet.time(&name, || Ran::of(&mut command));
-        sheet.failures.extend((code != Some(0)).then(|| format!("{name}: {out}{err}")));
+        sheet.time_command(&name, &mut command);
     }
-    for made in ["backup", "deploy", "shop/.outstaff/catalog"] {
+}
+
+/// Those that need the office to be stopped, or no team at all. The team that moves is the restored one.
+pub(crate) fn time_stopped(sheet: &mut Sheet, site: &Site, store: &Location) {
+    let database = (!matches!(store, Location::File(_))).then(fresh_database);
+    let copy = format!("sqlite://{}", site.path("copy/copy.db").display());
+    site.write("copy/kept", "");
+    let moving = ["store", "copy", database.as_deref().unwrap_or("sqlite"), &copy];
+    for (name, words) in [("ost restore", &["restore", "../backup"][..]), ("ost store copy", &moving)] {
+        let mut command = site.ost_command(words);
+        command.env("OUTSTAFF_STATE_DIR", site.path("restored")).env("OUTSTAFF_SECRETS_DIR", site.path("no-secrets"));
+        sheet.time_command(name, command.envs(database.iter().map(|url| ("OUTSTAFF_STORE_URL", url))));
+    }
+    for made in ["backup", "copy", "restored", "deploy", "shop/.outstaff/catalog"] {
         std::fs::remove_dir_all(site.path(made)).ok();
     }
+    let fresh = Site::new(env!("CARGO_BIN_EXE_ost"));
+    sheet.time_command("ost init", &mut fresh.ost_command(&["init"]));
 }
 
 /// The commands that are neither timed nor excused.

@@ -1,5 +1,5 @@
-//! Every command, verb, route and page, and the library's entry points: on a new team, on one with 100,000 tickets and a
-//! million events behind it, and with 1,000 people besides. It needs Linux and bash.
+//! Every command, verb, route and page, and the library's entry points: on a new team, on one with 100,000 closed tickets
+//! and a million events behind it, and with 1,000 people and 10,000 open tickets besides. It needs Linux and bash.
 //!
 //! After `--`: `--quick` for a tenth of those sizes; `--postgres`, under `fixtures/postgres.sh`; `--repository PATH` for
 //! a new team on a clone of that repository.
@@ -27,8 +27,7 @@ use sheet::Sheet;
 
 const SAMPLES: usize = 5;
 
-/// Of every ten tickets of the past, one is still open.
-const STATUSES: [&str; 10] = ["done", "done", "done", "done", "done", "done", "done", "done", "canceled", "backlog"];
+const CLOSED: [&str; 5] = ["done", "done", "done", "done", "canceled"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -45,18 +44,22 @@ async fn main() {
 
     let mut sheets = vec![measure("new", &site, 10, &store).await];
     if repository.is_none() {
-        let up = site.up();
-        past::file_tickets(&past::client(&up), tickets, &STATUSES).await;
-        settle(&up);
-        drop(up);
+        file(&site, tickets, &CLOSED).await;
         past::add_events(&store, tickets, 9).await;
         sheets.push(measure("a long past", &site, 10, &store).await);
+        file(&site, tickets / 10, &["backlog"]).await;
         sheets.push(measure("many people", &site, people, &store).await);
     }
-    sheet::print(&sheets);
+    sheet::print(&sheets, &mut std::io::stdout());
     let mut failures = commands::missing(&sheets[0]);
     failures.extend(sheets.into_iter().flat_map(|sheet| sheet.failures));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+async fn file(site: &Site, tickets: usize, statuses: &[&str]) {
+    let up = site.up();
+    past::file_tickets(&past::client(&up), tickets, statuses).await;
+    settle(&up);
 }
 
 fn project(repository: Option<&str>) -> Site {
@@ -96,7 +99,10 @@ async fn measure(title: &'static str, site: &Site, people: usize, store: &Locati
     commands::time(&mut sheet, site, &samples);
     settle(&up);
     drop(up);
+    commands::time_stopped(&mut sheet, site, store);
     library(&mut sheet, site, store).await;
+    // The next size takes minutes, so what this one took is shown meanwhile.
+    sheet::print(std::slice::from_ref(&sheet), &mut std::io::stderr());
     sheet
 }
 

@@ -1,11 +1,12 @@
 //! Dispatch, chat, and the verbs that only a round has.
 
-use outstaff_fixtures::site::{Site, Up, round};
+use outstaff_fixtures::site::{Site, Up, gate, round};
 use outstaff_fixtures::timing::since_epoch;
 use outstaff_ports::VerbRunner;
 use serde_json::{Value, json};
 
 use crate::sheet::Sheet;
+use crate::verbs::plain;
 use crate::{SAMPLES, past, settle};
 
 /// `timed NAME ARGUMENTS…` runs `ost NAME ARGUMENTS…`.
@@ -52,6 +53,7 @@ pub(crate) fn script(site: &Site) -> Value {
         part(json!({ "kind": "assigned", "title": "dispatch" }), "dispatch"),
         part(json!({ "kind": "assigned", "title": "verbs" }), "verbs"),
         part(json!({ "title": "verbs" }), "rest"),
+        round(json!({ "title": "held" }), &[&gate("never")]),
         { "steps": [{ "say": "Hello." }] },
     ])
 }
@@ -77,6 +79,7 @@ pub(crate) async fn time(sheet: &mut Sheet, site: &Site, up: &Up) {
         sheet.time_async("dispatch: a chat message, to its eyes", seen).await;
         settle(up);
     }
+    steer(sheet, site);
     site.write("shared/times", "");
     for _ in 0..3 {
         site.file("verbs", "agent0");
@@ -89,5 +92,23 @@ pub(crate) async fn time(sheet: &mut Sheet, site: &Site, up: &Up) {
             continue;
         };
         sheet.note(name, (to.parse::<f64>().unwrap() - from.parse::<f64>().unwrap()) * 1000.0);
+    }
+}
+
+/// The commands that need a round to be under way, and a queue behind it.
+fn steer(sheet: &mut Sheet, site: &Site) {
+    site.write("shared/never.reached", "");
+    let tickets = ["held"; 3].map(|title| site.file(title, "agent4"));
+    site.until_reached("never", 1);
+    let [running, _, last] = site.until("all three are items", || {
+        let items = site.ost(&["work"]);
+        let held = items.as_array()?.iter().filter(|item| item["title"].as_str().is_some_and(|it| it.contains("held")));
+        <[String; 3]>::try_from(Vec::from_iter(held.map(|item| plain(&item["id"])))).ok()
+    });
+    sheet.time_command("ost work move", &mut site.ost_command(&["work", "move", &last, "next"]));
+    sheet.time_command("ost work tell", &mut site.ost_command(&["work", "tell", &running, "Keep it short."]));
+    sheet.time_command("ost work stop", &mut site.ost_command(&["work", "stop", &running]));
+    for key in tickets {
+        site.ost(&["ticket", "move", &key, "canceled"]);
     }
 }

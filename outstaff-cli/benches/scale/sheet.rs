@@ -1,8 +1,11 @@
 //! The times of one size of team, and the table of all.
 
 use std::collections::BTreeMap;
+use std::io::Write;
+use std::process::Command;
 use std::time::Instant;
 
+use outstaff_fixtures::site::Ran;
 use outstaff_fixtures::timing::{millis, percentile};
 
 pub(crate) struct Sheet {
@@ -27,6 +30,11 @@ impl Sheet {
         outcome
     }
 
+    pub(crate) fn time_command(&mut self, name: &str, command: &mut Command) {
+        let Ran { code, out, err } = self.time(name, || Ran::of(command));
+        self.failures.extend((code != Some(0)).then(|| format!("{name}: {out}{err}")));
+    }
+
     pub(crate) async fn time_async<T>(&mut self, name: &str, work: impl Future<Output = T>) -> T {
         let (began, outcome) = (Instant::now(), work.await);
         self.note(name, millis(began.elapsed()));
@@ -34,12 +42,13 @@ impl Sheet {
     }
 }
 
-pub(crate) fn print(sheets: &[Sheet]) {
-    println!("{:48}{}", "median, in ms", String::from_iter(sheets.iter().map(|sheet| format!("{:>14}", sheet.title))));
+pub(crate) fn print(sheets: &[Sheet], out: &mut impl Write) {
+    let titles = String::from_iter(sheets.iter().map(|sheet| format!("{:>14}", sheet.title)));
+    writeln!(out, "{:48}{titles}", "median, in ms").unwrap();
     for name in sheets[0].rows.keys() {
         let medians = sheets
             .iter()
             .map(|sheet| format!("{:>14.1}", sheet.rows.get(name).map_or(f64::NAN, |it| percentile(it, 50))));
-        println!("{name:48}{}", String::from_iter(medians));
+        writeln!(out, "{name:48}{}", String::from_iter(medians)).unwrap();
     }
 }
