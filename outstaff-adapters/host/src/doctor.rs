@@ -1,5 +1,6 @@
 //! The doctor's checks of this machine.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use outstaff_core::doctor::Check;
@@ -17,8 +18,13 @@ const LITTLE_SPACE: (u64, u64) = (100 * MIB, 1024 * MIB);
 /// Whether the git that rounds find is new enough.
 pub async fn check_git(launcher: &dyn Launcher) -> Check {
     let fix = format!("Install git {}.{} or later, and put it on the PATH.", OLDEST_GIT.0, OLDEST_GIT.1);
-    let mut git = tokio::process::Command::new("git");
-    let said = match git.arg("--version").env_clear().envs(launcher.base_env()).kill_on_drop(true).output().await {
+    let env = launcher.base_env();
+    // Left to search another `PATH` than ours, `Command` would copy this whole process, once for each agent.
+    let Ok(program) = which::which_in("git", env.get(OsStr::new("PATH")), "/") else {
+        return Check::fail("git", "There is no git on the PATH.", fix);
+    };
+    let mut git = tokio::process::Command::new(program);
+    let said = match git.arg("--version").env_clear().envs(env).kill_on_drop(true).output().await {
         Ok(output) => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
         Err(error) => return Check::fail("git", format!("Could not run git: {error}."), fix),
     };
