@@ -6,6 +6,7 @@ use outstaff_agent::HumanVerbs;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Handle, TicketKey};
 use outstaff_core::team::{Person, staffing};
+use outstaff_core::vault;
 use outstaff_core::verbs::Answer;
 use outstaff_office::let_go;
 use outstaff_ports::{AdapterContext, OfficeQueries, PortResult};
@@ -85,7 +86,9 @@ impl Assembly {
         }
         self.link.follow(&self.office, &self.context).await;
         self.staff.admit(&self.office, &self.context);
-        self.office.tend_vaults().await;
+        for person in vault::outdated(&running, &self.context.team) {
+            self.office.tend_vault(&person.handle).await;
+        }
         self.staff.fill(&self.office, &self.registry, &self.context, &self.state).await?;
         let people = Vec::from_iter(written.people.iter().map(|person| &person.handle));
         Ok(answer(

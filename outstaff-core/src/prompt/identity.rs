@@ -15,6 +15,9 @@ const ROUNDS: &str = "You work unattended, in rounds: nobody sees your messages,
 Reach tickets, pull requests and documents only with the `ost` verbs, as tools or in the shell (`ost pr --help`). A \
 refused call says what to do instead: do not work around it.";
 
+/// A longer list would cost tokens in every model call, and each hire would rewrite every vault.
+const MOST_TEAMMATES_NAMED: usize = 50;
+
 /// The text that is added to the runtime's system prompt.
 pub fn identity(team: &Team, person: &Person, home: &Home, layout: Layout) -> String {
     describe(team, person, skills(team, person, home, layout))
@@ -30,9 +33,6 @@ fn describe(team: &Team, person: &Person, skills: Option<String>) -> String {
     let pronouns = person.pronouns.as_ref().map(|pronouns| format!(", {pronouns}")).unwrap_or_default();
     let product = about.product.as_ref().map(|product| format!(", which builds {product}")).unwrap_or_default();
     let summary = team.role_summary(person).unwrap_or_default();
-    let teammates = team.people.iter().filter(|other| other.handle != person.handle);
-    let teammates =
-        listed(teammates.map(|other| format!("{} (@{}, {})", other.name, other.handle, team.role_title(other))));
     let lines = [
         Some(format!(
             "You are {} (@{}{pronouns}), an AI teammate on the team {}{product}.",
@@ -41,7 +41,7 @@ fn describe(team: &Team, person: &Person, skills: Option<String>) -> String {
         about.description.clone(),
         Some(format!("Your role: {}. {summary}", team.role_title(person)).trim_end().to_owned()),
         skills,
-        (!teammates.is_empty()).then(|| format!("Your AI teammates: {teammates}.")),
+        teammates(team, person),
         Some(trusted(team)),
         Some(QUOTATIONS.to_owned()),
         Some(ROUNDS.to_owned()),
@@ -49,6 +49,15 @@ fn describe(team: &Team, person: &Person, skills: Option<String>) -> String {
         person.charter.as_ref().map(|charter| format!("Your standing instructions:\n{}", charter.trim())),
     ];
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+fn teammates(team: &Team, person: &Person) -> Option<String> {
+    let others = team.people.iter().filter(|other| other.handle != person.handle);
+    if others.clone().nth(MOST_TEAMMATES_NAMED).is_some() {
+        return Some("You have many AI teammates. `ost team` lists them, with their roles.".to_owned());
+    }
+    let named = listed(others.map(|other| format!("{} (@{}, {})", other.name, other.handle, team.role_title(other))));
+    (!named.is_empty()).then(|| format!("Your AI teammates: {named}."))
 }
 
 fn skills(team: &Team, person: &Person, home: &Home, layout: Layout) -> Option<String> {

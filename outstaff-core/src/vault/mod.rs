@@ -119,6 +119,15 @@ pub fn protected_files(team: &Team, person: &Person) -> VaultFiles {
     [(IDENTITY.into(), identity.into()), (METADATA.into(), format!("{metadata:#}\n").into())].into()
 }
 
+/// The people whose vaults a change of team has to make or rewrite.
+pub fn outdated<'a>(before: &Team, after: &'a Team) -> Vec<&'a Person> {
+    let known = BTreeMap::from_iter(before.people.iter().map(|person| (&person.handle, person)));
+    let is_as_before = |person: &Person| {
+        known.get(&person.handle) == Some(&person) && protected_files(before, person) == protected_files(after, person)
+    };
+    after.people.iter().filter(|person| !is_as_before(person)).collect()
+}
+
 /// A new vault's files: the team's template, laid over the embedded one and under the protected files.
 pub fn first_files(team: &Team, person: &Person, template: VaultFiles) -> VaultFiles {
     let embedded = [(MEMORY, "# Memory\n\n"), ("notes/.gitkeep", ""), ("journal/.gitkeep", ""), (".gitignore", "")];

@@ -5,8 +5,10 @@ use outstaff_core::time::Timestamp;
 use outstaff_core::vault::{self, Artifact, Upkeep, Vacancy, VaultFiles};
 use proptest::prelude::*;
 
+const TEAM: &str = include_str!("../../../fixtures/permissions/team.yaml");
+
 fn team() -> Team {
-    Team::from(serde_yaml::from_str::<TeamFile>(include_str!("../../../fixtures/permissions/team.yaml")).unwrap())
+    Team::from(serde_yaml::from_str::<TeamFile>(TEAM).unwrap())
 }
 
 fn merge(base: &str, theirs: &str, ours: &str) -> Option<String> {
@@ -114,4 +116,21 @@ fn an_artifact_shares_a_folder_only_with_itself_from_an_earlier_run_of_its_item(
 #[test]
 fn a_secret_is_masked_in_any_file() {
     assert_eq!(vault::masked(b"\xffmade-up\0other", ["made-up", "other"]), b"\xff***\0***");
+}
+
+#[test]
+fn a_hire_rewrites_the_other_vaults_only_while_they_name_every_teammate() {
+    let of_size = |size: usize| {
+        let mut file: TeamFile = serde_yaml::from_str(TEAM).unwrap();
+        let numbered = |number| Person { handle: format!("agent{number}").into(), ..file.people[0].clone() };
+        file.people = (0..size).map(numbered).collect();
+        Team::from(file)
+    };
+    let outdated = |before, after| vault::outdated(&of_size(before), &of_size(after)).len();
+    assert_eq!([outdated(3, 3), outdated(3, 4), outdated(4, 3)], [0, 4, 3]);
+    assert_eq!([outdated(51, 52), outdated(52, 53), outdated(53, 52)], [52, 1, 0]);
+
+    let large = of_size(1000);
+    let identity = String::from_utf8(vault::protected_files(&large, &large.people[0])["CLAUDE.md"].clone()).unwrap();
+    assert!(identity.contains("`ost team` lists them") && !identity.contains("agent1"), "{identity}");
 }
