@@ -29,12 +29,14 @@ mod team_repo;
 mod up;
 mod verbs;
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use outstaff_adapters::{host, stock_registry};
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::PolicyId;
+use outstaff_core::pipeline::Pipeline;
 use outstaff_core::policies::Policy;
 use outstaff_ports::{Adapter, Registry};
 
@@ -42,6 +44,7 @@ pub use crate::args::command;
 use crate::args::{Command, Globals, Invocation};
 pub use crate::embedding::{EmbeddedTeam, OstProgram, TeamBuilder};
 use crate::output::Outcome;
+use crate::project::TeamSource;
 
 /// The hidden first argument with which `ost` is the keeper of a round's processes.
 const KEEP: &str = "__keep";
@@ -75,6 +78,12 @@ impl Outstaff {
     pub fn policy(mut self, policy: impl Policy + 'static) -> Self {
         self.policies.push(Arc::new(policy));
         self
+    }
+
+    /// The policies as they judge for the team of this file or project, with nothing started.
+    /// [`scenario::run`](outstaff_core::scenario::run) tries them in a test.
+    pub fn pipeline(&self, team_file: impl AsRef<Path>) -> Result<Pipeline, Failure> {
+        TeamSource::named(self, team_file.as_ref())?.load()?.pipeline()
     }
 
     /// Is `ost`, with this process's arguments and environment. Call it outside any tokio runtime.

@@ -31,26 +31,21 @@ impl Policy for UrgentToPm {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
-    use outstaff_core::pipeline::Pipeline;
-    use outstaff_core::{scenario, team};
+    use outstaff_cli::Outstaff;
+    use outstaff_core::scenario;
 
     use super::super::logbook::LogbookAdapter;
     use super::*;
 
-    fn filing(ticket: &str) -> String {
-        let registry = outstaff_adapters::stock_registry(None).with(LogbookAdapter::default());
-        let file = include_str!("team.yaml");
-        let team = team::check_with_policies(file, registry.descriptors(), &[UrgentToPm.id()], |_| None).team.unwrap();
-        let pipeline = Pipeline::new(Arc::new(team)).with(Arc::new(UrgentToPm)).unwrap();
-        let world = format!("world: {{ tickets: {{ ACME-1: {ticket} }} }}");
-        let event = "event: { type: ticket.created, actor: ada, ticket: ACME-1 }";
-        scenario::run(&pipeline, &format!("{world}\n{event}")).unwrap().trace.summary()
-    }
-
     #[test]
     fn only_an_urgent_ticket_wakes_the_pm() {
+        let outstaff = Outstaff::new().adapter(LogbookAdapter::default()).policy(UrgentToPm);
+        let pipeline = outstaff.pipeline("examples/custom-ost/team.yaml").unwrap();
+        let filing = |ticket| {
+            let world = format!("world: {{ tickets: {{ ACME-1: {ticket} }} }}");
+            let event = "event: { type: ticket.created, actor: ada }";
+            scenario::run(&pipeline, &format!("{world}\n{event}")).unwrap().trace.summary()
+        };
         let tickets = ["{ priority: 1 }", "{ priority: 2 }", "{ priority: 1, labels: [triaged] }"];
         insta::assert_snapshot!(tickets.map(filing).join("\n"), @"
         ada filed ACME-1 → wake pia on ACME-1 (asked)
