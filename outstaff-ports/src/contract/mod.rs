@@ -21,7 +21,7 @@ pub mod workplace;
 #[macro_export]
 macro_rules! contract_tests {
     ($suite:ident, $harness:expr; $($(#[$attribute:meta])* $case:ident),+ $(,)?) => {$(
-        #[::tokio::test]
+        #[$crate::tokio::test(crate = "::outstaff_ports::tokio")]
         $(#[$attribute])*
         async fn $case() {
             let harness = $harness;
