@@ -38,7 +38,5 @@ pub use rpc::{Incoming, Rpc, RpcError};
 pub use session::{Dialect, RpcSession};
 pub use shelf::Shelf;
 pub use tail::{read_tail, tail};
-pub use tool_calls::{
-    call_tool, in_words, permit, permit_all, report_call, report_denial, report_return, report_words, run_tool,
-};
+pub use tool_calls::{call_tool, in_words, permit, permit_all, report_call, report_return, report_words, run_tool};
 pub use windows::KnownWindows;

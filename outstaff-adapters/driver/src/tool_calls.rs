@@ -60,7 +60,7 @@ pub fn in_words(answer: &Answer) -> String {
 }
 
 /// Puts a denial into the transcript, and gives it in words.
-pub fn report_denial(host: &dyn RoundHost, rule: &str, reason: &str) -> String {
+fn report_denial(host: &dyn RoundHost, rule: &str, reason: &str) -> String {
     let reason = clip(reason, INPUT_CHARS);
     host.report(RuntimeEvent::Step(TranscriptEntry::Denied { rule: rule.into(), reason: reason.to_string() }));
     format!("Denied by the rule `{rule}`: {reason}")
