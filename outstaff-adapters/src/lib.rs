@@ -1,4 +1,6 @@
 //! Outstaff's stock adapters, one feature each.
+//!
+//! All are on by default. With `default-features = false`, each module is there with the feature of its name.
 
 #[cfg(feature = "acp")]
 pub use outstaff_acp as acp;

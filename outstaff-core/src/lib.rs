@@ -2,6 +2,15 @@
 //!
 //! Nothing here is async, reads a clock, draws a random number or touches a file: time and ids are arguments. The
 //! office and the agent feed these functions what they observe, and carry out what comes back.
+//!
+//! | To | Start from |
+//! |---|---|
+//! | write a policy, and test it | [`policies::Policy`], [`policies::Case`], [`scenario::run`] |
+//! | follow and query an embedded team | [`office::Activity`], [`pipeline::Trace`], [`failure::Failure`] |
+//! | write an adapter | [`adapter`], [`event`], [`ids`], and its port's [`ticket`], [`pull_request`], [`doc`] or [`chat`] |
+//! | read a team file | [`team`] |
+//!
+//! Most of the rest is public for the crates of the office and the agent.
 
 #[macro_use]
 mod naming;
