@@ -94,6 +94,17 @@ async fn a_round_cannot_push_a_file_that_is_too_large_to_look_through() {
 }
 
 #[tokio::test]
+async fn a_file_that_git_cannot_take_holds_up_no_other() {
+    let mut world = world().await;
+    let (_agent, mut office) = world.start().await;
+    let cue = world.begin(&mut office, &offer("w1.1", WorkKind::Assigned)).await;
+    cue.sh("cd ~/work/notes; echo A | tee a.md git~1 closed; chmod 0 closed").await;
+    end(cue, &mut office).await;
+    // Root reads the closed one all the same.
+    assert_eq!(in_clone(&world, "ls notes | grep -vx closed"), "a.md\n");
+}
+
+#[tokio::test]
 async fn a_round_uses_git_itself_but_gets_no_secret_and_no_protected_file_into_the_vault() {
     let mut world = world().await;
     let (_agent, mut office) = world.start().await;

@@ -145,6 +145,11 @@ pub(super) fn put(
     }
 }
 
+/// Whether git takes the name. It refuses those that some file system would read as `.git`.
+pub(super) fn is_nameable(path: &[u8]) -> bool {
+    Index::new().and_then(|mut index| index.add(&entry(path.to_vec(), Oid::ZERO_SHA1, FileMode::Blob))).is_ok()
+}
+
 fn entry(path: Vec<u8>, id: Oid, mode: FileMode) -> IndexEntry {
     let (never, mode) = (IndexTime::new(0, 0), if mode == FileMode::BlobExecutable { mode } else { FileMode::Blob });
     let (mode, ctime, mtime) = (mode.into(), never, never);

@@ -1,6 +1,7 @@
 //! The checkout's repository: mending it, and bringing it and the files in line.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
@@ -176,11 +177,14 @@ fn snapshot(
     let mut index = repo.index()?;
     index.read_tree(&tree_of(repo, parent)?)?;
     let mut skip_unfit = |path: &Path, _: &[u8]| {
-        let is_unfit = tree.files.join(path).symlink_metadata().is_ok_and(|found| !files::is_fit(&found));
+        let file = tree.files.join(path);
+        let is_unfit = file.symlink_metadata().is_ok_and(|found| {
+            !files::is_fit(&found) || is_closed(&file) || !commits::is_nameable(path.as_os_str().as_encoded_bytes())
+        });
         if is_unfit {
             tracing::warn!(
                 ?path,
-                "not committed to the vault: it is no plain file of at most {}",
+                "not committed to the vault: it is no plain, readable file of at most {} with a name that git takes",
                 in_units(LARGEST_FILE)
             );
         }
@@ -188,6 +192,11 @@ fn snapshot(
     };
     index.add_all(tops, IndexAddOption::DEFAULT, Some(&mut skip_unfit))?;
     commits::commit(repo, parent, index.write_tree()?, &commits::signature(pen, None)?, message)
+}
+
+/// Whether this user may not read it.
+fn is_closed(file: &Path) -> bool {
+    fs::File::open(file).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
 }
 
 /// Leaves the index so that a round's own git sees no change, not even in the files that are not checked out.
