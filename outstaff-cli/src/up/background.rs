@@ -31,7 +31,9 @@ pub(crate) fn detach(globals: &Globals, options: &UpOptions) -> Result<Outcome, 
         let mut up = Command::new(this_program().map_err(std::io::Error::other)?);
         up.args(["up", "--detached", "--json", "--team"]).arg(&project.source.path);
         up.args(options.port.map(|port| format!("--port={port}"))).env(STATE_VARIABLE, state.path());
-        let mut child = up.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(File::create(&log)?).spawn()?;
+        // Appending lets someone empty the log while the office runs.
+        let log = File::options().create(true).append(true).open(&log)?;
+        let mut child = up.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log).spawn()?;
         let first_line = child.stdout.take().and_then(|out| BufReader::new(out).lines().next()).transpose()?;
         std::io::Result::Ok(first_line.and_then(|line| serde_json::from_str::<Value>(&line).ok()))
     };
