@@ -117,6 +117,19 @@ impl Databases {
         let last = std::fs::read_to_string(signpost(state)).ok();
         // This is read first, since a leader that is just starting fills its tables before it has a transcript.
         let has_worked = state.has_entries_in("transcripts");
+        if let [office, workplace] = self.files().collect::<Vec<_>>()[..]
+            && has_worked
+            && office.is_file()
+            && !workplace.is_file()
+        {
+            // The office would take a new workplace's events for ones that it has read, and start nothing.
+            let message = format!(
+                "The team has a history, but {} is missing. Put it back, or use a new state directory, for `ost \
+                 restore` or for a new team.",
+                workplace.display()
+            );
+            return Err(Failure::new("store.incomplete", message));
+        }
         let is_exempt = matches!(self.office, Location::Memory) || (self.are_own(state) && last.is_none());
         if is_exempt || self.are_filled().await? {
             return Ok(());

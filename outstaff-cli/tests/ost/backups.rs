@@ -146,6 +146,10 @@ fn tables_and_files_that_do_not_belong_together_are_refused() {
     let (kept, moved, mistyped) = (file("backup/office/office.db"), file("db/team.db"), file("db/taem.db"));
     let rows = site.ost(&["backup", "../backup"])["rows"].take();
     assert!(site.refused(&["store", "copy", "sqlite", "sqlite::memory:"]).starts_with("store.in_memory"));
+    fs::rename(site.path("state/workplace"), site.path("mislaid")).unwrap();
+    let refusal = site.refused(&["up", "--port", "0"]);
+    assert!(refusal.starts_with("store.incomplete") && refusal.contains("workplace.db is missing"), "{refusal}");
+    fs::rename(site.path("mislaid"), site.path("state/workplace")).unwrap();
     assert_eq!(site.ost(&["store", "copy", &kept, &moved])["rows"], rows, "the workplace's tables come too");
     for own in ["state/office/office.db", "state/workplace/workplace.db"] {
         fs::remove_file(site.path(own)).unwrap();
