@@ -20,7 +20,7 @@ pub(crate) struct Claim {
     state: StateDir,
     pub(crate) databases: Databases,
     // In this order: whoever waits for an announcement to go may start the next office at once.
-    _lock: File,
+    lock: File,
     _sole: SoleClaim,
     lease: Option<Lease>,
     announcements: Vec<File>,
@@ -38,7 +38,7 @@ impl StateDir {
         self.create()?;
         let unusable = || cannot::<io::Error>(format!("lock the state directory {}", self.0.display()), REMEDY);
         let _sole = SoleClaim::on(self.0.canonicalize().map_err(unusable())?).ok_or_else(|| self.taken())?;
-        let lock = File::options().read(true).append(true).create(true).open(self.0.join("office/lock"));
+        let lock = File::options().read(true).append(true).create(true).open(self.lock_file());
         let lock = lock.map_err(unusable())?;
         let (shared, exclusive) = (FlockOperation::NonBlockingLockShared, FlockOperation::NonBlockingLockExclusive);
         // Unlike `File::lock`, no child inherits this, not even between its fork and its exec, which can outlast us.
@@ -48,7 +48,7 @@ impl StateDir {
                 let mut claim = Claim {
                     state: self.clone(),
                     databases,
-                    _lock: lock,
+                    lock,
                     _sole,
                     lease,
                     announcements: Vec::new(),
@@ -85,7 +85,19 @@ impl Claim {
     }
 
     pub(crate) fn is_lost(&self) -> bool {
-        self.lease.as_ref().is_some_and(|lease| lease.lost().is_raised())
+        self.lease.as_ref().is_some_and(|lease| lease.lost().is_raised()) || self.check_place().is_err()
+    }
+
+    /// Fails once the state directory is deleted or moved. What is stored from then on would be lost, and nothing
+    /// keeps a second office off the same paths.
+    pub(crate) fn check_place(&self) -> Result<(), Failure> {
+        let is_gone = match self.state.lock_file().metadata() {
+            Ok(there) => self.lock.metadata().is_ok_and(|held| held.ino() != there.ino()),
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+        };
+        let path = self.state.path().display();
+        let message = format!("The state in {path} was deleted or moved, so the office has ended. Start it again.");
+        if is_gone { Err(Failure::new("state.gone", message)) } else { Ok(()) }
     }
 
     /// Keeps `ost down` from ending this process.

@@ -144,6 +144,10 @@ impl StateDir {
         self.homes().join(agent.as_str())
     }
 
+    pub(crate) fn lock_file(&self) -> PathBuf {
+        self.0.join("office/lock")
+    }
+
     pub(crate) fn log(&self) -> PathBuf {
         self.0.join("office/up.log")
     }

@@ -32,7 +32,7 @@ use super::link::Uplink;
 use super::office_store::OfficeStore;
 use super::serving::Serving;
 use super::staff::Staff;
-use super::watch::Watch;
+use super::watch::{Change, Watch};
 use crate::commands::open;
 use crate::examiner::HostExaminer;
 use crate::machine::Machine;
@@ -75,6 +75,7 @@ pub(crate) struct Assembly {
     pub(super) link: Uplink,
     pub(super) source: TeamSource,
     pub(super) watch: Watch,
+    pub(super) lock_watch: Watch,
     pub(super) orders: mpsc::UnboundedReceiver<Ordered>,
     pub(super) state: StateDir,
     pub(super) registry: Registry,
@@ -115,7 +116,8 @@ impl Assembly {
         claim: Claim,
         Setup { serving, public_url, token, agents, machine, store }: Setup,
     ) -> Result<(Self, Box<dyn Watcher>), Failure> {
-        let (mount, watch) = (serving.mount()?, Watch::of(&project.source.path));
+        let (mount, watch) = (serving.mount()?, Watch::of(&project.source.path, Change::Saved));
+        let lock_watch = Watch::of(&state.lock_file(), Change::Removed);
         let (url, is_private) = (mount.url(), public_url.is_none() && mount.is_loopback);
         let public_url = public_url.unwrap_or_else(|| url.clone());
         let launcher = machine.usable_launcher(project)?;
@@ -203,6 +205,7 @@ impl Assembly {
             link,
             source: project.source.clone(),
             watch,
+            lock_watch,
             orders,
             state: state.clone(),
             registry,
@@ -250,7 +253,7 @@ impl Assembly {
     /// The agents go first, so that the office still takes their interrupted rounds back.
     pub(crate) async fn stop(self) -> Result<(), Failure> {
         if self.claim.is_lost() {
-            // The files are another office's now, so nothing is tidied.
+            // The files are no longer this office's, so nothing is tidied.
             self.stop_office.raise();
             return Ok(());
         }

@@ -22,6 +22,9 @@ impl Assembly {
         loop {
             tokio::select! {
                 failure = self.claim.lost() => return failure,
+                () = self.lock_watch.changed() => if let Err(failure) = self.claim.check_place() {
+                    return failure;
+                },
                 ended = self.office.stopped() => {
                     return ended.err().unwrap_or_else(|| Failure::new("office.stopped", "The office ended by itself. Start it again."));
                 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use outstaff_fixtures::processes::is_running;
 use outstaff_fixtures::site::{OPEN_A_PULL_REQUEST, Site, Up, gate, person, round};
 use serde_json::json;
 
@@ -104,6 +105,27 @@ fn a_state_directory_may_be_far_down_and_behind_a_link() {
     drop(up);
     site.env.insert("OUTSTAFF_STATE_DIR", format!("../link/{}", "further/".repeat(30)).into());
     assert!(site.refused(&["up", "--port", "0"]).ends_with("Choose a folder with a shorter path."));
+}
+
+#[test]
+fn an_office_whose_state_is_moved_or_deleted_ends_with_its_rounds() {
+    let site = site();
+    site.team(json!({}), json!([round(json!({}), &[&gate("go")])]));
+    let (state, moved) = (site.path("state"), site.path("moved"));
+    let assert_ends = |mut up: Up| {
+        assert_eq!(site.until("it has ended", || up.ended()).code(), Some(1));
+        assert!(site.read("up.out").contains("state.gone"), "{}", site.read("up.out"));
+    };
+    let up = site.up();
+    site.file("Take your time", "sam");
+    let shell = site.until_reached("go", 1).remove(0);
+    fs::rename(&state, moved).unwrap();
+    assert_ends(up);
+    site.until("its round has ended", || (!is_running(&shell)).then_some(()));
+
+    let up = site.up();
+    fs::remove_dir_all(state.join("office")).unwrap();
+    assert_ends(up);
 }
 
 #[test]
