@@ -56,7 +56,10 @@ impl StateDir {
                 };
                 claim.announce(None).map(|()| claim)
             }
-            Err(Errno::AGAIN | Errno::ACCESS) => Err(self.taken()),
+            Err(Errno::AGAIN | Errno::ACCESS) => Err(match self.unannounced_holder_of(&lock) {
+                Some(message) => Failure::new("office.already_running", message),
+                None => self.taken(),
+            }),
             Err(error) => Err(unusable()(error.into())),
         }
     }

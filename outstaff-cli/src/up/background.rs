@@ -63,8 +63,10 @@ pub(crate) fn detach(globals: &Globals, options: &UpOptions) -> Result<Outcome, 
 }
 
 pub(crate) fn down(globals: &Globals) -> Result<Outcome, Failure> {
-    let Some((running, held)) = StateDir::find(globals)?.holder() else {
-        return Ok(Outcome::of("The office is not running.", json!({ "stopped": false })));
+    let state = StateDir::find(globals)?;
+    let Some((running, held)) = state.holder() else {
+        let stopped = Outcome::of("The office is not running.", json!({ "stopped": false }));
+        return state.unannounced().map_or(Ok(stopped), Err);
     };
     if running.embedded {
         let message = format!("This team is part of another program, the process {}. Stop it there.", running.pid);

@@ -79,6 +79,15 @@ fn a_second_office_on_the_same_state() {
         "{refusal}"
     );
     assert_eq!(site.file("The first still answers", "ada"), "ACME-1");
+
+    std::fs::remove_file(site.path("state/running.json")).unwrap();
+    let remedy = format!("`kill {}`", first.pid());
+    for args in [&["up", "--port", "0"][..], &["down"], &["status"]] {
+        let refusal = site.refused(args);
+        assert!(refusal.contains("running.json is missing") && refusal.contains(&remedy), "{refusal}");
+    }
+    assert!(first.terminate().success());
+    assert_eq!(site.ost(&["down"])["stopped"], false);
 }
 
 #[test]
