@@ -63,6 +63,16 @@ pub fn failed_to(doing: impl Display) -> impl FnOnce(DbErr) -> PortError {
         {
             PortError::unavailable(doing, "the disk is full, or failing. Check its free space.")
         }
+        DbErr::Conn(RuntimeErr::SqlxError(cause))
+        | DbErr::Exec(RuntimeErr::SqlxError(cause))
+        | DbErr::Query(RuntimeErr::SqlxError(cause))
+            if sqlite::blames_the_file(cause) =>
+        {
+            PortError::Refused(format!(
+                "Could not {doing}: the file is damaged or cut short. Move the state directory away, and bring a \
+                 backup back with `ost restore`."
+            ))
+        }
         _ => PortError::unavailable(doing, error),
     }
 }

@@ -23,10 +23,21 @@ const LONGEST_PATH: usize = 500;
 const IO_ERROR: u8 = 10;
 const FULL: u8 = 13;
 
+const CORRUPT: u8 = 11;
+const NOT_A_DATABASE: u8 = 26;
+
 pub(crate) fn blames_the_disk(error: &sqlx::Error) -> bool {
+    matches!(code_of(error), Some(IO_ERROR | FULL))
+}
+
+pub(crate) fn blames_the_file(error: &sqlx::Error) -> bool {
+    matches!(code_of(error), Some(CORRUPT | NOT_A_DATABASE))
+}
+
+fn code_of(error: &sqlx::Error) -> Option<u8> {
     let error = error.as_database_error().and_then(|error| error.try_downcast_ref::<SqliteError>());
     let code = error.and_then(|error| error.code()?.parse::<u32>().ok());
-    code.is_some_and(|code| matches!(code as u8, IO_ERROR | FULL))
+    code.map(|code| code as u8)
 }
 
 pub(crate) async fn on_disk(path: &Path, name: &Location) -> PortResult<DatabaseConnection> {

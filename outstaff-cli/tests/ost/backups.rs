@@ -139,6 +139,30 @@ fn a_backup_has_nothing_that_lets_anyone_in() {
     }
 }
 
+/// The site has a stopped team, and its backup.
+fn assert_no_start_on_a_spoilt_file(site: &Site) {
+    let (office, workplace) = ("state/office/office.db", "state/workplace/workplace.db");
+    let read = |file: &str| fs::read(site.path(file)).unwrap();
+    let spoilt: &[(&str, Option<&[u8]>, &str)] = &[
+        (workplace, None, "workplace.db is missing"),
+        (office, Some(&read(office)[..10_000]), "office.db: the file is damaged or cut short"),
+        (office, Some(&b"This is no database."[..]), "office.db: the file is damaged or cut short"),
+    ];
+    for &(file, content, cause) in spoilt {
+        let sound = read(file);
+        match content {
+            Some(content) => site.write(file, content),
+            None => fs::remove_file(site.path(file)).unwrap(),
+        }
+        // A refused start must leave nothing that lets the next one through.
+        for _ in 0..2 {
+            let refusal = site.refused(&["up", "--port", "0"]);
+            assert!(refusal.contains(cause) && refusal.contains("`ost restore`"), "{refusal}");
+        }
+        site.write(file, sound);
+    }
+}
+
 #[test]
 fn tables_and_files_that_do_not_belong_together_are_refused() {
     let mut site = with_a_history();
@@ -146,10 +170,7 @@ fn tables_and_files_that_do_not_belong_together_are_refused() {
     let (kept, moved, mistyped) = (file("backup/office/office.db"), file("db/team.db"), file("db/taem.db"));
     let rows = site.ost(&["backup", "../backup"])["rows"].take();
     assert!(site.refused(&["store", "copy", "sqlite", "sqlite::memory:"]).starts_with("store.in_memory"));
-    fs::rename(site.path("state/workplace"), site.path("mislaid")).unwrap();
-    let refusal = site.refused(&["up", "--port", "0"]);
-    assert!(refusal.starts_with("store.incomplete") && refusal.contains("workplace.db is missing"), "{refusal}");
-    fs::rename(site.path("mislaid"), site.path("state/workplace")).unwrap();
+    assert_no_start_on_a_spoilt_file(&site);
     assert_eq!(site.ost(&["store", "copy", &kept, &moved])["rows"], rows, "the workplace's tables come too");
     for own in ["state/office/office.db", "state/workplace/workplace.db"] {
         fs::remove_file(site.path(own)).unwrap();
