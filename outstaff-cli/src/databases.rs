@@ -1,5 +1,6 @@
 //! Where a team's tables are: in the state directory, or where `OUTSTAFF_STORE_URL` says.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use outstaff_adapters::local::{LocalWorkplace, WorkplaceTables};
@@ -32,6 +33,18 @@ pub(crate) struct Databases {
 /// the team on an old store, or an empty one, beside repositories that have moved on.
 pub(crate) fn signpost(state: &StateDir) -> PathBuf {
     state.path().join("office/store-elsewhere")
+}
+
+/// The code of [`incomplete`].
+pub(crate) const INCOMPLETE: &str = "store.incomplete";
+
+/// Refuses a state of which a part is lost. `lack` says which.
+pub(crate) fn incomplete(lack: impl Display) -> Failure {
+    let message = format!(
+        "The team has a history, but {lack}. Put the latest one back, or move the state directory away, and then use \
+         `ost restore` or start a new team."
+    );
+    Failure::new(INCOMPLETE, message)
 }
 
 impl Databases {
@@ -111,25 +124,22 @@ impl Databases {
         Ok(if exists { Some(SqlStore::open_at(&self.office).await?) } else { None })
     }
 
-    /// Refuses empty ones for a state that has a history. A new team there would number its rounds from one again, and
-    /// write into the old team's transcripts and worktrees.
+    /// Refuses those that are empty or lack a file, for a state that has a history. It creates nothing.
     pub(crate) async fn check_against(&self, state: &StateDir) -> Result<(), Failure> {
-        let last = std::fs::read_to_string(signpost(state)).ok();
         // This is read first, since a leader that is just starting fills its tables before it has a transcript.
-        let has_worked = state.has_entries_in("transcripts");
-        if let [office, workplace] = self.files().collect::<Vec<_>>()[..]
-            && has_worked
-            && office.is_file()
-            && !workplace.is_file()
-        {
-            // The office would take a new workplace's events for ones that it has read, and start nothing.
-            let message = format!(
-                "The team has a history, but {} is missing. Put it back, or use a new state directory, for `ost \
-                 restore` or for a new team.",
-                workplace.display()
-            );
-            return Err(Failure::new("store.incomplete", message));
+        let has_worked = state.has_worked();
+        self.refuse_empty(state, has_worked).await?;
+        // The first is the office's, which a host's store stands in for.
+        let mut needed = self.files().skip(host_store::is_used_by(state).into());
+        match needed.find(|file| has_worked && matches!(file.try_exists(), Ok(false))) {
+            Some(file) => Err(incomplete(format_args!("{} is missing", file.display()))),
+            None => Ok(()),
         }
+    }
+
+    /// A new team there would number its rounds from one again, and write into the old team's transcripts and worktrees.
+    async fn refuse_empty(&self, state: &StateDir, has_worked: bool) -> Result<(), Failure> {
+        let last = std::fs::read_to_string(signpost(state)).ok();
         let is_exempt = matches!(self.office, Location::Memory) || (self.are_own(state) && last.is_none());
         if is_exempt || self.are_filled().await? {
             return Ok(());

@@ -17,4 +17,4 @@ mod workplace;
 pub use adapter::LocalAdapter;
 pub use forge::StoredVault;
 pub use records::WorkplaceTables;
-pub use workplace::{LocalWorkplace, Settings};
+pub use workplace::{LocalWorkplace, OpenTables, Settings};

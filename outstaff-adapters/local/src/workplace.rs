@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use outstaff_core::adapter::PortKind;
-use outstaff_core::ids::RepoName;
+use outstaff_core::ids::{AdapterName, Cursor, RepoName};
 use outstaff_core::team::{System, Team};
 use outstaff_database::Location;
 use outstaff_ports::{Acting, Bell, Clock, GitCredentials, Launcher, PortResult, Secrets};
@@ -35,6 +35,27 @@ pub struct Settings {
     pub secrets: Arc<dyn Secrets>,
 }
 
+/// A workplace's tables, which can be looked at before the workplace opens and writes to them.
+pub struct OpenTables(Records);
+
+impl OpenTables {
+    /// Opens them, and brings them up to date.
+    pub async fn at(location: &Location, clock: Arc<dyn Clock>) -> PortResult<Self> {
+        Ok(Self(Records::open(location, clock).await?))
+    }
+
+    /// Whether they hold all that was read up to these cursors. Those of other adapters say nothing.
+    pub async fn have_reached(&self, cursors: &[(AdapterName, Cursor)]) -> PortResult<bool> {
+        let ours = Vec::from_iter(cursors.iter().filter(|it| it.0.as_str() == NAME).map(|it| &it.1));
+        Ok(self.0.have_reached(&ours).await?)
+    }
+
+    /// Closes them.
+    pub async fn close(self) {
+        self.0.close().await;
+    }
+}
+
 /// The built-in workplace, open. Its clones share it.
 #[derive(Clone)]
 pub struct LocalWorkplace {
@@ -54,10 +75,15 @@ impl LocalWorkplace {
     }
 
     /// As [`open`](Self::open), with its tables in another database. Its repositories are still in its folder.
-    pub async fn open_at(mut settings: Settings, tables: &Location) -> PortResult<Self> {
+    pub async fn open_at(settings: Settings, tables: &Location) -> PortResult<Self> {
+        let tables = OpenTables::at(tables, settings.clock.clone()).await?;
+        Self::open_on(settings, tables).await
+    }
+
+    /// As [`open_at`](Self::open_at), with tables that are open already.
+    pub async fn open_on(mut settings: Settings, OpenTables(records): OpenTables) -> PortResult<Self> {
         // Git is started in other folders.
         settings.dir = std::path::absolute(&settings.dir).map_err(Fault::from)?;
-        let records = Records::open(tables, settings.clock.clone()).await?;
         let team = settings.team.clone();
         match Forge::open(settings, records.clone()).await {
             Ok(forge) => Ok(Self { filer: Filer::new(records.clone(), &team), records, forge }),

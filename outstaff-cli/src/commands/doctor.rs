@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::task::JoinSet;
 
 use crate::args::Globals;
-use crate::databases::{Databases, STORE_VARIABLE};
+use crate::databases::{Databases, INCOMPLETE, STORE_VARIABLE};
 use crate::embedding::host_store;
 use crate::examiner::HostExaminer;
 use crate::machine::Machine;
@@ -78,8 +78,13 @@ async fn check_store(state: &StateDir) -> Option<Check> {
         let usable = || Check::pass("store", format!("An office can use {}.", databases.office));
         Ok::<_, Failure>((!databases.are_own(state)).then(usable))
     };
-    let fix = format!("Set {STORE_VARIABLE} to the team's database, and see that its server is up.");
-    look.await.unwrap_or_else(|failure| Some(Check::fail("store", failure.message, fix)))
+    look.await.unwrap_or_else(|failure| {
+        let fix = match &*failure.code {
+            INCOMPLETE => "Put the file back, or restore a backup.".to_owned(),
+            _ => format!("Set {STORE_VARIABLE} to the team's database, and see that its server is up."),
+        };
+        Some(Check::fail("store", failure.message, fix))
+    })
 }
 
 /// A row for each scope.

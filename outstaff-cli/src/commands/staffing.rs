@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use clap::Args;
+use outstaff_adapters::local::OpenTables;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::{Handle, TicketKey};
 use outstaff_core::team::staffing::{self, Recruit};
@@ -149,7 +150,8 @@ async fn with_no_office<T>(
 ) -> Result<T, Failure> {
     let (claim, context) =
         (Databases::of(state)?.claim(state, NO_STANDBY).await?, Machine::of(state)?.usable_context(project)?);
-    let workplace = open_workplace(project, state, &claim, &context, "http://127.0.0.1").await?;
+    let tables = OpenTables::at(&claim.databases.workplace, context.clock.clone()).await?;
+    let workplace = open_workplace(project, state, tables, &context, "http://127.0.0.1").await?;
     let done = work(&project.registry().clone().with(workplace.adapter()), &context).await;
     workplace.close().await;
     done

@@ -119,6 +119,11 @@ impl StateDir {
         FileTranscripts::new(self.0.join("transcripts"))
     }
 
+    /// Whether a round has run. Its offer was committed first, so a first start that broke off has no such trace.
+    pub(crate) fn has_worked(&self) -> bool {
+        self.has_entries_in("transcripts")
+    }
+
     pub(crate) fn has_entries_in(&self, folder: &str) -> bool {
         std::fs::read_dir(self.0.join(folder)).is_ok_and(|mut entries| entries.next().is_some())
     }

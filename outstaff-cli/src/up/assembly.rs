@@ -9,7 +9,7 @@ use std::time::Duration;
 use axum::Router;
 use outstaff_adapters::dashboard::Dashboard;
 use outstaff_adapters::host::check_sandbox;
-use outstaff_adapters::local::{LocalWorkplace, Settings};
+use outstaff_adapters::local::{LocalWorkplace, OpenTables, Settings};
 use outstaff_adapters::web::{
     HttpNotifier, agent_routes, api_routes, for_loopback_only, webhook_routes, workplace_routes,
 };
@@ -28,6 +28,7 @@ use tokio::task::JoinHandle;
 
 use super::agents::{Agents, admission};
 use super::front_desk::{FrontDesk, Ordered};
+use super::history;
 use super::link::Uplink;
 use super::office_store::OfficeStore;
 use super::serving::Serving;
@@ -129,9 +130,9 @@ impl Assembly {
         context.team = Arc::new(served);
         let team = &context.team;
 
-        let (store, key) = (OfficeStore::open(store, &claim.databases.office), state.dashboard_key()?);
-        let (workplace, store) =
-            tokio::try_join!(open_workplace(project, state, &claim, &context, &public_url), store)?;
+        let key = state.dashboard_key()?;
+        let (store, tables) = history::open(&claim.databases, store, state, &context).await?;
+        let workplace = open_workplace(project, state, tables, &context, &public_url).await?;
         let registry = project.registry().clone().with(workplace.adapter());
         let mut link = Uplink::default();
         let examiner = HostExaminer {
@@ -273,7 +274,7 @@ impl Assembly {
 pub(crate) async fn open_workplace(
     project: &Project,
     state: &StateDir,
-    claim: &Claim,
+    tables: OpenTables,
     context: &AdapterContext,
     url: &str,
 ) -> PortResult<LocalWorkplace> {
@@ -286,7 +287,7 @@ pub(crate) async fn open_workplace(
         launcher: context.launcher.clone(),
         secrets: context.secrets.clone(),
     };
-    LocalWorkplace::open_at(settings, &claim.databases.workplace).await
+    LocalWorkplace::open_on(settings, tables).await
 }
 
 async fn listen(port: Option<u16>) -> Result<TcpListener, Failure> {

@@ -4,6 +4,7 @@ pub(crate) mod agents;
 pub(crate) mod assembly;
 mod background;
 mod front_desk;
+mod history;
 mod link;
 mod office_store;
 mod reload;

@@ -141,10 +141,18 @@ fn a_backup_has_nothing_that_lets_anyone_in() {
 
 /// The site has a stopped team, and its backup.
 fn assert_no_start_on_a_spoilt_file(site: &Site) {
+    let up = site.up();
+    let key = site.file("After the backup", "ada");
+    site.until("it is judged", || site.ost(&["explain", "--recent", "5"]).to_string().contains(&key).then_some(()));
+    assert!(up.interrupt().success());
+
     let (office, workplace) = ("state/office/office.db", "state/workplace/workplace.db");
     let read = |file: &str| fs::read(site.path(file)).unwrap();
     let spoilt: &[(&str, Option<&[u8]>, &str)] = &[
         (workplace, None, "workplace.db is missing"),
+        (workplace, Some(&read("backup/workplace/workplace.db")[..]), "workplace.db is older than the office's store"),
+        (office, None, "office.db is missing"),
+        (office, Some(&b""[..]), "office.db is empty"),
         (office, Some(&read(office)[..10_000]), "office.db: the file is damaged or cut short"),
         (office, Some(&b"This is no database."[..]), "office.db: the file is damaged or cut short"),
     ];

@@ -164,6 +164,11 @@ async fn a_team_works_on_the_hosts_store_and_does_not_start_again_without_it() {
     assert!(!store.traces(&TraceFilter::latest(1)).await.unwrap().is_empty());
     assert!(!site.path("state/office/office.db").exists());
 
+    let stop = Stop::new();
+    let again = builder(Outstaff::new(), &site, "word").store(store).start(&url, stop.clone()).await.unwrap();
+    stop.raise();
+    again.stopped().await.unwrap();
+
     let forgetful = builder(Outstaff::new(), &site, "word").start(&url, Stop::new()).await;
     assert_eq!(forgetful.err().unwrap().code, "store.with_host");
     assert!(site.refused(&["up", "--port", "0"]).starts_with("store.with_host"));

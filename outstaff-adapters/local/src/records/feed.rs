@@ -163,6 +163,14 @@ impl Records {
         }
     }
 
+    /// Whether the feeds have got as far as a cursor of any of them. They share one count of positions.
+    pub(crate) async fn have_reached(&self, cursors: &[&Cursor]) -> Outcome<bool> {
+        let Some(furthest) = cursors.iter().filter_map(|cursor| position(cursor).ok()).max() else { return Ok(true) };
+        let positions = entry::Entity::find().select_only().column(entry::Column::Position);
+        let last: Option<i64> = positions.order_by_desc(entry::Column::Position).into_tuple().one(&self.db).await?;
+        Ok(furthest <= last.unwrap_or(0))
+    }
+
     async fn end(&self, feed: &Feed) -> Outcome<watch::Receiver<i64>> {
         let end = self.ends.of(feed);
         end.loaded.get_or_try_init(|| end.load(&self.db, feed)).await?;
