@@ -34,6 +34,7 @@ impl OfficeLink for Office {
 
 impl Shared {
     async fn serve(self: &Arc<Self>, (sender, mut frames): OfficeEnd) {
+        let connection = ConnectionId(self.connections.fetch_add(1, Ordering::Relaxed));
         let Some(hello) = self.next_frame(&mut frames, HELLO_WITHIN).await else { return };
         let person = match self.identify(hello.message) {
             Ok(person) => person,
@@ -46,7 +47,6 @@ impl Shared {
                 });
             }
         };
-        let connection = ConnectionId(self.connections.fetch_add(1, Ordering::Relaxed));
         // It fails only once the office has stopped, which closes the connection too.
         let post = |mail| self.mailbox.send(mail).ok();
         post(Mail::Attach(connection, sender));

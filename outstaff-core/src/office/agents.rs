@@ -80,6 +80,10 @@ impl Office {
     }
 
     fn welcome(&mut self, person: &Handle, connection: ConnectionId, hello: FrameId) {
+        // A hello that its agent gave up on can arrive after the next one, and must not end that agent.
+        if self.connected.get(person).is_some_and(|&current| current > connection) {
+            return self.send_on(connection, Some(hello), OfficeMessage::Replaced {});
+        }
         if let Some(earlier) = self.connected.insert(person.clone(), connection) {
             self.send_on(earlier, None, OfficeMessage::Replaced {});
             self.withdraw_offers(person);

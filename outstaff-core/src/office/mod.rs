@@ -101,7 +101,7 @@ const COMMIT_WITHIN: Duration = Duration::from_millis(20);
 /// How often an agent sends a heartbeat, at most.
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
-/// Tells one of an agent's connections from the next.
+/// Tells one of an agent's connections from the next. One that was opened later has a greater id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConnectionId(pub u64);
 

@@ -1,7 +1,7 @@
 //! Offers and runs, across lost connections, silence and restarts.
 
 use outstaff_core::ids::ItemId;
-use outstaff_core::office::{Command, Read};
+use outstaff_core::office::{Command, Input, Read};
 use outstaff_core::protocol::{AgentMessage, OfficeMessage, WorkState};
 use outstaff_core::ticket::Status;
 use outstaff_core::work::HandBackStatus::Done;
@@ -33,6 +33,18 @@ fn work_waits_for_its_agent_and_a_lost_offer_is_made_again() {
     bed.connect("sam");
     bed.settle();
     assert_eq!(bed.ticket("ACME-1"), "active sam");
+}
+
+#[test]
+fn a_late_hello_on_an_earlier_connection_does_not_end_the_agent() {
+    let mut bed = Bed::built_in();
+    let earlier = bed.agents[&"sam".into()].connection.unwrap();
+    bed.connect("sam");
+    bed.settle();
+    bed.input(Input::Connected { person: "sam".into(), connection: earlier, hello: "0".into() });
+    bed.settle();
+    bed.file("ada", "sam");
+    assert_eq!(started(&bed, "sam"), ["w1.1"]);
 }
 
 #[test]
