@@ -78,7 +78,9 @@ impl Office {
         say: Option<&str>,
     ) -> Filed {
         let (link, subject) = (Link::to_ticket(&ticket), self.adopt(session, ticket));
-        let wakes = session.passes_on(DO_THE_TICKET, Vec::new());
+        let mut wakes = session.passes_on(DO_THE_TICKET, Vec::new());
+        // Whatever a human has decided on the ticket came after the request, though the session has heard more since.
+        wakes.at = wakes.at.min(session.created_at);
         // A human may have been quicker to hand it over.
         let is_assignment = |&id: &ItemId| self.scheduler.item(id).is_some_and(|item| item.kind == WorkKind::Assigned);
         let item = match self.item_working_on(&session.person, &subject).filter(is_assignment) {

@@ -77,7 +77,8 @@ impl Office {
                 item.place = self.scheduler.last_place(&item);
             }
         }
-        if trigger == Trigger::Human && item.halt().is_some_and(|halt| halt.at <= event.at) {
+        // What has the same time as a stop may have come before it.
+        if trigger == Trigger::Human && item.halt().is_some_and(|halt| halt.at < event.at) {
             item.go_on();
         }
         item.expected = self.standing(item.ticket.as_ref());

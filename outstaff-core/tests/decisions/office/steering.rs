@@ -1,6 +1,7 @@
 //! Stopping a round, and sending it a message.
 
 use insta::assert_snapshot;
+use outstaff_core::chat::RequestKey;
 use outstaff_core::failure::Failure;
 use outstaff_core::ids::ItemId;
 use outstaff_core::office::Command;
@@ -216,4 +217,31 @@ fn a_second_stop_outranks_a_comment_that_came_before_it() {
     });
     bed.wait(DAY);
     assert_eq!(bed.work(), ["w1 sam assigned ACME-1 blocked"]);
+}
+
+#[test]
+fn a_stop_holds_against_a_comment_of_the_same_instant() {
+    let mut bed = running();
+    bed.at_once(|bed| {
+        bed.comment("ada", "ACME-1", "Mind the rounding.");
+        stop(bed, 1).unwrap();
+    });
+    bed.wait(DAY);
+    assert_eq!(bed.work(), ["w1 sam assigned ACME-1 blocked"]);
+}
+
+#[test]
+fn a_message_to_a_chat_session_does_not_take_back_a_ticket_that_it_filed() {
+    let mut bed = Bed::chatty("sam", "");
+    bed.write(1, None, "Please say hi.");
+    let (run, request) = (bed.session().run, RequestKey::of_title("Say hi"));
+    bed.ask_office("sam", AgentMessage::WorkCheck { run, request: request.clone() }).unwrap();
+    let key = bed.file_as_agent("Say hi", "sam");
+    let link = AgentMessage::WorkLink { run, request, ticket: bed.as_read(&key), say: None };
+    bed.assign("ada", "ACME-1", "bob");
+    tell(&mut bed, 1, "Be brief.").unwrap();
+    assert_eq!(hear(&mut bed), ["Be brief."]);
+    bed.ask_office("sam", link).unwrap();
+    bed.wait(MINUTE);
+    assert_eq!((bed.ticket("ACME-1"), bed.status_of(2)), ("ready bob".into(), ItemStatus::Canceled));
 }
