@@ -64,7 +64,9 @@ impl Office {
         }
         self.known_ticket(&key)?;
         let Some(ticket) = self.world.ticket(&key).cloned() else { return Ok(()) };
-        if self.may_miss_a_move(event, &ticket, since) {
+        // What comes of an unblocking depends on who gave the ticket out.
+        let is_early = matches!(event.what, Happening::TicketUnblocked { .. }) && self.intake.is_changing_hands(&key);
+        if is_early || self.may_miss_a_move(event, &ticket, since) {
             return Err(Wait::Outage);
         }
         let relatives = self.world.relatives_of(&event.what, Some(&ticket));

@@ -99,11 +99,13 @@ impl Intake {
         self.unjudged(Source::Office).filter_map(Happening::round).any(|round| round.ticket.as_ref() == Some(key))
     }
 
-    /// Whether a move or an assignment of a ticket is yet to be judged.
+    /// Whether the filing, a move or an assignment of a ticket is yet to be judged.
     pub(super) fn is_changing_hands(&self, key: &TicketKey) -> bool {
-        use Happening::{TicketAssigned, TicketMoved};
-        self.unjudged(Source::Tracker)
-            .any(|what| matches!(what, TicketMoved { ticket, .. } | TicketAssigned { ticket, .. } if ticket == key))
+        use Happening::{TicketAssigned, TicketCreated, TicketMoved};
+        self.unjudged(Source::Tracker).any(|what| match what {
+            TicketCreated { ticket } | TicketMoved { ticket, .. } | TicketAssigned { ticket, .. } => ticket == key,
+            _ => false,
+        })
     }
 
     pub(super) fn judged(&mut self, id: &EventId) {

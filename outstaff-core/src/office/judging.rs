@@ -140,9 +140,8 @@ impl Office {
     fn mark_pullable(&mut self, key: &TicketKey, trace: &Trace) {
         use Happening as H;
 
-        let Some(assignee) = trace.situation.ticket.as_ref().and_then(|ticket| ticket.assignee.as_ref()) else {
-            return;
-        };
+        let Some(ticket) = &trace.situation.ticket else { return };
+        let Some(assignee) = &ticket.assignee else { return };
         let Some(agent) = self.team.agent(System::Tracker, assignee).map(|person| person.handle.clone()) else {
             return;
         };
@@ -182,6 +181,7 @@ impl Office {
             }
             _ if trace.policies.iter().flat_map(|run| &run.proposals).any(held_back) => false,
             _ if hands_over => true,
+            H::TicketUnblocked { .. } if ticket.provenance.is_given_by_stranger() => return,
             H::TicketUnblocked { closed_by, .. } if !closed_by.as_ref().is_some_and(Actor::is_untrusted) => true,
             H::TicketCommented { .. } if trace.decisions.iter().any(wakes_agent) => return,
             H::TicketCommented { .. } if event.actor.is_trusted_human() => true,

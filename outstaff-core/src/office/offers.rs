@@ -143,6 +143,11 @@ impl Office {
             self.timers.set(Timer::Dispatch(person.clone()), hold.until());
             return Ok(false);
         }
+        // The event that made it pullable was judged on a later read, which may show a stranger's assignment.
+        let unexplained = self.world.ticket(&ticket).filter(|it| !it.provenance.explains_assignee(it)).cloned();
+        if unexplained.is_some_and(|record| self.has_more_to_tell(&record)) {
+            return Err(Wait::Answer);
+        }
         let id = Source::Office.event_id(format_args!("agent.idle:{person}:{}", self.books.numbered));
         let what = Happening::AgentIdle { person: person.clone(), ticket: ticket.clone() };
         let mut event = Event { id, at: self.now, actor: Actor::Office, echo: None, what };

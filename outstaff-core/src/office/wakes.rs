@@ -184,8 +184,10 @@ impl Office {
         let ticket = item.ticket.as_ref().filter(|_| item.kind.takes_ticket()).and_then(|key| self.world.ticket(key));
         let Some(ticket) = ticket.filter(|ticket| !ticket.status.is_closed()).cloned() else { return false };
         let own = self.team.person(&item.person).and_then(|person| person.identities.tracker.as_ref());
-        // A ticket that has changed since it was filed may be the agent's only on a stranger's word.
-        let may_be_unasked = item.kind == WorkKind::Assigned && item.run.is_none() && ticket.updated_at > item.wakes.at;
+        // Unless the wake's own event left the ticket as it is, it may be the agent's only on a stranger's word. An
+        // outside tracker's times are too coarse to tell.
+        let is_as_asked = ticket.updated_at == item.wakes.at && self.team.is_built_in(PortKind::Tracker);
+        let may_be_unasked = item.kind == WorkKind::Assigned && item.run.is_none() && !is_as_asked;
         let is_held =
             (ticket.assignee.as_ref() != own || may_be_unasked) && !ticket.provenance.explains_assignee(&ticket);
         let is_set_aside = ticket.status.is_set_aside() && !ticket.provenance.explains_status(&ticket);

@@ -44,6 +44,10 @@ pub(super) fn unblocked_to_ready(case: &mut Case<'_>) -> Held {
     let closer = closed_by.as_ref().and_then(|closer| case.team.person(closer.agent()?));
     let mover = case.find(R::HasAgentToMoveIt, assignee.or(closer))?;
     case.act(mover, [Edits::of(ticket).move_to(Status::Ready)]);
+    // Whoever closed the blocker did not ask for this ticket.
+    if ticket.provenance.is_given_by_stranger() {
+        return Ok(());
+    }
 
     // Whoever holds the parent of both hears of the closing there, and orders the sub-tickets itself.
     let blocker = blocker.as_ref().and_then(|key| case.world.relative(key));

@@ -15,6 +15,9 @@ use crate::time::Timestamp;
 pub(crate) struct Provenance {
     status: Option<Change<Status>>,
     assignee: Option<Change<Option<Login>>>,
+    /// Whether a stranger filed or assigned it, and no trusted human has moved it or commented on it since.
+    #[serde(default, rename = "byStranger", skip_serializing_if = "std::ops::Not::not")]
+    by_stranger: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +51,20 @@ impl Provenance {
             Happening::TicketAssigned { to, .. } => self.assignee = Some(Change { to: to.clone(), decided_at, by_act }),
             _ => {}
         }
+        match &event.what {
+            Happening::TicketCreated { .. } | Happening::TicketAssigned { .. } if !event.actor.is_automation() => {
+                self.by_stranger = event.actor.is_untrusted();
+            }
+            Happening::TicketMoved { .. } | Happening::TicketCommented { .. } => {
+                self.by_stranger &= !event.actor.is_trusted_human();
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether its holder has it only on a stranger's word.
+    pub(crate) fn is_given_by_stranger(&self) -> bool {
+        self.by_stranger
     }
 
     /// Notes a holder that no event has named yet: one that an act will give it to, or the agent that it was filed for.

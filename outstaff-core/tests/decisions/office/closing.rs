@@ -156,6 +156,23 @@ fn with_no_blocked_agent_an_unblocked_ticket_starts_unless_a_stranger_closed_the
 }
 
 #[test]
+fn an_unblocked_ticket_that_only_a_stranger_gave_out_does_not_start() {
+    for (filer, mover, then) in [("eve", "eve", "ready sam"), ("ada", "eve", "ready sam"), ("eve", "ada", "active sam")]
+    {
+        let mut bed = Bed::built_in();
+        let blocker = bed.file("ada", "bob");
+        let holder = if filer == "eve" { "sam" } else { "bob" };
+        bed.file_with(filer, |it| {
+            (it.assignee, it.status, it.blocked_by) = (Some(holder.into()), Status::Backlog, vec![blocker])
+        });
+        bed.assign("eve", "ACME-2", "sam");
+        bed.move_to(mover, "ACME-2", Status::Blocked);
+        bed.move_to("bob", "ACME-1", Status::Done);
+        assert_eq!(bed.ticket("ACME-2"), then, "filed by {filer}, and blocked by {mover}");
+    }
+}
+
+#[test]
 fn a_parent_stays_open_for_a_sub_ticket_that_no_event_of_its_own_told_of() {
     let mut bed = Bed::outside().with_a_delivery();
     let sub_ticket = |bed: &mut Bed| {

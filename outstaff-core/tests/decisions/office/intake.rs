@@ -152,7 +152,10 @@ fn a_delivery_has_the_feed_read_at_once_and_again_shortly_after() {
     bed.wait(10 * SECOND);
     assert_eq!(bed.judged("ticket.created").len(), 2);
     tracker_polls(&mut bed);
-    bed.wait(4 * MINUTE);
+    // Before the second ticket starts, the tracker is asked whether it has changed hands since.
+    bed.wait(MINUTE);
+    assert_eq!(tracker_polls(&mut bed), 1);
+    bed.wait(3 * MINUTE);
     assert_eq!(tracker_polls(&mut bed), 0);
 }
 

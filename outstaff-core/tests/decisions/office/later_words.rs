@@ -246,3 +246,19 @@ fn a_strangers_assignment_on_a_later_page_starts_nothing() {
     bed.wait(5 * MINUTE);
     assert_eq!((bed.ticket("ACME-1"), bed.status_of(1)), ("ready sam".into(), ItemStatus::Canceled));
 }
+
+#[test]
+fn a_strangers_assignment_on_a_later_page_is_not_pulled() {
+    let mut bed = Bed::built_in();
+    bed.file_with("ada", |ticket| (ticket.assignee, ticket.status) = (Some("bob".into()), Status::Backlog));
+    bed.delay(|read| matches!(read, Read::Feed(Source::Tracker, _)));
+    bed.move_to("ada", "ACME-1", Status::Ready);
+    bed.assign("eve", "ACME-1", "sam");
+    let next_page = Read::Feed(Source::Tracker, Some("0 2 0".into()));
+    bed.place.failing.insert(next_page, ReadErrorKind::Outage(None));
+    bed.release();
+    bed.wait(MINUTE);
+    bed.place.failing.clear();
+    bed.wait(5 * MINUTE);
+    assert_eq!((bed.ticket("ACME-1"), bed.judged("agent.idle").len()), ("ready sam".into(), 0));
+}
