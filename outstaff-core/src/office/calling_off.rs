@@ -3,15 +3,17 @@
 use super::reports::Outcome;
 use super::timers::Timer;
 use super::{Doing, Office};
+use crate::act::Act;
 use crate::ids::{Handle, ItemId, Login, Subject, TicketKey};
 use crate::pipeline::Sequel;
-use crate::policies::MERGED_FEEDBACK;
+use crate::policies::{Edits, MERGED_FEEDBACK};
 use crate::protocol::OfficeMessage;
 use crate::pull_request::{CheckState, PrState};
 use crate::scheduler::{Item, RunState, Stopped};
 use crate::team::System;
+use crate::ticket::Status;
 use crate::work::{Feedback, FeedbackKind, HandBackStatus, ItemStatus, JournalKind, WorkKind};
-use crate::world::MergeOutcome;
+use crate::world::{MergeOutcome, TicketRecord};
 
 impl Office {
     /// Calls off the items on a subject that what has happened since has left with nothing to do.
@@ -114,6 +116,25 @@ impl Office {
             if let Some(run) = run.filter(|_| interrupt) {
                 self.send(&person, OfficeMessage::Stop { run, reason: notice.to_owned() });
             }
+        }
+    }
+
+    /// The start of a round that was called off can land after someone has reopened its ticket, and leave that active
+    /// with nobody on it. This moves it back.
+    pub(super) fn undo_late_start(&mut self, key: &TicketKey, person: &Handle, back_to: Status) {
+        let is_left = |ticket: &TicketRecord| {
+            let holder = ticket.assignee.as_ref().and_then(|login| self.team.agent(System::Tracker, login));
+            ticket.status == Status::Active && ticket.pullable && holder.is_some_and(|agent| agent.handle == *person)
+        };
+        let has_landed = self.world.ticket(key).is_some_and(|it| is_left(it) && it.provenance.is_moved_by_act(it));
+        let is_worked_on = self.scheduler.on_ticket(key).any(|item| item.status != ItemStatus::Blocked);
+        if !has_landed || is_worked_on || back_to.is_closed() || back_to == Status::Unmapped {
+            return;
+        }
+        let ticket = self.world.projected(key).filter(|ticket| is_left(ticket));
+        if let Some(op) = ticket.and_then(|ticket| Edits::of(&ticket).move_to(back_to).into_op()) {
+            let act = Act { id: self.act_id("undo"), ops: vec![op] };
+            self.owe(person, None, act);
         }
     }
 

@@ -92,7 +92,14 @@ impl Office {
 
     /// Deals with a stopped item that no longer runs.
     pub(super) fn end_stopped(&mut self, id: ItemId, Stopped { notice, halt, .. }: Stopped) {
-        let Some(halt) = halt else { return self.cancel(id, notice) };
+        let Some(halt) = halt else {
+            let item = self.scheduler.item(id).cloned();
+            self.cancel(id, notice);
+            if let Some(Item { person, ticket: Some(key), before: Some(before), .. }) = item {
+                self.undo_late_start(&key, &person, before.status);
+            }
+            return;
+        };
         self.journal(id, JournalKind::Office, &notice);
         if halt.lifted {
             self.edit_item(id, |item| (item.stop, item.not_before) = (None, Default::default()));

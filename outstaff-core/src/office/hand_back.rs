@@ -282,9 +282,15 @@ impl Office {
     /// their place.
     pub(super) fn close_superseded(&mut self, later: &Item, status: HandBackStatus) {
         let still_blocked = self.standing(later.ticket.as_ref()).is_some_and(|now| now.status == Status::Blocked);
+        // An unfinished round that found the ticket blocked may yet leave it so.
+        let found_blocked = |it: &Item| it.before.as_ref().is_some_and(|before| before.status == Status::Blocked);
+        let others = later.ticket.iter().flat_map(|key| self.scheduler.on_ticket(key));
+        let may_block_again = others
+            .filter(|it| it.id != later.id && it.person == later.person && it.status != ItemStatus::Blocked)
+            .any(found_blocked);
         let supersedes = match status {
             HandBackStatus::Blocked => true,
-            HandBackStatus::Done | HandBackStatus::Silent => !still_blocked,
+            HandBackStatus::Done | HandBackStatus::Silent => !still_blocked && !may_block_again,
             HandBackStatus::Waiting | HandBackStatus::Interrupted => false,
         };
         let work = later.ticket.clone().map_or_else(|| later.subject.clone(), Subject::Ticket);

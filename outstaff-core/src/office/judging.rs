@@ -207,6 +207,11 @@ impl Office {
                     self.edit_item(id, |item| item.follow_move(*from, *to));
                 }
             }
+            Happening::TicketMoved { from, to: Status::Active, .. } => {
+                if let Some(agent) = event.actor.agent() {
+                    self.undo_late_start(key, agent, *from);
+                }
+            }
             Happening::TicketClosed { closed_by, .. } => self.after_closing(key, closed_by.as_ref()),
             Happening::PrMergeChecksPassed { pr, recovered_on: Some(_) } => {
                 self.maybe_resolved(key, Subject::Pr(pr.clone()))

@@ -57,7 +57,11 @@ pub(super) fn moved_active_to_last_worker(case: &mut Case<'_>) -> Held {
 fn made_active_by_a_human<'a>(case: &mut Case<'a>) -> Held<&'a TicketRecord> {
     let ticket = case.ticket()?;
     let moved_there = matches!(case.event.what, Happening::TicketMoved { to: Status::Active, .. });
-    case.require(R::MovedToActive, moved_there && ticket.status == Status::Active)?;
+    // An earlier act that lands after the move would leave it in review with an agent, where nobody looks.
+    let is_undone_by_act = ticket.status == Status::Review
+        && ticket.provenance.is_moved_by_act(ticket)
+        && case.assigned_agent(ticket).is_some();
+    case.require(R::MovedToActive, moved_there && (ticket.status == Status::Active || is_undone_by_act))?;
     case.require(R::ByHuman, case.event.actor.is_trusted_human())?;
     Ok(ticket)
 }

@@ -143,6 +143,7 @@ words! {
 /// What should become of each edit, given the ticket as it is now. A tracker makes those that come out as `Made`.
 ///
 /// A ticket that was closed meanwhile is nobody's to take: an assignment that expects a value is then overtaken too.
+/// So is one that goes with a closing that is overtaken.
 pub fn plan_edits(ticket: &Ticket, edits: &[TicketEdit]) -> Vec<EditOutcome> {
     fn swap<T: PartialEq + Clone>(current: &mut T, to: &T, expect: &Expect<T>) -> EditOutcome {
         match expect {
@@ -156,17 +157,17 @@ pub fn plan_edits(ticket: &Ticket, edits: &[TicketEdit]) -> Vec<EditOutcome> {
     }
 
     let (mut status, mut assignee) = (ticket.status, ticket.assignee.clone());
-    let closed_meanwhile = status.is_closed()
-        && edits.iter().any(|edit| {
-            matches!(edit, TicketEdit::Move { to, expect: Expect::Still(from) } if *from != status && *to != status)
-        });
+    let keeps_holder = edits.iter().any(|edit| {
+        let TicketEdit::Move { to, expect: Expect::Still(from) } = edit else { return false };
+        *from != status && *to != status && (status.is_closed() || to.is_closed())
+    });
     let mut overtaken = false;
     edits
         .iter()
         .map(|edit| {
             let outcome = match edit {
                 TicketEdit::Move { to, expect } => swap(&mut status, to, expect),
-                TicketEdit::Assign { expect: Expect::Still(_), .. } if closed_meanwhile => EditOutcome::Overtaken,
+                TicketEdit::Assign { expect: Expect::Still(_), .. } if keeps_holder => EditOutcome::Overtaken,
                 TicketEdit::Assign { to, expect } => swap(&mut assignee, to, expect),
                 TicketEdit::Note(_) if overtaken => EditOutcome::Overtaken,
                 _ => EditOutcome::Made,

@@ -227,8 +227,10 @@ impl TicketRecord {
                 self.closed_by = None;
             }
         }
-        // Whoever made this assignment has yet to be judged.
-        self.pullable &= ticket.assignee == self.assignee;
+        // Whoever made this assignment has yet to be judged, unless an act did.
+        let assigns = |edit: &TicketEdit| matches!(edit, TicketEdit::Assign { to, .. } if *to == ticket.assignee);
+        let is_by_act = self.under_way.iter().flat_map(|act| &act.edits).any(assigns);
+        self.pullable &= ticket.assignee == self.assignee || is_by_act;
         self.under_way.retain(|act| !act.answered || read < act.shown_from);
         self.ticket = ticket;
         self.read = read;

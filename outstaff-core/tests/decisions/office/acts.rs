@@ -5,7 +5,7 @@ use outstaff_core::ids::Subject;
 use outstaff_core::office::{Command, Level, Read, Remembered};
 use outstaff_core::pipeline::Sequel;
 use outstaff_core::ticket::Status;
-use outstaff_core::work::HandBackStatus::{Blocked, Done};
+use outstaff_core::work::HandBackStatus::{Blocked, Done, Silent};
 use outstaff_core::work::WorkKind;
 
 use super::bed::Flavour::BuiltIn;
@@ -137,6 +137,56 @@ fn a_human_who_reverses_an_act_before_its_answer_arrives_is_heard() {
     bed.assign("ada", "ACME-1", "sam");
     bed.connect("sam");
     assert_eq!(bed.work(), ["w2 sam assigned ACME-1 active"]);
+}
+
+#[test]
+fn a_start_that_lands_after_its_ticket_was_canceled_and_reopened_does_not_strand_it() {
+    let mut bed = Bed::built_in();
+    stall(&mut bed, true);
+    bed.file("ada", "sam");
+    bed.move_to("ada", "ACME-1", Status::Canceled);
+    bed.move_to("ada", "ACME-1", Status::Ready);
+    stall(&mut bed, false);
+    assert_eq!(bed.work(), ["w2 sam assigned ACME-1 active"]);
+}
+
+#[test]
+fn a_move_to_active_gets_its_round_though_an_earlier_move_to_review_lands_after_it() {
+    let mut bed = Bed::built_in();
+    bed.file("ada", "sam");
+    bed.move_to("ada", "ACME-1", Status::Backlog);
+    bed.hand_back("sam", Silent);
+    bed.move_to("sam", "ACME-1", Status::Active);
+    stall(&mut bed, true);
+    bed.open_pr("sam", "ACME-1");
+    bed.move_to("ada", "ACME-1", Status::Backlog);
+    bed.move_to("ada", "ACME-1", Status::Active);
+    stall(&mut bed, false);
+    assert_eq!((bed.offer("sam").kind, bed.ticket("ACME-1")), (WorkKind::Assigned, "active sam".into()));
+}
+
+#[test]
+fn a_closing_that_is_overtaken_takes_the_ticket_from_nobody() {
+    let mut bed = Bed::in_review();
+    stall(&mut bed, true);
+    bed.merge("ada", 1);
+    bed.move_to("ada", "ACME-1", Status::Ready);
+    stall(&mut bed, false);
+    assert_eq!(bed.ticket("ACME-1"), "ready ada");
+}
+
+#[test]
+fn a_ready_ticket_that_a_silent_round_gives_back_to_a_teammate_is_started() {
+    let mut bed = Bed::in_review();
+    bed.steer(Command::Pause { person: Some("kim".into()) }).unwrap();
+    bed.assign("kim", "ACME-1", "kim");
+    bed.move_to("ada", "ACME-1", Status::Ready);
+    bed.comment_on_pr("ada", 1, "Why so?");
+    bed.wait(MINUTE);
+    assert_eq!(bed.ticket("ACME-1"), "active sam");
+    bed.hand_back("sam", Silent);
+    bed.steer(Command::Resume { person: Some("kim".into()) }).unwrap();
+    assert_eq!(bed.ticket("ACME-1"), "active kim");
 }
 
 #[test]

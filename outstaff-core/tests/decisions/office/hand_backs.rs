@@ -114,6 +114,22 @@ fn blocked_work_goes_through_the_pm_and_back() {
 }
 
 #[test]
+fn a_blocked_item_stays_while_an_unfinished_round_may_put_the_block_back() {
+    let mut bed = at_work("sam");
+    bed.hand_back("sam", Blocked);
+    bed.comment("ada", "ACME-1", "Thanks for trying.");
+    bed.wait(MINUTE);
+    bed.comment("ada", "ACME-1", "@sam which key?");
+    bed.wait(MINUTE);
+    bed.fail("sam");
+    assert_eq!(bed.offer("sam").kind, WorkKind::Asked);
+    bed.hand_back("sam", Silent);
+    bed.wait(2 * MINUTE);
+    bed.hand_back("sam", Silent);
+    assert_eq!((bed.ticket("ACME-1"), bed.status_of(1)), ("blocked ada".into(), ItemStatus::Blocked));
+}
+
+#[test]
 fn a_hand_back_never_undoes_a_hand_over_or_a_move_to_the_backlog() {
     for status in [Done, Blocked] {
         let mut bed = at_work("sam kim pia:pm");
