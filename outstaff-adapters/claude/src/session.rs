@@ -148,7 +148,6 @@ impl ClaudeSession {
                 Frame::Reply(Reply { response: Some(response), .. }) if !response.cancelled.is_empty() => break,
                 Frame::Result(outcome) => return Awaited::Result(outcome),
                 Frame::Init(init) => {
-                    self.meter.start().iter().for_each(|question| cli.send(question));
                     self.host.report(RuntimeEvent::Session(init.session_id, init.model));
                 }
                 Frame::Retry(retry) => tracing::warn!(retry.attempt, retry.error_status, "retrying a model call"),
@@ -235,11 +234,12 @@ impl ClaudeSession {
 impl Session for ClaudeSession {
     async fn turn(&mut self, turn: Turn, stop: Stop) -> TurnResult {
         self.last_words.clear();
-        self.meter = TurnMeter::default();
         self.running.iter().for_each(|running| running.proxy.begin_turn());
         let (end, outcome) = if stop.is_raised() {
             (TurnEnd::Interrupted, None)
         } else {
+            let question = self.meter.start();
+            self.send(&question);
             self.send(&frames::prompt(&turn.prompt));
             match stop.unless_raised(self.serve()).await {
                 Some(Awaited::Result(outcome)) if outcome.is_success() => (TurnEnd::Finished, Some(outcome)),

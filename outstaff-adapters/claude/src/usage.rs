@@ -43,13 +43,17 @@ impl Tokens {
 /// How long after a step its usage is asked for. Steps in quick succession share a question, which costs the CLI time.
 const ASK_AFTER: Duration = Duration::from_millis(250);
 
+/// The CLI can report a step before it has booked the call, and the step's command may then run for long.
+const ASK_AGAIN_AFTER: Duration = Duration::from_secs(3);
+
 /// Follows a turn's usage while it runs. The CLI gives only its session's total, so that is asked for at the turn's
 /// start and after its steps, and the difference is the turn's. A CLI that cannot say is counted by its results alone.
 #[derive(Default)]
 pub(crate) struct TurnMeter {
-    is_on: bool,
     at_start: Option<Vec<ModelUsage>>,
     ask_at: Option<Instant>,
+    /// Whether the next question is the first since a step.
+    has_stepped: bool,
 }
 
 const AT_START: &str = "usage-at-start";
@@ -60,22 +64,23 @@ fn question(id: &str) -> Value {
 }
 
 impl TurnMeter {
-    /// The question to ask when the CLI begins the turn.
-    pub(crate) fn start(&mut self) -> Option<Value> {
-        (!std::mem::replace(&mut self.is_on, true)).then(|| question(AT_START))
+    /// Begins a turn. The question goes before its prompt, so that no call of the turn can be in the answer.
+    pub(crate) fn start(&mut self) -> Value {
+        *self = Self::default();
+        question(AT_START)
     }
 
     /// Notes that the model has taken a step.
     pub(crate) fn step(&mut self) {
-        if self.is_on {
-            self.ask_at.get_or_insert_with(|| Instant::now() + ASK_AFTER);
+        if !std::mem::replace(&mut self.has_stepped, true) {
+            self.ask_at = Some(Instant::now() + ASK_AFTER);
         }
     }
 
     /// The next question about the turn so far, once it is due. Safe to cancel.
     pub(crate) async fn due(&mut self) -> Option<Value> {
         sleep_until(self.ask_at?).await;
-        self.ask_at = None;
+        self.ask_at = std::mem::take(&mut self.has_stepped).then(|| Instant::now() + ASK_AGAIN_AFTER);
         Some(question(SO_FAR))
     }
 
@@ -85,7 +90,7 @@ impl TurnMeter {
         let models: BTreeMap<ModelName, Tokens> = serde_json::from_value(models).ok()?;
         let session = models.into_iter().map(|(model, tokens)| tokens.of(model));
         if reply.request_id == AT_START {
-            self.at_start = self.is_on.then(|| session.collect());
+            self.at_start = Some(session.collect());
             return None;
         }
         let at_start = self.at_start.as_ref().filter(|_| reply.request_id == SO_FAR)?;

@@ -14,7 +14,7 @@ const FINISH: &str = r#"echo '{"type":"result","result":"Done."}'"#;
 
 /// A CLI that takes a prompt and then runs these lines.
 fn mid_turn(lines: &str) -> Stage {
-    Stage::fake(&format!("{GREET}\nread -r _\n{lines}"))
+    Stage::fake(&format!("{GREET}\nread -r _; read -r _\n{lines}"))
 }
 
 #[tokio::test]
