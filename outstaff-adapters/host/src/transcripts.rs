@@ -12,7 +12,8 @@ use outstaff_ports::{PortError, PortResult, Transcripts};
 use rustix::io::Errno;
 use sha2::{Digest, Sha256};
 
-/// Keeps each part of a transcript as a file. The folder is made when it is first needed, for this user alone.
+/// Keeps each part of a transcript as a file. The folder is made when it is first needed, for this user alone. Its
+/// parent must exist: a late line must not bring back a state directory that was moved or deleted.
 #[derive(Clone, Debug)]
 pub struct FileTranscripts(PathBuf);
 
@@ -60,7 +61,10 @@ fn seal_of(of: Part, file: File) -> io::Result<Seal> {
 impl Transcripts for FileTranscripts {
     async fn append(&self, part: Part, mut lines: String) -> PortResult<()> {
         let append = move |folder: &Path, path: &Path| {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            match DirBuilder::new().mode(0o700).create(folder) {
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+                _ => {}
+            }
             let (mut file, mut last) = (File::options().read(true).append(true).create(true).open(path)?, [b'\n']);
             file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
             // A line that a crash tore must not take the next one with it.
@@ -69,7 +73,8 @@ impl Transcripts for FileTranscripts {
             }
             file.write_all(lines.as_bytes())
         };
-        self.on_file(part, "write", append).await.map(drop)
+        let gone = || PortError::Refused(format!("Could not write to {}: its parent is gone.", self.0.display()));
+        self.on_file(part, "write", append).await?.ok_or_else(gone)
     }
 
     async fn seal(&self, part: Part) -> PortResult<Option<Seal>> {

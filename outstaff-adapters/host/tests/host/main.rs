@@ -5,3 +5,4 @@ mod environment;
 mod launcher;
 mod sandbox;
 mod secrets;
+mod transcripts;
