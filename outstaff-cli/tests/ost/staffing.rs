@@ -147,7 +147,10 @@ fn hiring_and_firing_need_no_running_office_and_write_no_invalid_file() {
 
     team(&site, json!({}));
     let (up, key) = (site.up(), site.file("endless", "sam"));
-    reached(&site, "endless");
+    // A kill loses the steps that are still on their way.
+    site.until("a step is kept", || {
+        site.read("state/transcripts/w1.1.jsonl").contains("endless.reached").then_some(())
+    });
     up.kill();
     assert_eq!(site.ost(&["fire", "sam"])["handedBack"], json!([key]));
     let _up = site.up();
